@@ -1,0 +1,54 @@
+# Decides whether to build for CUDA (CLIFFLESS_WITH_CUDA), and for which architectures.
+set(CLIFFLESS_WITH_CUDA OFF)
+if(NOT CLIFFLESS_CUDA)
+  return()
+endif()
+
+if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+  find_program(CLIFFLESS_NVCC nvcc PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
+               PATH_SUFFIXES bin)
+  if(CLIFFLESS_NVCC)
+    set(CMAKE_CUDA_COMPILER "${CLIFFLESS_NVCC}" CACHE FILEPATH "CUDA compiler" FORCE)
+  elseif(CLIFFLESS_CUDA STREQUAL "AUTO")
+    message(STATUS "cliffless: no nvcc found, building for the CPU only")
+    return()
+  else()
+    message(FATAL_ERROR "CLIFFLESS_CUDA is ${CLIFFLESS_CUDA}, but no nvcc was found")
+  endif()
+endif()
+
+# The cards present; with none, Hopper plus code and PTX that every newer card can run.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE capabilities RESULT_VARIABLE smi_failed ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" capabilities "${capabilities}")
+  set(architectures)
+  foreach(capability IN LISTS capabilities)
+    if(capability VERSION_GREATER_EQUAL 7.5)
+      string(REPLACE "." "" architecture "${capability}")
+      string(REGEX REPLACE "^90$" "90a" architecture "${architecture}")
+      list(APPEND architectures "${architecture}-real")
+    endif()
+  endforeach()
+  if(smi_failed OR NOT architectures)
+    set(architectures 90a-real 75)
+  endif()
+  list(REMOVE_DUPLICATES architectures)
+  set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "CUDA architectures")
+endif()
+
+enable_language(CUDA)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.0)
+  message(FATAL_ERROR "cliffless needs CUDA 12.0 or newer, and ${CMAKE_CUDA_COMPILER} is "
+                      "${CMAKE_CUDA_COMPILER_VERSION}. -DCLIFFLESS_CUDA=OFF builds for the CPU only.")
+endif()
+find_package(CUDAToolkit REQUIRED)
+
+# CMake before 3.25.2 knows no C++20 flag for nvcc.
+if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
+
+set(CLIFFLESS_WITH_CUDA ON)
+message(STATUS "cliffless: building for CUDA architectures ${CMAKE_CUDA_ARCHITECTURES}")

@@ -1,0 +1,197 @@
+/* The C ABI of cliffless. The C++ headers beside this one are thin wrappers around it.
+ * docs/api.md states the promises that every operation keeps. */
+#ifndef CLIFFLESS_CLIFFLESS_H
+#define CLIFFLESS_CLIFFLESS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define CLIFFLESS_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Errors ---- */
+
+typedef enum cliffless_status {
+  CLIFFLESS_OK = 0,
+  CLIFFLESS_INVALID_ARGUMENT = 1, /* nothing was written */
+  CLIFFLESS_NO_DEVICE = 2,        /* the GPU asked for is absent, or this build cannot use it */
+  CLIFFLESS_OUT_OF_MEMORY = 3,
+  CLIFFLESS_DEVICE_ERROR = 4, /* CUDA or cuBLAS reported a failure */
+  CLIFFLESS_WRONG_RESULT = 5, /* a measured callable failed its check */
+  CLIFFLESS_INTERNAL_ERROR = 6
+} cliffless_status;
+
+/* Why this thread's most recent failed call failed. Valid until its next failure. */
+CLIFFLESS_API const char* cliffless_last_error(void);
+
+/* "major.minor.patch" of the loaded library. */
+CLIFFLESS_API const char* cliffless_version(void);
+
+/* ---- Views ---- */
+
+typedef enum cliffless_type {
+  CLIFFLESS_F32 = 1,
+  CLIFFLESS_F64 = 2,
+  CLIFFLESS_F16 = 3,
+  CLIFFLESS_BF16 = 4
+} cliffless_type;
+
+enum {
+  CLIFFLESS_MAX_BATCH_DIMS = 4,
+  /* A flag: `data` is an array of pointers to matrices, and batch strides step through it. */
+  CLIFFLESS_VIEW_INDIRECT = 1
+};
+
+/* A matrix, or a batch of them, in memory that the caller owns. Element (i, j) is at
+ * data[i * row_stride + j * col_stride]. Strides count elements and may be zero or negative.
+ * Batch dimension 0 is the innermost. */
+typedef struct cliffless_view {
+  const void* data; /* written through when the view is an output */
+  int32_t type;     /* a cliffless_type */
+  uint32_t flags;
+  int64_t rows, cols;
+  int64_t row_stride, col_stride;
+  int32_t alignment; /* indirect views: bytes that every pointer is aligned to, or 0 if unknown */
+  int32_t batch_dims;
+  int64_t batch_count[CLIFFLESS_MAX_BATCH_DIMS];
+  int64_t batch_stride[CLIFFLESS_MAX_BATCH_DIMS];
+} cliffless_view;
+
+static inline cliffless_view cliffless_strided(cliffless_type type, const void* data, int64_t rows,
+                                               int64_t cols, int64_t row_stride,
+                                               int64_t col_stride) {
+  cliffless_view view = {data, (int32_t)type, 0,  rows, cols, row_stride, col_stride, 0,
+                         0,    {0},           {0}};
+  return view;
+}
+
+static inline cliffless_view cliffless_transposed(cliffless_view view) {
+  cliffless_view result = view;
+  result.rows = view.cols;
+  result.cols = view.rows;
+  result.row_stride = view.col_stride;
+  result.col_stride = view.row_stride;
+  return result;
+}
+
+/* Adds an outer batch dimension. One too many is counted, so the operation can refuse the view. */
+static inline cliffless_view cliffless_batched(cliffless_view view, int64_t count, int64_t stride) {
+  if (view.batch_dims >= 0 && view.batch_dims < CLIFFLESS_MAX_BATCH_DIMS) {
+    view.batch_count[view.batch_dims] = count;
+    view.batch_stride[view.batch_dims] = stride;
+  }
+  ++view.batch_dims;
+  return view;
+}
+
+/* ---- Contexts ---- */
+
+typedef enum cliffless_backend {
+  CLIFFLESS_BACKEND_AUTOMATIC = 0, /* CUDA where there is a GPU, else the CPU */
+  CLIFFLESS_BACKEND_CPU = 1,
+  CLIFFLESS_BACKEND_CUDA = 2
+} cliffless_backend;
+
+enum { CLIFFLESS_CURRENT_DEVICE = -1 };
+
+struct CUstream_st; /* cudaStream_t and CUstream point to this */
+
+/* A source of stream-ordered device memory, aligned to 256 bytes. `allocate` returns NULL when it
+ * has none. `release` is called while work that uses the memory is still queued on `stream`. */
+typedef struct cliffless_allocator {
+  void* (*allocate)(void* user, size_t bytes, struct CUstream_st* stream);
+  void (*release)(void* user, void* memory, size_t bytes, struct CUstream_st* stream);
+  void* user;
+} cliffless_allocator;
+
+/* Every options struct starts with its size, so that later releases can append fields. Start from
+ * the function that returns its defaults. */
+typedef struct cliffless_context_options {
+  size_t size;
+  int32_t backend;            /* a cliffless_backend */
+  int32_t device;             /* CUDA: an ordinal, or CLIFFLESS_CURRENT_DEVICE */
+  struct CUstream_st* stream; /* CUDA: NULL is the legacy default stream */
+  void* workspace;            /* CUDA: scratch memory, aligned to 256 bytes, or NULL */
+  size_t workspace_bytes;
+  cliffless_allocator allocator; /* CUDA: an alternative to `workspace` */
+  int64_t threads;               /* CPU: 0 is OpenMP's default */
+} cliffless_context_options;
+
+static inline cliffless_context_options cliffless_context_defaults(cliffless_backend backend) {
+  cliffless_context_options options = {sizeof options,
+                                       (int32_t)backend,
+                                       CLIFFLESS_CURRENT_DEVICE,
+                                       NULL,
+                                       NULL,
+                                       0,
+                                       {NULL, NULL, NULL},
+                                       0};
+  return options;
+}
+
+/* Where operations run. Immutable, cheap to create, and safe to share among threads. */
+typedef struct cliffless_context cliffless_context;
+
+/* NULL options choose the back end automatically. */
+CLIFFLESS_API cliffless_status cliffless_context_create(const cliffless_context_options* options,
+                                                        cliffless_context** context);
+
+/* Work that is already queued goes on. NULL is allowed. */
+CLIFFLESS_API void cliffless_context_destroy(cliffless_context* context);
+
+/* Fills `options`, whose size is set, with the back end, device and thread count in use. */
+CLIFFLESS_API cliffless_status cliffless_context_get(const cliffless_context* context,
+                                                     cliffless_context_options* options);
+
+/* 0 without a driver, or in a build without CUDA. */
+CLIFFLESS_API int cliffless_cuda_device_count(void);
+
+/* ---- Operations ---- */
+
+/* `value`, or if `pointer` is set, the number there when the operation runs. `pointer` is in the
+ * context's memory, and `pointer_type` is CLIFFLESS_F64 for f64 operands, else CLIFFLESS_F32. */
+typedef struct cliffless_scalar {
+  double value;
+  double imaginary; /* must be 0 for real types */
+  const void* pointer;
+  int64_t pointer_type;
+} cliffless_scalar;
+
+typedef struct cliffless_gemm_options {
+  size_t size;
+  cliffless_scalar alpha, beta;
+} cliffless_gemm_options;
+
+static inline cliffless_gemm_options cliffless_gemm_defaults(void) {
+  cliffless_gemm_options options = {sizeof options, {1, 0, NULL, 0}, {0, 0, NULL, 0}};
+  return options;
+}
+
+/* c = alpha·a·b + beta·c for every matrix of c. NULL options are alpha = 1 and beta = 0. */
+CLIFFLESS_API cliffless_status cliffless_gemm(const cliffless_context* context,
+                                              const cliffless_view* a, const cliffless_view* b,
+                                              const cliffless_view* c,
+                                              const cliffless_gemm_options* options);
+
+/* What would serve a call, and why. The texts are for people and may change between releases. */
+typedef struct cliffless_plan {
+  size_t size;
+  char kernel[32];
+  char reason[480];
+} cliffless_plan;
+
+/* Fills `plan`, whose size is set. Runs nothing and reads no matrix. */
+CLIFFLESS_API cliffless_status cliffless_plan_gemm(const cliffless_context* context,
+                                                   const cliffless_view* a, const cliffless_view* b,
+                                                   const cliffless_view* c,
+                                                   const cliffless_gemm_options* options,
+                                                   cliffless_plan* plan);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,8 @@
+// Everything but measure.hpp.
+#pragma once
+
+#include "cliffless/context.hpp"
+#include "cliffless/error.hpp"
+#include "cliffless/gemm.hpp"
+#include "cliffless/types.hpp"
+#include "cliffless/view.hpp"

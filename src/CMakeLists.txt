@@ -1,0 +1,34 @@
+find_package(fmt REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+
+# The library's code, apart from the shared library so that unit tests can reach its internals.
+add_library(cliffless_objects OBJECT
+  api/boundary.cpp
+  api/context.cpp
+  api/gemm.cpp
+  api/gemm_problem.cpp
+  api/view_checks.cpp
+  plan/problem.cpp)
+target_include_directories(cliffless_objects PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(cliffless_objects PRIVATE CLIFFLESS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(cliffless_objects
+  PUBLIC fmt::fmt-header-only OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+
+add_subdirectory(cpu)
+if(CLIFFLESS_WITH_CUDA)
+  add_subdirectory(cuda)
+else()
+  target_sources(cliffless_objects PRIVATE cuda/absent.cpp)
+endif()
+
+add_library(cliffless SHARED)
+add_library(cliffless::cliffless ALIAS cliffless)
+target_link_libraries(cliffless PRIVATE cliffless_objects)
+target_include_directories(cliffless PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_compile_features(cliffless INTERFACE cxx_std_20)
+# The static CUDA runtime inside must never stand in for the caller's own copy.
+target_link_options(cliffless PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(cliffless PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "cliffless/cliffless.h"
+#include "plan/problem.hpp"
+
+namespace cliffless::api {
+
+/// Validates gemm's arguments and normalises them. Empty if there is nothing to do.
+std::optional<GemmProblem> make_gemm_problem(const cliffless_view& a, const cliffless_view& b,
+                                             const cliffless_view& c,
+                                             const cliffless_gemm_options& options);
+
+}  // namespace cliffless::api

@@ -1,0 +1,28 @@
+// Checks on views that every operation shares. Each throws with the view's name and the value.
+#pragma once
+
+#include <string_view>
+
+#include "cliffless/cliffless.h"
+
+namespace cliffless::api {
+
+/// Type, flags, sizes and strides are in range. Says nothing about `data`.
+void check_shape(const cliffless_view& view, std::string_view name);
+
+// The rest take views that passed check_shape.
+
+bool is_empty(const cliffless_view& view);
+
+/// `data` is not null, and is aligned for what it points to.
+void check_data(const cliffless_view& view, std::string_view name);
+
+/// No two elements of the output share an address.
+void check_distinct(const cliffless_view& output, std::string_view name);
+
+/// Refuses the overlaps that are certain. Views that only interleave, as blocks of one larger
+/// matrix do, pass.
+void check_apart(const cliffless_view& input, std::string_view input_name,
+                 const cliffless_view& output, std::string_view output_name);
+
+}  // namespace cliffless::api

@@ -1,0 +1,1 @@
+target_sources(cliffless_objects PRIVATE absent.cpp)

@@ -1,0 +1,31 @@
+// What the API layer needs from a back end.
+#pragma once
+
+#include <memory>
+
+#include "cliffless/gemm.hpp"
+#include "plan/problem.hpp"
+
+namespace cliffless {
+
+/// One context's share of a back end. Called from many threads at once.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual void gemm(const GemmProblem& problem) const = 0;
+  [[nodiscard]] virtual Plan plan(const GemmProblem& problem) const = 0;
+};
+
+// Both factories replace the defaults in `options` by what they chose.
+
+namespace cpu {
+std::unique_ptr<Backend> make_backend(cliffless_context_options& options);
+}
+
+namespace cuda {
+std::unique_ptr<Backend> make_backend(cliffless_context_options& options);
+int device_count() noexcept;
+}  // namespace cuda
+
+}  // namespace cliffless
