@@ -9,7 +9,13 @@ add_library(cliffless_objects OBJECT
   api/gemm.cpp
   api/gemm_problem.cpp
   api/view_checks.cpp
-  plan/problem.cpp)
+  plan/bank_conflicts.cpp
+  plan/cublas_calls.cpp
+  plan/gemm.cpp
+  plan/problem.cpp
+  plan/staged.cpp
+  plan/staged_cache.cpp
+  plan/staging.cpp)
 target_include_directories(cliffless_objects PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(cliffless_objects PRIVATE CLIFFLESS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cliffless_objects

@@ -1,1 +1,16 @@
-target_sources(cliffless_objects PRIVATE absent.cpp)
+target_sources(cliffless_objects PRIVATE
+  backend.cpp
+  batched/kernels_bf16.cu
+  batched/kernels_f16.cu
+  batched/kernels_f32.cu
+  batched/kernels_f64.cu
+  batched/launch.cpp
+  cublas/gemm.cpp
+  cublas/handle.cpp
+  cublas/scalars.cu
+  general/kernel.cu
+  runtime/device.cpp
+  runtime/scratch.cpp)
+target_link_libraries(cliffless_objects PUBLIC CUDA::cudart_static)
+target_compile_definitions(cliffless_objects
+  PUBLIC CLIFFLESS_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")

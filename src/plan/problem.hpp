@@ -1,6 +1,7 @@
 // A product in the one form that planners and back ends see; api/gemm_problem.cpp makes it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -10,6 +11,8 @@
 namespace cliffless {
 
 inline constexpr int max_batch_dims = CLIFFLESS_MAX_BATCH_DIMS;
+
+inline constexpr std::array all_types = {Type::f32, Type::f64, Type::f16, Type::bf16};
 
 /// Dimensions of count 1 are dropped, and the rest merged where all operands allow. Dimension 0 is
 /// the one along which c's matrices lie closest. Unused dimensions have count 1 and stride 0.
@@ -57,6 +60,7 @@ struct GemmProblem {
   Batch batch;
   Operand a, b, c;
   Coefficient alpha, beta;
+  bool swapped = false;  ///< a is the caller's bᵀ, and b the caller's aᵀ
 };
 
 /// The first element of matrix `index`, counted with dimension 0 fastest.

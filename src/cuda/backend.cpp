@@ -1,0 +1,49 @@
+#include "plan/backend.hpp"
+
+#include "cuda/batched/launch.hpp"
+#include "cuda/cublas/gemm.hpp"
+#include "cuda/general/launch.hpp"
+#include "cuda/runtime/guards.hpp"
+#include "plan/gemm.hpp"
+
+namespace cliffless::cuda {
+namespace {
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(const Device& device, const cliffless_context_options& context)
+      : device_(device), context_(context) {}
+
+  void gemm(const GemmProblem& problem) const override {
+    const CurrentDevice current(device_.ordinal);
+    check_accessible(device_, problem.a.data, problem.swapped ? "b.data" : "a.data");
+    check_accessible(device_, problem.b.data, problem.swapped ? "a.data" : "b.data");
+    check_accessible(device_, problem.c.data, "c.data");
+    check_accessible(device_, problem.alpha.pointer, "alpha.pointer");
+    check_accessible(device_, problem.beta.pointer, "beta.pointer");
+    const plan::GemmPlan plan = plan::plan_gemm(problem, device_.facts, has_cublas);
+    switch (plan.kernel) {
+      case plan::Kernel::staged: launch_staged(problem, plan.staged, device_, context_.stream); break;
+      case plan::Kernel::cublas: cublas_gemm(problem, plan.cublas, device_, context_); break;
+      case plan::Kernel::general: launch_general(problem, device_, context_.stream); break;
+    }
+  }
+
+  [[nodiscard]] Plan plan(const GemmProblem& problem) const override {
+    return describe(plan::plan_gemm(problem, device_.facts, has_cublas));
+  }
+
+ private:
+  const Device& device_;
+  cliffless_context_options context_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(cliffless_context_options& options) {
+  const Device& device = open_device(options.device);
+  options.device = device.ordinal;
+  return std::make_unique<CudaBackend>(device, options);
+}
+
+}  // namespace cliffless::cuda

@@ -1,0 +1,38 @@
+// What the staged kernel is launched with.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "plan/problem.hpp"
+#include "plan/staged.hpp"
+
+namespace cliffless::cuda {
+
+struct StagedOperand {
+  Operand global;
+  plan::Staging staging;
+  /// The bytes that may be read, counted from global.data, or if it is indirect from each pointer.
+  std::int64_t readable_begin, readable_end;
+};
+
+struct StagedArguments {
+  StagedOperand operands[3];  ///< a, b, c
+  Batch batch;
+  Coefficient alpha, beta;
+  int m, n, k;
+  int matrices_per_block;
+  int slots;
+  Divisor row_tiles, col_tiles;
+  bool bulk;
+  bool any_listed;
+};
+
+using StagedKernel = void (*)(StagedArguments);
+
+/// Indexed like plan::tiles, and null where a tile is not built. Each type has a file of its own,
+/// so that they compile in parallel.
+template <Type type>
+std::span<const StagedKernel> staged_kernels();
+
+}  // namespace cliffless::cuda

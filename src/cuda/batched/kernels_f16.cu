@@ -1,0 +1,10 @@
+#include "cuda/batched/kernel.cuh"
+
+namespace cliffless::cuda {
+
+template <>
+std::span<const StagedKernel> staged_kernels<Type::f16>() {
+  return instantiate_staged_kernels<__half>();
+}
+
+}  // namespace cliffless::cuda

@@ -1,0 +1,62 @@
+// Hopper's copy engine: one thread moves a whole range. Addresses and sizes are multiples of 16.
+// On older architectures these do nothing, and the planner never asks for them.
+#pragma once
+
+#include "cuda/ptx/shared_memory.cuh"
+
+#if __CUDA_ARCH__ >= 900
+#define CLIFFLESS_HOPPER_ASM(...) asm volatile(__VA_ARGS__)
+#else
+#define CLIFFLESS_HOPPER_ASM(...)
+#endif
+
+namespace cliffless::cuda::ptx {
+
+/// Orders this thread's shared-memory writes before the copy engine's accesses.
+__device__ inline void fence_for_bulk_copies() {
+  CLIFFLESS_HOPPER_ASM("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+/// Prepares a barrier for one round of bulk_load calls by this thread.
+__device__ inline void open_bulk_loads([[maybe_unused]] SharedAddress barrier) {
+  CLIFFLESS_HOPPER_ASM("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(barrier)
+                       : "memory");
+  fence_for_bulk_copies();
+}
+
+__device__ inline void bulk_load([[maybe_unused]] SharedAddress shared, [[maybe_unused]] const char* global,
+                                 [[maybe_unused]] int bytes,
+                                 [[maybe_unused]] SharedAddress barrier) {
+  CLIFFLESS_HOPPER_ASM(
+      "mbarrier.expect_tx.shared::cta.b64 [%3], %2;\n"
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+          "r"(shared),
+      "l"(global), "r"(bytes), "r"(barrier)
+      : "memory");
+}
+
+__device__ inline void wait_for_bulk_loads([[maybe_unused]] SharedAddress barrier) {
+  CLIFFLESS_HOPPER_ASM(
+      "{\n"
+      ".reg .pred done;\n"
+      "mbarrier.arrive.shared::cta.b64 _, [%0];\n"
+      "waiting: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], 0;\n"
+      "@!done bra waiting;\n"
+      "}" ::"r"(barrier)
+      : "memory");
+}
+
+/// Returns once the shared memory has been read, so that the block may end.
+__device__ inline void bulk_store([[maybe_unused]] char* global, [[maybe_unused]] SharedAddress shared,
+                                  [[maybe_unused]] int bytes) {
+  CLIFFLESS_HOPPER_ASM(
+      "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;\n"
+      "cp.async.bulk.commit_group;\n"
+      "cp.async.bulk.wait_group.read 0;" ::"l"(global),
+      "r"(shared), "r"(bytes)
+      : "memory");
+}
+
+}  // namespace cliffless::cuda::ptx
+
+#undef CLIFFLESS_HOPPER_ASM

@@ -1,0 +1,51 @@
+// Tensor-core products of a warp: d (16×8) += a (16×depth) · b (depth×8).
+//
+// Lane 4g + t holds rows g and g + 8 of a and column g of b, each at its own quarter t of the
+// depth, and the elements of d in rows g and g + 8 and columns 2t and 2t + 1.
+// Where the architecture lacks an instruction, its wrapper traps; the planner never asks for it.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+
+namespace cliffless::cuda::ptx {
+
+/// Depth 8: each operand register packs two halves.
+__device__ inline void mma_f16(float& d00, float& d01, float& d10, float& d11, std::uint32_t a0,
+                               std::uint32_t a1, std::uint32_t b) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+      : "+f"(d00), "+f"(d01), "+f"(d10), "+f"(d11)
+      : "r"(a0), "r"(a1), "r"(b));
+}
+
+#if __CUDA_ARCH__ >= 800
+__device__ inline void mma_bf16(float& d00, float& d01, float& d10, float& d11, std::uint32_t a0,
+                                std::uint32_t a1, std::uint32_t b) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+      "{%0,%1,%2,%3};"
+      : "+f"(d00), "+f"(d01), "+f"(d10), "+f"(d11)
+      : "r"(a0), "r"(a1), "r"(b));
+}
+#else
+__device__ inline void mma_bf16(float&, float&, float&, float&, std::uint32_t, std::uint32_t,
+                                std::uint32_t) {
+  __trap();
+}
+#endif
+
+/// Depth 4.
+#if __CUDA_ARCH__ >= 900
+__device__ inline void mma_f64(double& d00, double& d01, double& d10, double& d11, double a0,
+                               double a1, double b) {
+  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+      : "+d"(d00), "+d"(d01), "+d"(d10), "+d"(d11)
+      : "d"(a0), "d"(a1), "d"(b));
+}
+#else
+__device__ inline void mma_f64(double&, double&, double&, double&, double, double, double) {
+  __trap();
+}
+#endif
+
+}  // namespace cliffless::cuda::ptx

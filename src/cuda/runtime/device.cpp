@@ -1,0 +1,108 @@
+#include "cuda/runtime/device.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <mutex>
+
+#include "cuda/batched/launch.hpp"
+#include "cuda/general/launch.hpp"
+#include "cuda/runtime/guards.hpp"
+#include "cuda/runtime/scratch.hpp"
+#include "plan/backend.hpp"
+#include "support/environment.hpp"
+
+namespace cliffless::cuda {
+namespace {
+
+/// Loading a kernel can wait for the whole device, so it happens here and not in a later call.
+/// Returns the instruction set that they were compiled for.
+int load_kernels(int ordinal) {
+  cudaFuncAttributes attributes{};
+  for (const auto& kernels : {all_staged_kernels(), all_general_kernels()}) {
+    for (const void* kernel : kernels) {
+      check(cudaFuncGetAttributes(&attributes, kernel),
+            fmt::format("load this build's kernels on CUDA device {}, which is sm_{}{}", ordinal,
+                        device_attribute(cudaDevAttrComputeCapabilityMajor, ordinal),
+                        device_attribute(cudaDevAttrComputeCapabilityMinor, ordinal)));
+    }
+  }
+  return attributes.ptxVersion;
+}
+
+cudaMemPool_t create_scratch_pool(int ordinal) {
+  if (device_attribute(cudaDevAttrMemoryPoolsSupported, ordinal) == 0) return nullptr;
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id = ordinal;
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
+  // Otherwise every synchronisation would hand the memory back, and the next call map it anew.
+  std::uint64_t kept_bytes = 4 * max_scratch_bytes;
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
+        "configure the memory pool");
+  return pool;
+}
+
+Device probe(int ordinal) {
+  const RelaxedCapture relaxed;
+  const CurrentDevice current(ordinal);
+  const plan::DeviceFacts facts{
+      .architecture = load_kernels(ordinal),
+      .multiprocessors = device_attribute(cudaDevAttrMultiProcessorCount, ordinal),
+      .shared_bytes_per_block = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal),
+      .shared_bytes_per_multiprocessor =
+          device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, ordinal)};
+  return {.ordinal = ordinal,
+          .facts = environment_flag("CLIFFLESS_PORTABLE") ? plan::portable(facts) : facts,
+          .reads_pageable_memory = device_attribute(cudaDevAttrPageableMemoryAccess, ordinal) != 0,
+          .scratch_pool = create_scratch_pool(ordinal)};
+}
+
+}  // namespace
+
+int device_attribute(cudaDeviceAttr attribute, int ordinal) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, attribute, ordinal), "query the device");
+  return value;
+}
+
+int device_count() noexcept {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+const Device& open_device(int ordinal) {
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    int driver = 0;
+    const bool has_driver = cudaDriverGetVersion(&driver) == cudaSuccess && driver > 0;
+    fail(Status::no_device, "no CUDA device can be used: {}",
+         has_driver ? cudaGetErrorString(status) : "no NVIDIA driver is installed");
+  }
+  if (ordinal == CLIFFLESS_CURRENT_DEVICE) check(cudaGetDevice(&ordinal), "find the current device");
+  if (ordinal >= count) {
+    fail(Status::no_device, "there is no CUDA device {}: this machine has {}", ordinal, count);
+  }
+
+  static std::mutex mutex;
+  // Never destroyed: a context may outlive static objects.
+  static auto& devices = *new std::map<int, Device>;
+  const std::scoped_lock lock(mutex);
+  auto found = devices.find(ordinal);
+  if (found == devices.end()) found = devices.emplace(ordinal, probe(ordinal)).first;
+  return found->second;
+}
+
+void check_accessible(const Device& device, const void* pointer, std::string_view name) {
+  if (pointer == nullptr || device.reads_pageable_memory) return;
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, pointer), "look up a pointer");
+  if (attributes.type == cudaMemoryTypeUnregistered) {
+    refuse("{} is {}, which is not memory that CUDA device {} can reach", name, pointer,
+           device.ordinal);
+  }
+}
+
+}  // namespace cliffless::cuda

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <string_view>
+
+#include "plan/device_facts.hpp"
+
+namespace cliffless::cuda {
+
+/// What the process keeps for one GPU, from its first use on.
+struct Device {
+  int ordinal = 0;
+  plan::DeviceFacts facts;
+  bool reads_pageable_memory = false;
+  cudaMemPool_t scratch_pool = nullptr;  ///< null where the driver has no pools
+};
+
+/// Takes an ordinal or CLIFFLESS_CURRENT_DEVICE. Throws Status::no_device, with the cause.
+const Device& open_device(int ordinal);
+
+/// Refuses ordinary host memory, on which a kernel would fault and take the CUDA context with it.
+void check_accessible(const Device& device, const void* pointer, std::string_view name);
+
+int device_attribute(cudaDeviceAttr attribute, int ordinal);
+
+}  // namespace cliffless::cuda

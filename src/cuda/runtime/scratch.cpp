@@ -1,0 +1,37 @@
+#include "cuda/runtime/scratch.hpp"
+
+#include <algorithm>
+
+#include "cuda/runtime/check.hpp"
+
+namespace cliffless::cuda {
+
+Scratch::Scratch(const Device& device, const cliffless_context_options& context, std::size_t wanted)
+    : context_(context), bytes_(wanted) {
+  if (context.workspace != nullptr) {
+    data_ = context.workspace;
+    bytes_ = std::min(wanted, context.workspace_bytes);
+  } else if (context.allocator.allocate != nullptr) {
+    data_ = context.allocator.allocate(context.allocator.user, wanted, context.stream);
+    if (data_ == nullptr) {
+      fail(Status::out_of_memory, "the context's allocator has no {} bytes of scratch memory", wanted);
+    }
+  } else if (device.scratch_pool != nullptr) {
+    check(cudaMallocFromPoolAsync(&data_, wanted, device.scratch_pool, context.stream),
+          "allocate scratch memory");
+  } else {
+    bytes_ = 0;
+  }
+}
+
+Scratch::~Scratch() {
+  if (data_ == nullptr || context_.workspace != nullptr) return;
+  if (context_.allocator.release != nullptr) {
+    context_.allocator.release(context_.allocator.user, data_, bytes_, context_.stream);
+  } else {
+    // This fails only on a stream that is already broken, which its owner will hear of.
+    cudaFreeAsync(data_, context_.stream);
+  }
+}
+
+}  // namespace cliffless::cuda

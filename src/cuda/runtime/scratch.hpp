@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+
+#include "cliffless/cliffless.h"
+#include "cuda/runtime/device.hpp"
+
+namespace cliffless::cuda {
+
+/// The most that one call takes.
+inline constexpr std::size_t max_scratch_bytes = std::size_t{24} << 20;
+
+/// Device memory for the work that is queued on the context's stream while this object lives.
+class Scratch {
+ public:
+  /// A caller's workspace may hold less than `wanted`: see bytes().
+  Scratch(const Device& device, const cliffless_context_options& context, std::size_t wanted);
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  [[nodiscard]] char* data() const { return static_cast<char*>(data_); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+ private:
+  const cliffless_context_options& context_;
+  void* data_ = nullptr;
+  std::size_t bytes_;
+};
+
+}  // namespace cliffless::cuda

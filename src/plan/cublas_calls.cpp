@@ -1,0 +1,52 @@
+#include "plan/cublas_calls.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace cliffless::plan {
+namespace {
+
+const char* obstacle_in_layouts(const GemmProblem& problem) {
+  const bool valid = blas_layout(problem.a, problem.m, problem.k).valid &&
+                     blas_layout(problem.b, problem.k, problem.n).valid &&
+                     blas_layout(problem.c, problem.m, problem.n).valid;
+  return valid ? nullptr : "cuBLAS needs a unit stride and a leading dimension in every operand";
+}
+
+const char* obstacle_in_batch(const GemmProblem& problem, int dim) {
+  const std::int64_t count = problem.batch.count[dim];
+  for (const Operand* operand : {&problem.a, &problem.b, &problem.c}) {
+    if (operand->indirect != problem.c.indirect) {
+      return "cuBLAS needs pointer arrays for all operands or for none";
+    }
+    if (operand->indirect && operand->alignment < 16) {
+      return "cuBLAS needs pointer arrays known to be aligned to 16 bytes";
+    }
+    if (operand->indirect && count > 1 && operand->batch_stride[dim] != 1) {
+      return "cuBLAS needs a pointer of its own for each matrix";
+    }
+    if (operand->batch_stride[dim] < 0) return "cuBLAS takes no negative batch stride";
+  }
+  // A call costs the host several microseconds, in which the general kernel does about this much.
+  constexpr double multiplications_per_call = 1 << 26;
+  const double multiplications = static_cast<double>(problem.m) * static_cast<double>(problem.n) *
+                                 static_cast<double>(problem.k) * static_cast<double>(count);
+  if (count < problem.batch.total && multiplications < multiplications_per_call) {
+    return "the batch's dimensions would take many short cuBLAS calls";
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+CublasCalls plan_cublas_calls(const GemmProblem& problem) {
+  if (problem.k == 0) return {.obstacle = "c is only scaled"};
+  const auto& counts = problem.batch.count;
+  const auto longest = static_cast<int>(std::ranges::max_element(counts) - counts);
+  const char* obstacle = obstacle_in_layouts(problem);
+  return {.obstacle = obstacle != nullptr ? obstacle : obstacle_in_batch(problem, longest),
+          .transposed = blas_layout(problem.c, problem.m, problem.n).transposed,
+          .batch_dim = longest};
+}
+
+}  // namespace cliffless::plan

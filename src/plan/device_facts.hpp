@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+
+namespace cliffless::plan {
+
+/// All that the planner knows of a GPU.
+struct DeviceFacts {
+  /// The instruction set that kernels may use, such as 90: the card's, or the build's if older.
+  int architecture = 0;
+  int multiprocessors = 0;
+  int shared_bytes_per_block = 0;
+  int shared_bytes_per_multiprocessor = 0;
+
+  bool operator==(const DeviceFacts&) const = default;
+};
+
+/// The same card held to what sm_75 can do.
+inline DeviceFacts portable(DeviceFacts facts) {
+  constexpr int turing_shared_bytes = 64 * 1024;
+  facts.architecture = 75;
+  facts.shared_bytes_per_block = std::min(facts.shared_bytes_per_block, turing_shared_bytes);
+  facts.shared_bytes_per_multiprocessor =
+      std::min(facts.shared_bytes_per_multiprocessor, turing_shared_bytes);
+  return facts;
+}
+
+}  // namespace cliffless::plan

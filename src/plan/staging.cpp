@@ -1,0 +1,195 @@
+#include "plan/staging.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <optional>
+
+#include "plan/costs.hpp"
+
+namespace cliffless::plan {
+namespace {
+
+/// Memory is fetched in sectors, so a gap this small is read whether we copy it or not.
+constexpr int sector_bytes = 32;
+
+std::optional<std::int64_t> single_batch_stride(const Operand& operand, const Batch& batch) {
+  if (operand.indirect) return std::nullopt;
+  for (int d = 1; d < batch.dims; ++d) {
+    if (operand.batch_stride[d] != operand.batch_stride[d - 1] * batch.count[d - 1]) {
+      return std::nullopt;
+    }
+  }
+  return operand.batch_stride[0];
+}
+
+/// The least pitch, from `minimum` up, that keeps the phase of data `stride` apart.
+int congruent_pitch(int minimum, std::int64_t stride) {
+  return minimum + static_cast<int>((stride - minimum) & (chunk_bytes - 1));
+}
+
+class OptionBuilder {
+ public:
+  OptionBuilder(const Operand& operand, int rows, int cols, const Batch& batch, int element_bytes,
+                Role role)
+      : element_bytes_(element_bytes), role_(role) {
+    lines_are_columns_ =
+        cols == 1 || (rows > 1 && std::abs(operand.row_stride) <= std::abs(operand.col_stride));
+    length_ = lines_are_columns_ ? rows : cols;
+    lines_ = lines_are_columns_ ? cols : rows;
+    const std::int64_t along = lines_are_columns_ ? operand.row_stride : operand.col_stride;
+    const std::int64_t across = lines_are_columns_ ? operand.col_stride : operand.row_stride;
+    const auto batch_stride = single_batch_stride(operand, batch);
+
+    base_.listed = !batch_stride;
+    base_.matrix_stride = batch_stride.value_or(0) * element_bytes;
+    base_.line_stride = across * element_bytes;
+    base_.element_stride = (length_ > 1 ? along : 1) * element_bytes;
+    is_broadcast_ = batch_stride == 0;
+    matrices_aligned_ = operand.alignment == chunk_bytes;
+    for (int d = 0; d < batch.dims && !operand.indirect; ++d) {
+      matrices_aligned_ &= operand.batch_stride[d] * element_bytes % chunk_bytes == 0;
+    }
+  }
+
+  std::vector<StagingOption> build() && {
+    if (const auto span = copyable_matrix_span()) {
+      add_span(*span);
+      add_matrix_runs(*span);
+    }
+    add_line_runs();
+    add_elements();
+    std::ranges::stable_sort(options_, {}, &StagingOption::cost);
+    return std::move(options_);
+  }
+
+ private:
+  [[nodiscard]] int line_bytes() const { return length_ * element_bytes_; }
+  [[nodiscard]] int dense_bytes() const { return lines_ * line_bytes(); }
+
+  /// An input's small gaps can be copied along with it; an output's must be left alone.
+  [[nodiscard]] bool can_bridge(std::int64_t stride, std::int64_t bytes) const {
+    return role_ == Role::output ? stride == bytes : stride >= 0 && stride <= bytes + sector_bytes;
+  }
+
+  [[nodiscard]] std::optional<int> copyable_matrix_span() const {
+    const std::int64_t line_span = (length_ - 1) * base_.element_stride + element_bytes_;
+    if (!can_bridge(base_.element_stride, element_bytes_)) return std::nullopt;
+    if (lines_ > 1 && !can_bridge(base_.line_stride, line_span)) return std::nullopt;
+    const std::int64_t span = (lines_ - 1) * base_.line_stride + line_span;
+    // Gaps take shared memory too, which large matrices cannot spare.
+    if (span > dense_bytes() + 2048) return std::nullopt;
+    return static_cast<int>(span);
+  }
+
+  void add(Staging staging, int element_pitch, int line_pitch, double cost) {
+    staging.line_pitch = line_pitch;
+    staging.row_pitch = lines_are_columns_ ? element_pitch : line_pitch;
+    staging.col_pitch = lines_are_columns_ ? line_pitch : element_pitch;
+    staging.matrix_bytes = (lines_ - 1) * line_pitch + (length_ - 1) * element_pitch + element_bytes_;
+    if (is_broadcast_) {
+      staging.matrix_pitch = 0;
+      cost *= costs::broadcast_share;
+    }
+    options_.push_back({staging, cost + staging.matrix_pitch * costs::per_shared_byte});
+  }
+
+  void add_mirrored(const Staging& staging, double cost) {
+    add(staging, static_cast<int>(base_.element_stride), static_cast<int>(base_.line_stride), cost);
+  }
+
+  void add_span(int span) {
+    if (base_.listed || !(is_broadcast_ || can_bridge(base_.matrix_stride, span))) return;
+    Staging staging = base_;
+    staging.line_bytes = span;
+    staging.matrix_pitch = static_cast<int>(base_.matrix_stride);
+    add_mirrored(staging, costs::per_span_chunk * std::max(span, staging.matrix_pitch) / chunk_bytes);
+  }
+
+  /// Room for `bytes` at any phase, such that no chunk is shared with the next run.
+  [[nodiscard]] int slot_bytes(int bytes, bool aligned) const {
+    return aligned ? round_up(bytes, chunk_bytes) : bytes + chunk_bytes - element_bytes_;
+  }
+
+  [[nodiscard]] StagingOption runs_of(int bytes, int lines, bool starts_aligned) const {
+    Staging staging = base_;
+    staging.copy = Copy::runs;
+    staging.aligned = starts_aligned && bytes % chunk_bytes == 0;
+    if (starts_aligned) staging.phase_mask = 0;
+    staging.line_bytes = bytes;
+    staging.lines_per_matrix = Divisor(lines);
+    // Eight threads cover a cache line. More than that only once each has several chunks to
+    // spread the cost of finding the run over.
+    const auto chunks = static_cast<unsigned>(ceil_div(bytes, chunk_bytes));
+    const unsigned threads = std::clamp(std::bit_floor(chunks / 4), std::min(std::bit_ceil(chunks), 8U), 32U);
+    staging.run_threads_log2 = std::countr_zero(threads);
+    const double per_thread = costs::per_run + (staging.aligned ? 0 : costs::per_ragged_run) +
+                              ceil_div(chunks, threads) * costs::per_run_chunk;
+    return {staging, lines * threads * per_thread};
+  }
+
+  void add_matrix_runs(int span) {
+    auto [staging, cost] = runs_of(span, 1, matrices_aligned_);
+    const int pitch = congruent_pitch(slot_bytes(span, matrices_aligned_), base_.matrix_stride);
+    for (const int gap : {0, 16, 32, 64}) {
+      staging.matrix_pitch = pitch + gap;
+      add_mirrored(staging, cost);
+    }
+  }
+
+  void add_line_runs() {
+    if (lines_ == 1 || base_.element_stride != element_bytes_) return;
+    const bool aligned = matrices_aligned_ && base_.line_stride % chunk_bytes == 0;
+    auto [staging, cost] = runs_of(line_bytes(), lines_, aligned);
+    const int slot = slot_bytes(line_bytes(), aligned);
+    for (const int line_gap : {0, 16, 32}) {
+      const int line_pitch = congruent_pitch(slot, base_.line_stride) + line_gap;
+      const int pitch = congruent_pitch((lines_ - 1) * line_pitch + slot, base_.matrix_stride);
+      for (const int matrix_gap : {0, 16}) {
+        staging.matrix_pitch = pitch + matrix_gap;
+        add(staging, element_bytes_, line_pitch, cost);
+      }
+    }
+  }
+
+  void add_elements() {
+    Staging staging = base_;
+    staging.copy = Copy::elements;
+    staging.batch_is_dense = !base_.listed && !is_broadcast_ &&
+                             std::abs(base_.matrix_stride) < std::abs(base_.element_stride);
+    staging.phase_mask = 0;
+    staging.elements_per_line = Divisor(length_);
+    staging.lines_per_matrix = Divisor(lines_);
+    // Odd pitches spread any access over the banks.
+    const int line_pitch = length_ | 1;
+    staging.matrix_pitch = (lines_ * line_pitch | 1) * element_bytes_;
+    const double discount = staging.batch_is_dense ? 0 : 1;  // nothing else coalesces such data
+    add(staging, element_bytes_, line_pitch * element_bytes_,
+        discount * costs::per_element * lines_ * length_);
+  }
+
+  int element_bytes_;
+  Role role_;
+  bool lines_are_columns_;
+  int length_;
+  int lines_;
+  bool is_broadcast_;
+  bool matrices_aligned_;
+  Staging base_;
+  std::vector<StagingOption> options_;
+};
+
+}  // namespace
+
+std::vector<StagingOption> staging_options(const Operand& operand, int rows, int cols,
+                                           const Batch& batch, int element_bytes, Role role) {
+  return OptionBuilder(operand, rows, cols, batch, element_bytes, role).build();
+}
+
+int region_bytes(const Staging& staging, int matrices) {
+  // One chunk more, for the phase.
+  const int bytes = (matrices - 1) * staging.matrix_pitch + staging.matrix_bytes + chunk_bytes;
+  return round_up(bytes, 128);
+}
+
+}  // namespace cliffless::plan

@@ -1,0 +1,67 @@
+// How one operand of the staged kernel travels between global and shared memory, and how it lies
+// once there. All distances are in bytes: strides in global memory, pitches in shared memory.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "plan/problem.hpp"
+#include "support/divisor.hpp"
+
+namespace cliffless::plan {
+
+/// The widest copy that a thread can make. Its source and target must both be aligned to it.
+inline constexpr int chunk_bytes = 16;
+
+enum class Copy : std::uint8_t {
+  span,         ///< all of a block's matrices as one range, laid out as in global memory
+  runs,         ///< each matrix, or each line of it, as a range of its own
+  elements,     ///< one element at a time: takes any strides
+};
+
+/// A line is a row or a column, whichever is denser in global memory. A matrix that is copied
+/// whole counts as one line.
+///
+/// Data copied in chunks keeps its phase, its address modulo 16, in shared memory. So misaligned
+/// operands move as fast as aligned ones, and pitches are congruent to strides.
+struct Staging {
+  Copy copy = Copy::span;
+  bool listed = false;         ///< no one stride leads from matrix to matrix: a table lists them
+  bool batch_is_dense = false; ///< elements: neighbouring threads take neighbouring matrices
+
+  bool aligned = false;        ///< every run starts and ends on a chunk boundary
+  int phase_mask = chunk_bytes - 1;  ///< 0 where the phase is not kept, or is always 0
+  int run_threads_log2 = 0;    ///< runs: the threads that share one
+
+  std::int64_t matrix_stride = 0;
+  std::int64_t line_stride = 0;
+  std::int64_t element_stride = 0;
+  int line_bytes = 0;
+  Divisor elements_per_line;
+  Divisor lines_per_matrix;
+
+  int matrix_pitch = 0;  ///< 0 if the whole batch shares one matrix
+  int line_pitch = 0;
+  int row_pitch = 0;
+  int col_pitch = 0;
+  int matrix_bytes = 0;  ///< in shared memory, from a matrix's first element past its last
+
+  int offset = 0;        ///< of the first matrix in the block's shared memory
+  int table_offset = 0;  ///< of the table of addresses, if listed
+};
+
+struct StagingOption {
+  Staging staging;
+  double cost;  ///< of the copy, in multiprocessor cycles per matrix
+};
+
+enum class Role { input, output };
+
+/// Every sound way to stage the operand, the cheapest copy first.
+std::vector<StagingOption> staging_options(const Operand& operand, int rows, int cols,
+                                           const Batch& batch, int element_bytes, Role role);
+
+/// Shared memory for `matrices` matrices, without their table.
+int region_bytes(const Staging& staging, int matrices);
+
+}  // namespace cliffless::plan

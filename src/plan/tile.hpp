@@ -1,0 +1,57 @@
+// The compile-time buckets of the GEMM kernels: how much of c one thread, or one warp, computes.
+#pragma once
+
+#include <array>
+
+#include "cliffless/types.hpp"
+#include "support/arithmetic.hpp"
+
+namespace cliffless::plan {
+
+inline constexpr int warp_size = 32;
+
+enum class Unit {
+  fma,     ///< a thread computes the tile
+  tensor,  ///< a warp computes the tile on tensor cores
+};
+
+struct Tile {
+  Unit unit;
+  int rows;
+  int cols;
+
+  bool operator==(const Tile&) const = default;
+
+  [[nodiscard]] CLIFFLESS_HOST_DEVICE constexpr int threads() const {
+    return unit == Unit::fma ? 1 : warp_size;
+  }
+};
+
+/// A tile's mirror image is not needed: the planner can transpose the product instead.
+inline constexpr std::array tiles = {
+    Tile{Unit::fma, 1, 1},      Tile{Unit::fma, 2, 1},      Tile{Unit::fma, 4, 1},
+    Tile{Unit::fma, 8, 1},      Tile{Unit::fma, 2, 2},      Tile{Unit::fma, 4, 2},
+    Tile{Unit::fma, 3, 3},      Tile{Unit::fma, 4, 4},      Tile{Unit::fma, 6, 3},
+    Tile{Unit::fma, 6, 6},      Tile{Unit::fma, 8, 4},      Tile{Unit::fma, 8, 8},
+    Tile{Unit::tensor, 16, 8},  Tile{Unit::tensor, 16, 16}, Tile{Unit::tensor, 32, 8},
+    Tile{Unit::tensor, 16, 24}, Tile{Unit::tensor, 32, 16}, Tile{Unit::tensor, 32, 24},
+    Tile{Unit::tensor, 32, 32}, Tile{Unit::tensor, 48, 24},
+};
+
+/// Whether the staged kernel is compiled for this pair.
+constexpr bool is_built(Type type, Tile tile) {
+  if (tile.unit == Unit::fma) return tile.rows * tile.cols <= 18 || type == Type::f32;
+  return tile.rows < 48 || size_of(type) == 2;
+}
+
+constexpr bool has_tensor_cores_for(Type type, int architecture) {
+  switch (type) {
+    case Type::f16: return architecture >= 75;
+    case Type::bf16: return architecture >= 80;
+    case Type::f32:
+    case Type::f64: return architecture == 90;  // later consumer cards have them, but slow
+  }
+  return false;
+}
+
+}  // namespace cliffless::plan
