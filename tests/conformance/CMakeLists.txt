@@ -1,0 +1,22 @@
+add_executable(cliffless_conformance
+  arguments_test.cpp
+  c_abi_test.cpp
+  c_caller.c
+  checker_test.cpp
+  context_test.cpp
+  huge_test.cpp
+  log_test.cpp
+  main.cpp
+  random_test.cpp
+  reported_test.cpp
+  semantics_test.cpp
+  shapes_test.cpp
+  types_test.cpp
+  view_test.cpp)
+if(CLIFFLESS_WITH_CUDA)
+  target_sources(cliffless_conformance PRIVATE graph_test.cpp scratch_test.cpp stream_test.cpp)
+endif()
+set_target_properties(cliffless_conformance PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_link_libraries(cliffless_conformance PRIVATE cliffless_test_support)
+gtest_discover_tests(cliffless_conformance DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                     PROPERTIES LABELS conformance)

@@ -1,0 +1,145 @@
+// The C ABI: statuses, null pointers, and callers built against other releases.
+#include <cstddef>
+#include <future>
+#include <string>
+
+#include "c_caller.h"
+#include "support/errors.hpp"
+#include "support/gemm_trial.hpp"
+
+namespace cliffless::test {
+namespace {
+
+// Programs that are already built depend on these.
+static_assert(sizeof(cliffless_view) == 120 && offsetof(cliffless_view, batch_count) == 56);
+static_assert(sizeof(cliffless_scalar) == 32 && sizeof(cliffless_allocator) == 24);
+static_assert(offsetof(cliffless_context_options, threads) == 64);
+static_assert(offsetof(cliffless_gemm_options, beta) == 40);
+static_assert(offsetof(cliffless_plan, reason) == 40);
+
+/// The sizes that the first release gave its structs.
+constexpr std::size_t first_context_options_size = 72;
+constexpr std::size_t first_gemm_options_size = 72;
+
+/// A struct as a later release would have it.
+template <class Struct>
+struct Newer {
+  Struct known;
+  std::int64_t appended = 0;
+
+  explicit Newer(const Struct& today) : known(today) { known.size = sizeof *this; }
+};
+
+testing::AssertionResult refused_with(std::string_view text, cliffless_status status) {
+  return is_refused(text, [status] { detail::throw_if_failed(status); });
+}
+
+cliffless_status gemm_with(const Context& context, const GemmTrial& trial,
+                           const cliffless_gemm_options* options) {
+  return cliffless_gemm(context.raw(), &trial.a.view().raw(), &trial.b.view().raw(),
+                        &trial.c.view().raw(), options);
+}
+
+using CAbi = DeviceTest;
+
+TEST_P(CAbi, ServesACProgram) {
+  const GemmTrial trial(device(), {.m = 6,
+                                   .n = 6,
+                                   .k = 6,
+                                   .batch = {99},
+                                   .b = {.transposed = true},
+                                   .alpha = {2},
+                                   .beta = {1}});
+  const auto backend = device() == Device::cpu ? CLIFFLESS_BACKEND_CPU : CLIFFLESS_BACKEND_CUDA;
+  ASSERT_EQ(multiply_in_c(backend, trial.a.view().raw().data, trial.b.view().raw().data,
+                          const_cast<void*>(trial.c.view().raw().data), 6, 99),
+            CLIFFLESS_OK)
+      << cliffless_last_error();
+  EXPECT_TRUE(trial.is_right());
+}
+
+TEST_P(CAbi, NullOptionsAreAPlainProduct) {
+  const GemmTrial trial(device(), {.m = 2, .n = 3, .k = 4});
+  ASSERT_EQ(gemm_with(context(), trial, nullptr), CLIFFLESS_OK);
+  EXPECT_TRUE(trial.is_right());
+}
+
+TEST_P(CAbi, TakesOptionsFromOlderAndNewerCallers) {
+  GemmTrial trial(device(), {.m = 2, .n = 3, .k = 4, .alpha = {2}});
+  cliffless_gemm_options older = detail::raw(trial.options());
+  older.size = first_gemm_options_size;
+  ASSERT_EQ(gemm_with(context(), trial, &older), CLIFFLESS_OK);
+  EXPECT_TRUE(trial.is_right());
+
+  trial.c.restore();
+  const Newer newer(older);
+  ASSERT_EQ(gemm_with(context(), trial, &newer.known), CLIFFLESS_OK);
+  EXPECT_TRUE(trial.is_right());
+}
+
+TEST_P(CAbi, RefusesOptionsThatItCannotHonour) {
+  const GemmTrial trial(device(), {.m = 2, .n = 3, .k = 4});
+  Newer options(cliffless_gemm_defaults());
+  options.appended = 1;
+  EXPECT_TRUE(refused_with("sets a field", gemm_with(context(), trial, &options.known)));
+  for (const std::size_t size : {std::size_t{0}, first_gemm_options_size - 8, ~std::size_t{0}}) {
+    options.known.size = size;
+    EXPECT_TRUE(refused_with("options.size is " + std::to_string(size),
+                             gemm_with(context(), trial, &options.known)));
+  }
+  EXPECT_TRUE(trial.is_untouched());
+}
+
+TEST_P(CAbi, RefusesNullPointers) {
+  const Context owner = context();
+  const cliffless_context* raw = owner.raw();
+  const cliffless_view v = cliffless_strided(CLIFFLESS_F32, nullptr, 0, 0, 1, 1);
+  EXPECT_TRUE(refused_with("context is null", cliffless_gemm(nullptr, &v, &v, &v, nullptr)));
+  EXPECT_TRUE(refused_with("a is null", cliffless_gemm(raw, nullptr, &v, &v, nullptr)));
+  EXPECT_TRUE(refused_with("b is null", cliffless_gemm(raw, &v, nullptr, &v, nullptr)));
+  EXPECT_TRUE(refused_with("c is null", cliffless_gemm(raw, &v, &v, nullptr, nullptr)));
+  EXPECT_TRUE(refused_with("plan is null", cliffless_plan_gemm(raw, &v, &v, &v, nullptr, nullptr)));
+  EXPECT_TRUE(refused_with("options is null", cliffless_context_get(raw, nullptr)));
+  EXPECT_TRUE(refused_with("context is null", cliffless_context_create(nullptr, nullptr)));
+}
+
+CLIFFLESS_TEST_ON(CAbi, Device::cpu, Device::cuda);
+
+TEST(CAbiContext, WorksWithOlderAndNewerCallers) {
+  auto older = cliffless_context_defaults(CLIFFLESS_BACKEND_CPU);
+  older.size = first_context_options_size;
+  older.threads = 3;
+  cliffless_context* context = nullptr;
+  ASSERT_EQ(cliffless_context_create(&older, &context), CLIFFLESS_OK);
+
+  Newer newer(cliffless_context_defaults(CLIFFLESS_BACKEND_AUTOMATIC));
+  newer.appended = 7;
+  EXPECT_EQ(cliffless_context_get(context, &newer.known), CLIFFLESS_OK);
+  EXPECT_EQ(newer.known.size, sizeof newer);
+  EXPECT_EQ(newer.known.backend, CLIFFLESS_BACKEND_CPU);
+  EXPECT_EQ(newer.known.threads, 3);
+  EXPECT_EQ(newer.appended, 7);
+  cliffless_context_destroy(context);
+}
+
+TEST(CAbiContext, IsNullAfterAFailure) {
+  cliffless_context* first = nullptr;
+  ASSERT_EQ(cliffless_context_create(nullptr, &first), CLIFFLESS_OK);
+  auto options = cliffless_context_defaults(CLIFFLESS_BACKEND_CPU);
+  options.backend = 9;
+  cliffless_context* second = first;
+  EXPECT_TRUE(refused_with("backend is 9", cliffless_context_create(&options, &second)));
+  EXPECT_EQ(second, nullptr);
+  cliffless_context_destroy(first);
+  cliffless_context_destroy(nullptr);
+}
+
+TEST(CAbiError, BelongsToItsThread) {
+  ASSERT_NE(cliffless_context_create(nullptr, nullptr), CLIFFLESS_OK);
+  const auto in_another_thread = [] { return std::string(cliffless_last_error()); };
+  EXPECT_EQ(std::async(std::launch::async, in_another_thread).get(), "");
+  EXPECT_STREQ(cliffless_last_error(), "context is null");
+}
+
+}  // namespace
+}  // namespace cliffless::test

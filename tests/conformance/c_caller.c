@@ -1,0 +1,23 @@
+#include "c_caller.h"
+
+static cliffless_view squares(const void* data, int64_t n, int64_t count) {
+  return cliffless_batched(cliffless_strided(CLIFFLESS_F32, data, n, n, 1, n), count, n * n);
+}
+
+cliffless_status multiply_in_c(cliffless_backend backend, const void* a, const void* b, void* c,
+                               int64_t n, int64_t count) {
+  const cliffless_context_options where = cliffless_context_defaults(backend);
+  cliffless_context* context = NULL;
+  cliffless_status status = cliffless_context_create(&where, &context);
+  if (status != CLIFFLESS_OK) return status;
+
+  const cliffless_view a_view = squares(a, n, count);
+  const cliffless_view b_view = cliffless_transposed(squares(b, n, count));
+  const cliffless_view c_view = squares(c, n, count);
+  cliffless_gemm_options options = cliffless_gemm_defaults();
+  options.alpha.value = 2;
+  options.beta.value = 1;
+  status = cliffless_gemm(context, &a_view, &b_view, &c_view, &options);
+  cliffless_context_destroy(context);
+  return status;
+}

@@ -1,0 +1,99 @@
+// Calls can be captured in a CUDA graph, in the strictest mode, and replayed.
+#include <cstdlib>
+#include <iostream>
+
+#include "support/cuda.hpp"
+#include "support/gemm_trial.hpp"
+#include "support/random_case.hpp"
+#include "support/typical_cases.hpp"
+
+namespace cliffless::test {
+namespace {
+
+/// One call, captured along with the whole life of its context.
+class CapturedCall {
+ public:
+  explicit CapturedCall(const GemmTrial& trial) {
+    must(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeGlobal));
+    cudaGraph_t graph = nullptr;
+    try {
+      trial.run(Context::cuda(stream_.get()));
+    } catch (const Error& error) {
+      cudaStreamEndCapture(stream_.get(), &graph);  // or every later test would fail too
+      throw std::runtime_error(error.what() + ('\n' + trial.describe()));
+    }
+    must(cudaStreamEndCapture(stream_.get(), &graph));
+    cudaGraphExec_t executable = nullptr;
+    must(cudaGraphInstantiateWithFlags(&executable, graph, 0));
+    executable_.reset(executable, cudaGraphExecDestroy);
+    must(cudaGraphDestroy(graph));
+  }
+
+  void launch() const { must(cudaGraphLaunch(executable_.get(), stream_.get())); }
+
+ private:
+  OwnedStream stream_ = make_stream();
+  std::shared_ptr<CUgraphExec_st> executable_;
+};
+
+testing::AssertionResult runs_only_when_replayed(const GemmCase& gemm_case) {
+  GemmTrial trial(Device::cuda, gemm_case);
+  const CapturedCall call(trial);
+  testing::AssertionResult result = trial.is_untouched();
+  for (int replay = 0; replay < 2 && result; ++replay) {
+    trial.c.restore();
+    call.launch();
+    result = trial.is_right();
+  }
+  return result;
+}
+
+using Graph = DeviceTest;
+
+TEST_P(Graph, CapturesTypicalCases) {
+  for (const GemmCase& gemm_case : typical_cases()) EXPECT_TRUE(runs_only_when_replayed(gemm_case));
+}
+
+TEST_P(Graph, CapturesRandomCases) {
+  const auto draw = [](Random& random) { return random_case(random, Sizes::any, Layouts::any); };
+  for (const GemmCase& gemm_case : draw_cases(device(), 12, draw)) {
+    ASSERT_TRUE(runs_only_when_replayed(gemm_case));
+  }
+}
+
+TEST_P(Graph, ReadsDeviceCoefficientsAtEachReplay) {
+  for (GemmCase gemm_case : {small_case(), blas_case()}) {
+    gemm_case.alpha.on_device = gemm_case.beta.on_device = true;
+    GemmTrial trial(device(), gemm_case);
+    const CapturedCall call(trial);
+    for (const auto& [alpha, beta] : {std::pair{3, 0}, {0, 2}, {-1, 1}}) {
+      trial.set_coefficients(alpha, beta);
+      trial.c.restore();
+      call.launch();
+      EXPECT_TRUE(trial.is_right());
+    }
+  }
+}
+
+CLIFFLESS_TEST_ON(Graph, Device::cuda);
+
+[[noreturn]] void capture_and_exit(const GemmCase& gemm_case) {
+  const testing::AssertionResult result = runs_only_when_replayed(gemm_case);
+  std::cerr << result.message();
+  std::exit(result ? 0 : 1);
+}
+
+using FreshProcessGraph = DeviceTest;
+
+TEST_P(FreshProcessGraph, CapturesASmallProductAsTheFirstCall) {
+  EXPECT_EXIT(capture_and_exit(small_case()), testing::ExitedWithCode(0), "");
+}
+
+TEST_P(FreshProcessGraph, CapturesALargeProductAsTheFirstCall) {
+  EXPECT_EXIT(capture_and_exit(blas_case()), testing::ExitedWithCode(0), "");
+}
+
+CLIFFLESS_TEST_ON(FreshProcessGraph, Device::cuda);
+
+}  // namespace
+}  // namespace cliffless::test

@@ -1,0 +1,41 @@
+// The library reads CLIFFLESS_LOG once, so each test needs a process of its own.
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "support/errors.hpp"
+#include "support/gemm_trial.hpp"
+#include "support/typical_cases.hpp"
+
+namespace cliffless::test {
+namespace {
+
+/// Sends all output to stderr, where the parent sees it.
+[[noreturn]] void multiply_and_exit(Device device, const char* log) {
+  if (log == nullptr) {
+    unsetenv("CLIFFLESS_LOG");
+  } else {
+    setenv("CLIFFLESS_LOG", log, 1);
+  }
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  const bool right = conforms(device, small_case()) && conforms(device, blas_case()) &&
+                     is_refused("threads", [] { Context::cpu({.threads = -1}); });
+  std::exit(right ? 0 : 1);
+}
+
+using FreshProcessLog = DeviceTest;
+
+TEST_P(FreshProcessLog, IsSilentByDefault) {
+  EXPECT_EXIT(multiply_and_exit(device(), nullptr), testing::ExitedWithCode(0), "^$");
+}
+
+TEST_P(FreshProcessLog, ShowsEachCallWithItsPlanAndReason) {
+  EXPECT_EXIT(multiply_and_exit(device(), "1"), testing::ExitedWithCode(0),
+              "^cliffless: gemm f32 m=5 n=7 k=3 batch=2001 -> [^:\n]+: [^\n]+\n"
+              "cliffless: gemm f32 m=256 n=192 k=320 batch=1 -> [^:\n]+: [^\n]+\n$");
+}
+
+CLIFFLESS_TEST_ON(FreshProcessLog, Device::cpu, Device::cuda);
+
+}  // namespace
+}  // namespace cliffless::test

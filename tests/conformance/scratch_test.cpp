@@ -1,0 +1,98 @@
+// Scratch memory from the caller's workspace or allocator.
+#include <map>
+
+#include "support/cuda.hpp"
+#include "support/errors.hpp"
+#include "support/gemm_trial.hpp"
+#include "support/random_case.hpp"
+#include "support/typical_cases.hpp"
+
+namespace cliffless::test {
+namespace {
+
+/// Keeps the books for an allocator that serves one stream.
+struct Ledger {
+  Stream stream = nullptr;
+  bool is_exhausted = false;
+  int requests = 0;
+  std::map<void*, std::size_t> lent = {};
+
+  Context context() { return Context::cuda(stream, {.allocator = {allocate, release, this}}); }
+
+  static void* allocate(void* user, std::size_t bytes, Stream on) {
+    Ledger& ledger = *static_cast<Ledger*>(user);
+    EXPECT_EQ(on, ledger.stream);
+    ++ledger.requests;
+    if (ledger.is_exhausted) return nullptr;
+    void* memory = nullptr;
+    must(cudaMallocAsync(&memory, bytes, on));
+    must(cudaMemsetAsync(memory, static_cast<int>(nan_byte), bytes, on));
+    ledger.lent[memory] = bytes;
+    return memory;
+  }
+
+  static void release(void* user, void* memory, std::size_t bytes, Stream on) {
+    Ledger& ledger = *static_cast<Ledger*>(user);
+    EXPECT_EQ(on, ledger.stream);
+    EXPECT_EQ(ledger.lent[memory], bytes);
+    ledger.lent.erase(memory);
+    EXPECT_EQ(cudaFreeAsync(memory, on), cudaSuccess);
+  }
+};
+
+using Scratch = DeviceTest;
+
+TEST_P(Scratch, ComesFromTheAllocatorAndGoesBack) {
+  const OwnedStream stream = make_stream();
+  Ledger ledger = {.stream = stream.get()};
+  for (const GemmCase& gemm_case : typical_cases()) {
+    EXPECT_TRUE(GemmTrial(device(), gemm_case).passes(ledger.context()));
+    EXPECT_TRUE(ledger.lent.empty());
+  }
+  EXPECT_GT(ledger.requests, 0);
+}
+
+TEST_P(Scratch, IsNotNeededUpToSize64) {
+  const auto draw = [](Random& random) { return random_case(random, Sizes::small, Layouts::any); };
+  Ledger ledger;
+  for (const GemmCase& gemm_case : draw_cases(device(), 15, draw)) {
+    const GemmTrial trial(device(), gemm_case);
+    ASSERT_TRUE(trial.passes(ledger.context()));
+    ASSERT_EQ(ledger.requests, 0) << trial.describe();
+  }
+}
+
+TEST_P(Scratch, RunningOutIsAnErrorThatPasses) {
+  Ledger ledger = {.is_exhausted = true};
+  const Context context = ledger.context();
+  const GemmTrial trial(device(), blas_case());
+  EXPECT_TRUE(fails(Status::out_of_memory, "", [&] { trial.run(context); }));
+  EXPECT_TRUE(trial.is_untouched());
+  ledger.is_exhausted = false;
+  EXPECT_TRUE(trial.passes(context));
+}
+
+TEST_P(Scratch, StaysInsideTheWorkspace) {
+  constexpr std::int64_t band = 1 << 20;
+  const Elements guard(Type::f32, band / size_of(Type::f32), guard_byte);
+  for (const std::int64_t bytes : {256, 100'096, 4 << 20}) {
+    Buffer memory(device(), band + bytes + band);
+    memory.tile(guard.bytes());
+    const Context context = Context::cuda(
+        nullptr,
+        {.workspace = memory.data() + band, .workspace_bytes = static_cast<std::size_t>(bytes)});
+    for (const GemmCase& gemm_case : typical_cases()) {
+      EXPECT_TRUE(GemmTrial(device(), gemm_case).passes(context)) << bytes << " bytes of workspace";
+    }
+    for (const std::int64_t offset : {std::int64_t{0}, band + bytes}) {
+      Elements found = guard;
+      memory.read(found.bytes(), offset);
+      EXPECT_EQ(found.first_difference(guard), -1) << bytes << " bytes of workspace";
+    }
+  }
+}
+
+CLIFFLESS_TEST_ON(Scratch, Device::cuda);
+
+}  // namespace
+}  // namespace cliffless::test

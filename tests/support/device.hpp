@@ -1,0 +1,35 @@
+// Running one test on each back end.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <ostream>
+
+#include "cliffless/cliffless.hpp"
+
+namespace cliffless::test {
+
+enum class Device : std::uint8_t { cpu, cuda };
+
+std::ostream& operator<<(std::ostream& out, Device device);
+
+/// Asks the tests' own CUDA runtime, so that the library stays untouched.
+bool gpu_is_present();
+
+Context context_for(Device device);
+
+/// Without a GPU its CUDA instances are skipped, or fail if CLIFFLESS_REQUIRE_GPU=1.
+class DeviceTest : public testing::TestWithParam<Device> {
+ protected:
+  void SetUp() override;
+
+  static Device device() { return GetParam(); }
+  static Context context() { return context_for(device()); }
+};
+
+}  // namespace cliffless::test
+
+/// Names the suite's tests Suite.Test/cpu and Suite.Test/cuda.
+#define CLIFFLESS_TEST_ON(suite, ...) \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(__VA_ARGS__), testing::PrintToStringParamName())

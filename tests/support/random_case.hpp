@@ -1,0 +1,44 @@
+// Drawing cases at random, and running many of them.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "support/device.hpp"
+#include "support/gemm_case.hpp"
+#include "support/random.hpp"
+
+namespace cliffless::test {
+
+enum class Sizes : std::uint8_t {
+  small,  ///< m, n and k up to 64
+  large,  ///< at least one past 64
+  any,
+};
+
+enum class Layouts : std::uint8_t {
+  dense,     ///< aligned and perhaps transposed
+  blas,      ///< also padded, misaligned and broadcast
+  pointers,  ///< at least one operand is a pointer array
+  wild,      ///< any strides, and up to four batch dimensions
+  any,
+};
+
+GemmCase random_case(Random& random, Sizes sizes, Layouts layouts);
+
+/// Thins the batch out until the case is quick to check.
+GemmCase affordable(GemmCase gemm_case);
+
+/// Cases that depend only on CLIFFLESS_TEST_SEED and the running test's name. There are `usual` of
+/// them on the CPU and three times as many on a GPU, unless CLIFFLESS_TEST_CASES is set.
+std::vector<GemmCase> draw_cases(Device device, std::int64_t usual,
+                                 const std::function<GemmCase(Random&)>& draw);
+
+/// Whether gemm gets them all right; it gives up after a few failures. CLIFFLESS_TEST_CASES limits
+/// the run to a sample.
+testing::AssertionResult all_conform(Device device, std::vector<GemmCase> cases);
+
+}  // namespace cliffless::test
