@@ -1,5 +1,6 @@
 # Decides whether to build for CUDA (CLIFFLESS_WITH_CUDA), and for which architectures.
 set(CLIFFLESS_WITH_CUDA OFF)
+set(oldest_cuda 12.0)
 if(NOT CLIFFLESS_CUDA)
   return()
 endif()
@@ -7,6 +8,15 @@ endif()
 if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   find_program(CLIFFLESS_NVCC nvcc PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
                PATH_SUFFIXES bin)
+  if(CLIFFLESS_NVCC AND CLIFFLESS_CUDA STREQUAL "AUTO")
+    execute_process(COMMAND "${CLIFFLESS_NVCC}" --version OUTPUT_VARIABLE nvcc_banner)
+    if(nvcc_banner MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_LESS oldest_cuda)
+      message(WARNING "cliffless: ${CLIFFLESS_NVCC} is older than CUDA ${oldest_cuda}, building "
+                      "for the CPU only")
+      unset(CLIFFLESS_NVCC CACHE)
+      return()
+    endif()
+  endif()
   if(CLIFFLESS_NVCC)
     set(CMAKE_CUDA_COMPILER "${CLIFFLESS_NVCC}" CACHE FILEPATH "CUDA compiler" FORCE)
   elseif(CLIFFLESS_CUDA STREQUAL "AUTO")
@@ -38,8 +48,8 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
 endif()
 
 enable_language(CUDA)
-if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.0)
-  message(FATAL_ERROR "cliffless needs CUDA 12.0 or newer, and ${CMAKE_CUDA_COMPILER} is "
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS oldest_cuda)
+  message(FATAL_ERROR "cliffless needs CUDA ${oldest_cuda} or newer, and ${CMAKE_CUDA_COMPILER} is "
                       "${CMAKE_CUDA_COMPILER_VERSION}. -DCLIFFLESS_CUDA=OFF builds for the CPU only.")
 endif()
 find_package(CUDAToolkit REQUIRED)
