@@ -1,0 +1,7 @@
+add_executable(kalman kalman/kalman.cpp)
+target_link_libraries(kalman PRIVATE cliffless::cliffless)
+if(CLIFFLESS_WITH_CUDA)
+  target_compile_definitions(kalman PRIVATE WITH_CUDA)
+  target_link_libraries(kalman PRIVATE CUDA::cudart_static)
+endif()
+add_test(NAME example.kalman COMMAND kalman)
