@@ -22,6 +22,9 @@ if(CLIFFLESS_BUILD_TESTS)
 endif()
 
 add_subdirectory(src)
+# CMake cannot ask C++20 of an including project that is in C alone.
+set_property(TARGET cliffless
+             PROPERTY INTERFACE_COMPILE_FEATURES "$<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>")
 if(CLIFFLESS_STRICT)
   target_compile_options(cliffless_objects PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-spills,--warning-as-error>")
