@@ -22,7 +22,7 @@ std::shared_ptr<void> map_between_guards(std::int64_t size) {
   const std::int64_t total = usable + 2 * guard;
   void* start = mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
-  const std::shared_ptr<void> mapping(start, [total](void* address) { munmap(address, total); });
+  std::shared_ptr<void> mapping(start, [total](void* address) { munmap(address, total); });
   std::byte* first = static_cast<std::byte*>(start) + guard;
   if (mprotect(first, usable, PROT_READ | PROT_WRITE) != 0) {
     throw std::system_error(errno, std::generic_category(), "mprotect");
