@@ -30,13 +30,20 @@ double tolerance(const GemmCase& gemm_case, double magnitude, double expected) {
          unit_roundoff(gemm_case.type) * std::abs(expected) + underflow;
 }
 
+/// Some columns of one matrix: a thread's share of the work.
+struct Strip {
+  std::int64_t matrix;
+  std::int64_t begin;
+  std::int64_t end;
+};
+
 struct Errors {
   std::int64_t count = 0;
   std::int64_t first_matrix = std::numeric_limits<std::int64_t>::max();
   std::string first;
 };
 
-/// Checks one matrix after another, summing in Wide.
+/// Checks one strip after another, summing in Wide.
 template <class Wide>
 class Checker {
  public:
@@ -50,13 +57,14 @@ class Checker {
         sums_(gemm_case.m),
         magnitudes_(gemm_case.m) {}
 
-  void check(std::int64_t matrix, const Elements& result, Errors& errors) {
+  void check(const Strip& strip, const Elements& result, Errors& errors) {
+    const std::int64_t matrix = strip.matrix;
     for (std::int64_t l = 0; l < k_; ++l) {
       for (std::int64_t i = 0; i < case_.m; ++i) {
         a_matrix_[i + l * case_.m] = a_.image()[a_.index(matrix, i, l)];
       }
     }
-    for (std::int64_t j = 0; j < case_.n; ++j) {
+    for (std::int64_t j = strip.begin; j < strip.end; ++j) {
       multiply_column(matrix, j);
       for (std::int64_t i = 0; i < case_.m; ++i) check_element(matrix, i, j, result, errors);
     }
@@ -109,13 +117,13 @@ class Checker {
   std::vector<double> magnitudes_;
 };
 
-/// Gives a matrix of `result` its bits from before the call, so that what still differs is stray.
-void undo(const Operand& c, std::int64_t matrix, Elements& result) {
+/// Gives a strip of `result` its bits from before the call, so that what still differs is stray.
+void undo(const Operand& c, const Strip& strip, Elements& result) {
   const View<void> view = c.view();
   const int size = size_of(view.type());
-  for (std::int64_t j = 0; j < view.cols(); ++j) {
+  for (std::int64_t j = strip.begin; j < strip.end; ++j) {
     for (std::int64_t i = 0; i < view.rows(); ++i) {
-      const std::int64_t at = c.index(matrix, i, j) * size;
+      const std::int64_t at = c.index(strip.matrix, i, j) * size;
       for (int half = 0; half < size; half += 2) {
         std::memcpy(&result.bytes()[at + half], &c.image().bytes()[at + half], 2);
       }
@@ -126,15 +134,19 @@ void undo(const Operand& c, std::int64_t matrix, Elements& result) {
 template <class Wide>
 Errors check_and_undo(const GemmCase& gemm_case, const Operand& a, const Operand& b,
                       const Operand& c, Elements& result) {
+  const std::int64_t width = c.matrices() < 16 ? std::max<std::int64_t>(gemm_case.n / 16, 16) : 64;
+  const std::int64_t strips_each = (gemm_case.n + width - 1) / width;
   Errors all;
-#pragma omp parallel if (c.matrices() > 1)
+#pragma omp parallel if (c.matrices() * strips_each > 1)
   {
     Checker<Wide> checker(gemm_case, a, b, c);
     Errors mine;
 #pragma omp for schedule(static) nowait
-    for (std::int64_t matrix = 0; matrix < c.matrices(); ++matrix) {
-      checker.check(matrix, result, mine);
-      undo(c, matrix, result);
+    for (std::int64_t index = 0; index < c.matrices() * strips_each; ++index) {
+      const std::int64_t begin = index % strips_each * width;
+      const Strip strip = {index / strips_each, begin, std::min(begin + width, gemm_case.n)};
+      checker.check(strip, result, mine);
+      undo(c, strip, result);
     }
 #pragma omp critical
     {
