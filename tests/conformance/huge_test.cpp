@@ -81,7 +81,8 @@ class Huge : public DeviceTest {
     const std::int64_t a_length = p.m * p.k * (p.a_is_broadcast ? 1 : p.count);
     const std::int64_t b_length = p.k * p.n * p.count;
     const std::int64_t c_length = p.m * p.n * p.count;
-    if (const std::int64_t bytes = (a_length + b_length + c_length) * size;
+    const std::int64_t inputs_held = device() == Device::cpu ? 0 : a_length + b_length;
+    if (const std::int64_t bytes = (inputs_held + c_length) * size;
         bytes > spare_memory(device())) {
       GTEST_SKIP() << "needs " << (bytes >> 20) << " MiB of memory";
     }
@@ -90,8 +91,8 @@ class Huge : public DeviceTest {
     Buffer c(device(), c_length * size);
     const Elements a_values = pattern(p.type, 1);
     const Elements b_values = pattern(p.type, 2);
-    a.tile(a_values.bytes());
-    b.tile(b_values.bytes());
+    a.tile_read_only(a_values.bytes());
+    b.tile_read_only(b_values.bytes());
     c.tile(Elements(p.type, period, nan_byte).bytes());
 
     const auto a_matrix = p.a_is_row_major ? view_of(p.type, a.data(), p.k, p.m, p.k).transposed()

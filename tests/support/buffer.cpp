@@ -1,6 +1,7 @@
 #include "support/buffer.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -16,17 +17,19 @@
 namespace cliffless::test {
 namespace {
 
+void require(bool succeeded, const char* call) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category(), call);
+}
+
 std::shared_ptr<void> map_between_guards(std::int64_t size) {
   constexpr std::int64_t guard = Buffer::page_multiple;
   const std::int64_t usable = (size + guard - 1) / guard * guard;
   const std::int64_t total = usable + 2 * guard;
   void* start = mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
+  require(start != MAP_FAILED, "mmap");
   std::shared_ptr<void> mapping(start, [total](void* address) { munmap(address, total); });
   std::byte* first = static_cast<std::byte*>(start) + guard;
-  if (mprotect(first, usable, PROT_READ | PROT_WRITE) != 0) {
-    throw std::system_error(errno, std::generic_category(), "mprotect");
-  }
+  require(mprotect(first, usable, PROT_READ | PROT_WRITE) == 0, "mprotect");
   madvise(first, usable, MADV_HUGEPAGE);  // only a hint: page faults dominate the huge tests
   return {mapping, first + usable - size};
 }
@@ -78,6 +81,26 @@ void Buffer::tile(std::span<const std::byte> pattern) {
   std::int64_t done = std::min(std::ssize(pattern), size_);
   write(pattern.first(done));
   for (; done < size_; done *= 2) copy(data() + done, data(), std::min(done, size_ - done));
+}
+
+void Buffer::tile_read_only(std::span<const std::byte> pattern) {
+  const std::int64_t page = sysconf(_SC_PAGESIZE);
+  const std::int64_t head = size_ % page;  // the buffer ends with a page
+  const std::int64_t block = std::ssize(pattern) * page;
+  if (device_ != Device::cpu || size_ < head + block) {
+    tile(pattern);
+    return;
+  }
+  // One block of whole pages and whole patterns, mapped again and again.
+  for (std::int64_t at = 0; at < head + block; ++at) data()[at] = pattern[at % pattern.size()];
+  const int file = memfd_create("tile", MFD_CLOEXEC);
+  require(file >= 0 && ::write(file, data() + head, block) == block, "memfd");
+  for (std::int64_t at = head; at < size_; at += block) {
+    constexpr int flags = MAP_SHARED | MAP_FIXED | MAP_POPULATE;
+    require(mmap(data() + at, std::min(block, size_ - at), PROT_READ, flags, file, 0) != MAP_FAILED,
+            "mmap");
+  }
+  close(file);
 }
 
 void Buffer::copy(void* to, const void* from, std::int64_t size) const {

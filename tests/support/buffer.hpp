@@ -31,6 +31,9 @@ class Buffer {
   /// Repeats `pattern` up to the end.
   void tile(std::span<const std::byte> pattern);
 
+  /// The same for an input. On the CPU it takes next to no memory, and can no longer be written.
+  void tile_read_only(std::span<const std::byte> pattern);
+
  private:
   void copy(void* to, const void* from, std::int64_t size) const;
 
