@@ -1,1 +1,34 @@
-target_sources(cliffless_objects PRIVATE backend.cpp)
+# Any build of OpenBLAS serves: pthread, OpenMP or serial. Its own cblas.h lies beside
+# openblas_config.h and f77blas.h, while the one on the default path may be another library's.
+find_library(CLIFFLESS_OPENBLAS_LIBRARY openblas REQUIRED)
+find_path(CLIFFLESS_OPENBLAS_INCLUDE_DIR openblas_config.h REQUIRED
+          PATH_SUFFIXES openblas openblas-pthread openblas-openmp openblas-serial)
+target_include_directories(cliffless_objects SYSTEM PUBLIC "${CLIFFLESS_OPENBLAS_INCLUDE_DIR}")
+target_link_libraries(cliffless_objects PUBLIC "${CLIFFLESS_OPENBLAS_LIBRARY}")
+
+target_sources(cliffless_objects PRIVATE
+  backend.cpp
+  blocked.cpp
+  blocking.cpp
+  groups.cpp
+  instruction_set.cpp
+  lookahead.cpp
+  openblas.cpp
+  recipe.cpp
+  small.cpp)
+
+# At -O3, g++ makes the kernels larger and no faster. Unoptimised, they are unusably slow.
+function(add_kernels file)
+  target_sources(cliffless_objects PRIVATE ${file})
+  set_source_files_properties(${file} TARGET_DIRECTORY cliffless_objects
+                              PROPERTIES COMPILE_OPTIONS "-O2;-falign-loops=32;${ARGN}")
+endfunction()
+
+add_kernels(kernels/generic.cpp)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  # Only these two files may use newer instructions; instruction_set.cpp picks one at run time.
+  add_kernels(kernels/avx2.cpp -mavx2 -mfma -mf16c)
+  add_kernels(kernels/avx512.cpp -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  set_source_files_properties(instruction_set.cpp TARGET_DIRECTORY cliffless_objects
+                              PROPERTIES COMPILE_DEFINITIONS CLIFFLESS_X86_KERNELS)
+endif()

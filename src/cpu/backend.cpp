@@ -2,12 +2,58 @@
 
 #include <omp.h>
 
-#include "support/fail.hpp"
+#include <memory>
+
+#include "cpu/blocked.hpp"
+#include "cpu/instruction_set.hpp"
+#include "cpu/recipe.hpp"
+#include "cpu/small.hpp"
 
 namespace cliffless::cpu {
+namespace {
 
-std::unique_ptr<Backend> make_backend(cliffless_context_options& /*options*/) {
-  fail(Status::internal_error, "to be written");
+/// Reads the scalars that were given by pointer, and drops a and b if alpha turns out to be 0.
+GemmProblem with_scalars_read(GemmProblem problem) {
+  for (Coefficient* scalar : {&problem.alpha, &problem.beta}) {
+    *scalar = {.value = problem.type == Type::f64 ? scalar->read<double>() : scalar->read<float>()};
+  }
+  if (problem.alpha.is(0)) {
+    problem.k = 0;
+    problem.a = problem.b = {};
+  }
+  return problem;
+}
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(int threads) : set_(choose_instruction_set()), threads_(threads) {}
+
+  void gemm(const GemmProblem& given) const override {
+    const GemmProblem problem = with_scalars_read(given);
+    if (problem.k == 0 && problem.beta.is(1)) return;
+    if (is_small(problem.m, problem.n, problem.k)) {
+      SmallGemm(problem, set_, threads_).run();
+    } else {
+      BlockedGemm(problem, set_, threads_).run();
+    }
+  }
+
+  /// Scalars given by pointer are not read: they may not be set yet.
+  [[nodiscard]] Plan plan(const GemmProblem& problem) const override {
+    return is_small(problem.m, problem.n, problem.k) ? SmallGemm(problem, set_, threads_).plan()
+                                                     : BlockedGemm(problem, set_, threads_).plan();
+  }
+
+ private:
+  const InstructionSet& set_;
+  int threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(cliffless_context_options& options) {
+  if (options.threads == 0) options.threads = omp_get_max_threads();
+  return std::make_unique<CpuBackend>(static_cast<int>(options.threads));
 }
 
 }  // namespace cliffless::cpu

@@ -1,0 +1,166 @@
+// Every path of the CPU back end under every instruction set. The inputs are small integers, so
+// sums are exact in any order and results compare equal.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <cstdlib>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "cliffless/cliffless.hpp"
+#include "fenced_batch.hpp"
+
+namespace cliffless::cpu_test {
+namespace {
+
+constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+
+struct Shape {
+  std::int64_t m, n, k;
+  std::array<std::int64_t, 2> batch = {1, 1};
+};
+
+template <class T>
+double value_of(T element) {
+  return static_cast<float>(element);
+}
+
+bool same(double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); }
+
+/// Gaps hold NaN, which must reach no result.
+template <class T>
+void fill(Dice& dice, const FencedBatch<T>& x, std::int64_t products, std::int64_t rows,
+          std::int64_t cols) {
+  std::ranges::fill(x.elements(), T(nan));
+  if (rows * cols == 0) return;
+  for (std::int64_t p = 0; p < products; ++p) {
+    for (std::int64_t j = 0; j < cols; ++j) {
+      for (std::int64_t i = 0; i < rows; ++i) x.at(p, i, j) = T(float(dice.between(-4, 4)));
+    }
+  }
+  if (dice.one_in(4)) {
+    x.at(products - 1, dice.between(0, rows - 1), dice.between(0, cols - 1)) =
+        T(dice.one_in(2) ? nan : std::numeric_limits<float>::infinity());
+  }
+}
+
+template <class T>
+void check(const Context& context, Dice& dice, const Shape& shape) {
+  const auto [m, n, k, batch] = shape;
+  const std::int64_t products = batch[0] * batch[1];
+  const FencedBatch<T> a(dice, m, k, batch, true);
+  const FencedBatch<T> b(dice, k, n, batch, true);
+  const FencedBatch<T> c(dice, m, n, batch, false);
+  const double alpha = dice.one_in(12) ? 0 : std::array{1.0, -0.5}[dice.between(0, 1)];
+  const double beta = std::array{0.0, 0.0, 1.0, -2.0}[dice.between(0, 3)];
+  fill(dice, a, products, m, k);
+  fill(dice, b, products, k, n);
+  std::ranges::fill(c.elements(), T(77.0F));
+  for (std::int64_t i = 0; i < products * m * n; ++i) {
+    c.at(i / (m * n), i % m, i / m % n) = T(beta == 0 ? nan : float(dice.between(-4, 4)));
+  }
+
+  std::vector<T> expected(c.elements().begin(), c.elements().end());
+  for (std::int64_t index = 0; index < products * m * n; ++index) {
+    const auto [p, i, j] = std::array{index / (m * n), index % m, index / m % n};
+    double sum = 0;
+    for (std::int64_t l = 0; l < k && alpha != 0; ++l) {
+      sum += value_of(a.at(p, i, l)) * value_of(b.at(p, l, j));
+    }
+    const T& old = c.at(p, i, j);
+    const double result = alpha * sum + (beta != 0 ? beta * value_of(old) : 0);
+    expected[&old - c.elements().data()] = T(static_cast<float>(result));
+  }
+
+  const std::conditional_t<sizeof(T) == 8, double, float> stored_alpha = alpha;
+  const GemmOptions options{dice.one_in(2) ? on_device(&stored_alpha) : alpha, beta};
+  gemm(context, a.view(), b.view(), c.view(), options);
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    ASSERT_PRED2(same, value_of(c.elements()[i]), value_of(expected[i]))
+        << name_of(type_of<T>) << " m=" << m << " n=" << n << " k=" << k << " batch=" << products
+        << " element " << i << ": "
+        << plan_gemm(context, a.view(), b.view(), c.view(), options).reason;
+  }
+}
+
+class CpuKernels : public testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override { setenv("CLIFFLESS_CPU_ISA", GetParam(), 1); }
+  void TearDown() override { unsetenv("CLIFFLESS_CPU_ISA"); }
+
+  void check_all_types(const Shape& shape, int threads = 1) {
+    const Context context = Context::cpu({.threads = threads});
+    check<float>(context, dice_, shape);
+    check<double>(context, dice_, shape);
+    check<Half>(context, dice_, shape);
+    check<BFloat16>(context, dice_, shape);
+  }
+
+  std::int64_t between(std::int64_t low, std::int64_t high) { return dice_.between(low, high); }
+  std::int64_t skewed_up_to(std::int64_t high) { return between(1, between(1, between(1, high))); }
+
+ private:
+  Dice dice_{1 + static_cast<unsigned>(GTEST_FLAG_GET(random_seed))};
+};
+
+TEST_P(CpuKernels, TinyProducts) {
+  for (int i = 0; i < 500 && !HasFailure(); ++i) {
+    check_all_types(
+        {skewed_up_to(9), skewed_up_to(9), skewed_up_to(12), {between(1, 150), between(1, 3)}});
+  }
+}
+
+TEST_P(CpuKernels, SmallProducts) {
+  for (int i = 0; i < 400 && !HasFailure(); ++i) {
+    check_all_types(
+        {skewed_up_to(140), skewed_up_to(140), skewed_up_to(140), {between(1, 6), between(1, 3)}},
+        i % 8 == 0 ? 3 : 1);
+  }
+}
+
+TEST_P(CpuKernels, BatchesThatArePrefetched) {
+  for (const std::int64_t side : {2, 7, 40}) {
+    check_all_types({side, side + 1, side, {100'000 / (side * side), 3}});
+  }
+}
+
+TEST_P(CpuKernels, ThinProducts) {
+  for (const int threads : {1, 5}) {
+    for (const Shape& shape : {Shape{1, 1, 131'072},
+                               {3, 2, 30'001, {2, 1}},
+                               {20'011, 3, 3},
+                               {2, 9'001, 5},
+                               {700, 1, 611},
+                               {4, 333, 1'200}}) {
+      check_all_types(shape, threads);
+    }
+  }
+}
+
+TEST_P(CpuKernels, LargeProducts) {
+  for (const int threads : {1, 5}) {
+    for (const Shape& shape : {Shape{131, 101, 97},
+                               {530, 33, 40, {2, 1}},
+                               {35, 600, 29},
+                               {20, 40, 1'500},
+                               {300, 200, 1, {1, 3}}}) {
+      check_all_types(shape, threads);
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Cpu, CpuKernels, testing::Values("generic", "avx2", "avx512"),
+                         [](const auto& test) { return std::string(test.param); });
+
+TEST(CpuInstructionSet, AnUnknownOneIsRefused) {
+  setenv("CLIFFLESS_CPU_ISA", "mmx", 1);
+  EXPECT_THROW(Context::cpu(), Error);
+  unsetenv("CLIFFLESS_CPU_ISA");
+}
+
+}  // namespace
+}  // namespace cliffless::cpu_test
