@@ -1,5 +1,5 @@
-# Any build of OpenBLAS serves: pthread, OpenMP or serial. Its own cblas.h lies beside
-# openblas_config.h and f77blas.h, while the one on the default path may be another library's.
+# Any build of OpenBLAS serves: pthread, OpenMP or serial. Its cblas.h is looked for beside
+# openblas_config.h, because the one on the default path may be another library's.
 find_library(CLIFFLESS_OPENBLAS_LIBRARY openblas REQUIRED)
 find_path(CLIFFLESS_OPENBLAS_INCLUDE_DIR openblas_config.h REQUIRED
           PATH_SUFFIXES openblas openblas-pthread openblas-openmp openblas-serial)

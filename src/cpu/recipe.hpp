@@ -12,7 +12,7 @@
 namespace cliffless::cpu {
 
 /// The most elements that a, b and c of one small product have together.
-inline constexpr std::int64_t max_small_elements = std::int64_t{3} * 96 * 96;
+inline constexpr std::int64_t max_small_elements = std::int64_t{3} * 128 * 128;
 
 constexpr bool is_small(std::int64_t m, std::int64_t n, std::int64_t k) {
   return m * k + k * n + m * n <= max_small_elements;

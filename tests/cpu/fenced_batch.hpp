@@ -41,7 +41,7 @@ class FencedBatch {
     std::int64_t span = 1;
     std::int64_t origin = 0;
     for (const int axis : dice.one_in(2) ? std::array{0, 1, 2, 3} : std::array{1, 0, 2, 3}) {
-      if (is_input && dice.one_in(axis < 2 ? 20 : 6)) continue;
+      if (counts_[axis] == 0 || (is_input && dice.one_in(axis < 2 ? 20 : 6))) continue;
       const std::int64_t stride = span + (dice.one_in(6) ? dice.between(1, 2) : 0);
       const bool backwards = dice.one_in(12);
       strides_[axis] = backwards ? -stride : stride;

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <limits>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "cliffless/cliffless.hpp"
@@ -133,7 +134,7 @@ TEST_P(CpuKernels, ThinProducts) {
     for (const Shape& shape : {Shape{1, 1, 131'072},
                                {3, 2, 30'001, {2, 1}},
                                {20'011, 3, 3},
-                               {2, 9'001, 5},
+                               {2, 19'001, 5},
                                {700, 1, 611},
                                {4, 333, 1'200}}) {
       check_all_types(shape, threads);
@@ -143,11 +144,19 @@ TEST_P(CpuKernels, ThinProducts) {
 
 TEST_P(CpuKernels, LargeProducts) {
   for (const int threads : {1, 5}) {
-    for (const Shape& shape : {Shape{131, 101, 97},
-                               {530, 33, 40, {2, 1}},
-                               {35, 600, 29},
+    for (const Shape& shape : {Shape{151, 131, 127},
+                               {530, 43, 60, {2, 1}},
+                               {55, 600, 49},
                                {20, 40, 1'500},
                                {300, 200, 1, {1, 3}}}) {
+      check_all_types(shape, threads);
+    }
+  }
+}
+
+TEST_P(CpuKernels, ScalingAlone) {
+  for (const int threads : {1, 5}) {
+    for (const Shape& shape : {Shape{3, 5, 0, {40, 2}}, {1, 70'001, 0}, {301, 403, 0, {2, 1}}}) {
       check_all_types(shape, threads);
     }
   }
