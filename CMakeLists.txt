@@ -17,7 +17,18 @@ include(GNUInstallDirs)
 include(cmake/Cuda.cmake)
 include(cmake/CompileOptions.cmake)
 
+if(CLIFFLESS_BUILD_TESTS)
+  enable_testing()
+endif()
+
 add_subdirectory(src)
+# CMake cannot ask C++20 of an including project that is in C alone.
+set_property(TARGET cliffless
+             PROPERTY INTERFACE_COMPILE_FEATURES "$<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>")
+if(CLIFFLESS_STRICT)
+  target_compile_options(cliffless_objects PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-spills,--warning-as-error>")
+endif()
 if(CLIFFLESS_BUILD_TOOLS)
   add_subdirectory(tools)
 endif()
@@ -25,6 +36,6 @@ if(CLIFFLESS_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()
 if(CLIFFLESS_BUILD_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()
+include(cmake/Install.cmake)
