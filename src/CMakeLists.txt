@@ -8,7 +8,11 @@ add_library(cliffless_objects OBJECT
   api/context.cpp
   api/gemm.cpp
   api/gemm_problem.cpp
+  api/measure.cpp
   api/view_checks.cpp
+  measure/ceilings.cpp
+  measure/cpu_probe.cpp
+  measure/method.cpp
   plan/bank_conflicts.cpp
   plan/cublas_calls.cpp
   plan/gemm.cpp

@@ -1,0 +1,41 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+# All but main(), so that tests can reach it. Whoever links this links the library too.
+add_library(cliffless_tools STATIC
+  bench/gemm_bench.cpp
+  bench/gemm_case.cpp
+  bench/gemm_cases.cpp
+  bench/gemm_data.cpp
+  bench/openblas_peer.cpp
+  bench/workbench.cpp
+  cli/bench.cpp
+  cli/console.cpp
+  cli/device.cpp
+  cli/info.cpp
+  cli/lists.cpp
+  report/csv.cpp
+  report/json.cpp
+  report/output_file.cpp
+  report/text.cpp)
+target_include_directories(cliffless_tools PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(cliffless_tools SYSTEM PRIVATE "${CLIFFLESS_OPENBLAS_INCLUDE_DIR}")
+target_compile_definitions(cliffless_tools PRIVATE CLIFFLESS_WITH_CUDA=$<BOOL:${CLIFFLESS_WITH_CUDA}>)
+# The reference's compensated sums need every rounding to stay where it is written.
+target_compile_options(cliffless_tools PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>"
+                                               "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>")
+target_link_libraries(cliffless_tools
+  PUBLIC fmt::fmt-header-only
+  PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX "${CLIFFLESS_OPENBLAS_LIBRARY}")
+if(CLIFFLESS_WITH_CUDA)
+  target_sources(cliffless_tools PRIVATE bench/cuda/cublas_peer.cpp bench/cuda/workbench.cu)
+  target_compile_definitions(cliffless_tools
+    PRIVATE CLIFFLESS_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+  target_link_libraries(cliffless_tools PRIVATE CUDA::cudart_static)
+endif()
+
+add_executable(cliffless_cli cli/main.cpp)
+set_target_properties(cliffless_cli PROPERTIES OUTPUT_NAME cliffless)
+target_link_libraries(cliffless_cli PRIVATE cliffless_tools cliffless::cliffless CLI11::CLI11)

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "cliffless/cliffless.h"
+#include "cliffless/measure.h"
 #include "support/fail.hpp"
 
 namespace cliffless::api {
@@ -39,6 +39,16 @@ template <>
 inline constexpr std::size_t first_size<cliffless_gemm_options> = 72;
 template <>
 inline constexpr std::size_t first_size<cliffless_plan> = 520;
+template <>
+inline constexpr std::size_t first_size<cliffless_work> = 88;
+template <>
+inline constexpr std::size_t first_size<cliffless_timing> = 32;
+template <>
+inline constexpr std::size_t first_size<cliffless_device_info> = 304;
+template <>
+inline constexpr std::size_t first_size<cliffless_ceilings> = 72;
+template <>
+inline constexpr std::size_t first_size<cliffless_transfers> = 40;
 
 template <class Struct>
 void check_size(const Struct& given, std::string_view name) {

@@ -9,6 +9,9 @@ target_sources(cliffless_objects PRIVATE
   cublas/handle.cpp
   cublas/scalars.cu
   general/kernel.cu
+  measure/kernels.cu
+  measure/probe.cpp
+  runtime/check.cpp
   runtime/device.cpp
   runtime/scratch.cpp)
 target_link_libraries(cliffless_objects PUBLIC CUDA::cudart_static)

@@ -33,10 +33,10 @@ struct StagedPlan {
 
 /// Overrides for tuning runs; what is unset, the planner chooses.
 struct StagedChoices {
-  std::optional<int> tile;
-  std::optional<bool> transposed;
-  std::optional<int> threads;
-  std::optional<int> block_bytes;
+  std::optional<int> tile = {};
+  std::optional<bool> transposed = {};
+  std::optional<int> threads = {};
+  std::optional<int> block_bytes = {};
 };
 
 /// The batch's size as far as it affects a plan: coarse, so that plans can be reused as it varies.

@@ -105,7 +105,7 @@ class CpuKernels : public testing::TestWithParam<const char*> {
   std::int64_t skewed_up_to(std::int64_t high) { return between(1, between(1, between(1, high))); }
 
  private:
-  Dice dice_{1 + static_cast<unsigned>(GTEST_FLAG_GET(random_seed))};
+  Dice dice_{1 + static_cast<unsigned>(testing::GTEST_FLAG(random_seed))};
 };
 
 TEST_P(CpuKernels, TinyProducts) {

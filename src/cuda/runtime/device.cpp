@@ -11,6 +11,7 @@
 #include "cuda/runtime/scratch.hpp"
 #include "plan/backend.hpp"
 #include "support/environment.hpp"
+#include "support/fail.hpp"
 
 namespace cliffless::cuda {
 namespace {

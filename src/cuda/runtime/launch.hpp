@@ -20,7 +20,7 @@ struct Grid {
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t stream,
             const std::type_identity_t<Parameters>&... arguments) {
-  if (grid.blocks > max_blocks) refuse("the call needs {} blocks, past CUDA's limit", grid.blocks);
+  if (grid.blocks > max_blocks) check(cudaErrorInvalidConfiguration, "launch so many blocks");
   void* pointers[] = {const_cast<void*>(static_cast<const void*>(&arguments))..., nullptr};
   check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(grid.blocks),
                          grid.threads, pointers, grid.shared_bytes, stream),

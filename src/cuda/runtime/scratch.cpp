@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cuda/runtime/check.hpp"
+#include "support/fail.hpp"
 
 namespace cliffless::cuda {
 

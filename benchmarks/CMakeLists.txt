@@ -1,0 +1,2 @@
+add_executable(plan_sweep plan_sweep.cpp)
+target_link_libraries(plan_sweep PRIVATE cliffless_tools cliffless_objects)

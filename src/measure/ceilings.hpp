@@ -1,0 +1,13 @@
+#pragma once
+
+#include "measure/probe.hpp"
+#include "plan/backend.hpp"
+
+namespace cliffless::measuring {
+
+cliffless_ceilings measure_ceilings(Probe& probe, const Backend& backend);
+
+/// For each end of a copy that measures bandwidth: far larger than any cache, if memory allows.
+std::size_t copy_test_bytes(const Probe& probe);
+
+}  // namespace cliffless::measuring

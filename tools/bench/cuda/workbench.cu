@@ -1,0 +1,94 @@
+#include <cuda_runtime.h>
+
+#include <string>
+
+#include "bench/cuda/entry.hpp"
+
+namespace cliffless::bench {
+namespace {
+
+constexpr int blocks = 2048;
+constexpr int threads = 256;
+
+void must(cudaError_t status, const std::string& action) {
+  if (status == cudaSuccess) return;
+  throw Error(status == cudaErrorMemoryAllocation ? Status::out_of_memory : Status::device_error,
+              "could not " + action + ": " + cudaGetErrorString(status));
+}
+
+template <class Body>
+__device__ void for_each_index(std::int64_t first, std::int64_t end, const Body& body) {
+  for (std::int64_t i = first + blockIdx.x * threads + threadIdx.x; i < end; i += blocks * threads) body(i);
+}
+
+template <class T>
+__global__ void randomize_kernel(T* data, std::int64_t first, std::int64_t end) {
+  for_each_index(first, end, [=](std::int64_t i) { data[i] = random_element<T>(i); });
+}
+
+__global__ void pointers_kernel(char** array, std::int64_t count, char* first, std::int64_t step) {
+  for_each_index(0, count, [=](std::int64_t i) { array[i] = first + i * step; });
+}
+
+template <class T>
+__global__ void check_kernel(GemmCheck check, Verdict* overall) {
+  const std::int64_t count = check.m * check.n * check.batch;
+  double error = 0;
+  for_each_index(0, count, [&](std::int64_t index) {
+    const std::int64_t column = index / check.m;
+    const Verdict verdict = check.element<T>(index % check.m, column % check.n, column / check.n,
+                                             (count - 1 - index) % check.sampling == 0);
+    error = fmax(error, verdict.error);
+    if (!verdict.right) overall->right = false;
+  });
+  // Doubles without a sign are ordered as their bits are.
+  atomicMax(reinterpret_cast<long long*>(&overall->error), __double_as_longlong(error));
+}
+
+template <class T>
+std::unique_ptr<T, cudaError_t (*)(void*)> allocate(std::size_t bytes) {
+  T* data = nullptr;
+  must(cudaMalloc(&data, bytes), "allocate " + std::to_string(bytes) + " bytes on the GPU");
+  return {data, cudaFree};
+}
+
+class CudaWorkbench final : public Workbench {
+ public:
+  explicit CudaWorkbench(std::size_t bytes) : memory_(allocate<char>(bytes)) {}
+
+  [[nodiscard]] char* memory() const override { return memory_.get(); }
+
+  void randomize(Type type, void* data, std::int64_t first, std::int64_t end) override {
+    with_element(type, [&]<class T>(T) { randomize_kernel<<<blocks, threads>>>(static_cast<T*>(data), first, end); });
+    must(cudaGetLastError(), "make random data");
+  }
+
+  void write_pointers(char** array, std::int64_t count, char* first, std::int64_t step) override {
+    pointers_kernel<<<blocks, threads>>>(array, count, first, step);
+    must(cudaGetLastError(), "write a pointer array");
+  }
+
+  Verdict check(const GemmCheck& check) override {
+    Verdict verdict;
+    must(cudaMemcpy(verdict_.get(), &verdict, sizeof verdict, cudaMemcpyDefault), "start the check");
+    with_element(check.type, [&]<class T>(T) { check_kernel<T><<<blocks, threads>>>(check, verdict_.get()); });
+    must(cudaGetLastError(), "start the check");
+    must(cudaMemcpy(&verdict, verdict_.get(), sizeof verdict, cudaMemcpyDefault), "finish the check");
+    return verdict;
+  }
+
+  [[nodiscard]] double check_budget() const override { return 1e10; }
+
+ private:
+  std::unique_ptr<char, cudaError_t (*)(void*)> memory_;
+  std::unique_ptr<Verdict, cudaError_t (*)(void*)> verdict_ = allocate<Verdict>(sizeof(Verdict));
+};
+
+}  // namespace
+
+std::unique_ptr<Workbench> make_cuda_workbench(const Context& context, std::size_t bytes) {
+  must(cudaSetDevice(context.device()), "select the device");
+  return std::make_unique<CudaWorkbench>(bytes);
+}
+
+}  // namespace cliffless::bench

@@ -1,0 +1,79 @@
+#include "bench/gemm_case.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace cliffless::bench {
+namespace {
+
+constexpr std::int64_t operand_alignment = 256;
+
+/// cuBLAS needs this of the matrices in a pointer array.
+constexpr std::int64_t pointed_alignment = 16;
+
+std::int64_t next_multiple(std::int64_t value, std::int64_t of) { return (value + of - 1) / of * of; }
+
+double stored_bytes_per_product(const GemmCase& x) {
+  const auto elements = [&x](double rows, double cols, char op) {
+    return op == 'T' ? (cols + x.pad) * rows : (rows + x.pad) * cols;
+  };
+  const double for_pointers = x.pointers ? 3 * (pointed_alignment + sizeof(void*)) : 0;
+  return size_of(x.type) * (elements(x.m, x.k, x.ops[0]) + elements(x.k, x.n, x.ops[1]) +
+                            elements(x.m, x.n, 'N')) + for_pointers;
+}
+
+}  // namespace
+
+double GemmCase::bytes_moved() const {
+  const double c_passes = beta == 0 ? 1 : 2;
+  const double elements = 1.0 * m * k + 1.0 * k * n + c_passes * m * n;
+  return batch * (elements * size_of(type) + (pointers ? 3 * sizeof(void*) : 0));
+}
+
+double GemmCase::operations() const { return 2.0 * m * n * k * batch; }
+
+double GemmCase::bytes_at_most() const {
+  return stored_bytes_per_product(*this) * batch + 4.0 * (offset * size_of(type) + operand_alignment);
+}
+
+GemmLayout GemmCase::layout() const {
+  const int bytes = size_of(type);
+  std::int64_t used = 0;
+  const auto place = [&](std::int64_t rows, std::int64_t cols, char op) {
+    if (op == 'T') std::swap(rows, cols);
+    const std::int64_t ld = rows + pad;
+    const std::int64_t stride = next_multiple(ld * cols, pointers ? pointed_alignment / bytes : 1);
+    const std::int64_t first = used + offset;
+    used = next_multiple(first + stride * batch, operand_alignment / bytes);
+    return Storage{rows, cols, op == 'T', ld, stride, first, first + stride * batch};
+  };
+  const Storage a = place(m, k, ops[0]);
+  const Storage b = place(k, n, ops[1]);
+  const Storage c = place(m, n, 'N');
+  const std::int64_t array_bytes = pointers ? 3 * batch * std::int64_t{sizeof(void*)} : 0;
+  return {a, b, c, used, used * bytes + next_multiple(array_bytes, operand_alignment)};
+}
+
+void GemmCase::size_batch(double bytes) {
+  batch = static_cast<std::int64_t>(std::max(1.0, bytes / stored_bytes_per_product(*this)));
+}
+
+std::string GemmCase::label() const {
+  std::string text = fmt::format("{} {}x{}x{} {} batch {}", name_of(type), m, n, k, ops, batch);
+  if (beta != 0) text += fmt::format(" beta {}", beta);
+  if (pad != 0) text += fmt::format(" pad {}", pad);
+  if (offset != 0) text += fmt::format(" offset {}", offset);
+  if (pointers) text += " pointers";
+  if (hot) text += " hot";
+  if (wait) text += " wait";
+  return text;
+}
+
+std::vector<report::Parameter> GemmCase::parameters() const {
+  return {{"type", std::string(name_of(type))}, {"m", m}, {"n", n}, {"k", k}, {"batch", batch},
+          {"ops", ops}, {"beta", beta}, {"pad", pad}, {"offset", offset}, {"pointers", pointers},
+          {"hot", hot}, {"wait", wait}};
+}
+
+}  // namespace cliffless::bench

@@ -1,0 +1,59 @@
+// One row of `cliffless bench gemm`, and where its operands lie.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cliffless/types.hpp"
+#include "report/result.hpp"
+
+namespace cliffless::bench {
+
+/// A batch of column-major matrices, as BLAS has them. Distances count elements.
+struct Storage {
+  std::int64_t rows, cols;  ///< as stored: before any transposition
+  bool transposed;
+  std::int64_t ld;
+  std::int64_t stride;
+  std::int64_t first;  ///< from the start of a copy of the case's data
+  std::int64_t end;
+
+  [[nodiscard]] std::int64_t row_stride() const { return transposed ? ld : 1; }
+  [[nodiscard]] std::int64_t col_stride() const { return transposed ? 1 : ld; }
+};
+
+struct GemmLayout {
+  Storage a, b, c;
+  std::int64_t elements;  ///< of all three, with the gaps
+  std::int64_t bytes;     ///< those and the pointer arrays that follow them: a multiple of 256
+};
+
+struct GemmCase {
+  Type type = Type::f32;
+  std::int64_t m = 1, n = 1, k = 1;
+  std::int64_t batch = 1;
+  std::string ops = "NN";
+  double beta = 0;
+  std::int64_t pad = 0;     ///< elements added to each leading dimension
+  std::int64_t offset = 0;  ///< elements by which each operand misses alignment
+  bool pointers = false;
+  bool hot = false;
+  bool wait = false;
+
+  /// Each input read once, and the output written once.
+  [[nodiscard]] double bytes_moved() const;
+  [[nodiscard]] double operations() const;
+
+  /// No less than layout().bytes, and safe for any size, whereas layout() can overflow.
+  [[nodiscard]] double bytes_at_most() const;
+  [[nodiscard]] GemmLayout layout() const;
+
+  /// Sets the batch so that the operands take about this much memory.
+  void size_batch(double bytes);
+
+  [[nodiscard]] std::string label() const;
+  [[nodiscard]] std::vector<report::Parameter> parameters() const;
+};
+
+}  // namespace cliffless::bench

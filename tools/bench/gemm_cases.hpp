@@ -1,0 +1,41 @@
+// From what the user asked for to a list of cases.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "bench/gemm_case.hpp"
+
+namespace cliffless::bench {
+
+inline constexpr std::size_t max_cases = 100'000;
+
+struct Shape {
+  std::int64_t m, n, k;
+};
+
+/// An empty list leaves that parameter to its default, or to chance.
+struct GemmRequest {
+  std::vector<Shape> shapes = {};
+  std::vector<Type> types = {};
+  std::vector<std::string> ops = {};
+  std::vector<std::int64_t> batches = {};
+  std::vector<double> betas = {};
+  std::vector<std::int64_t> pads = {};
+  std::vector<std::int64_t> offsets = {};
+  bool pointers = false;
+  bool hot = false;
+  bool wait = false;
+  double bytes = 512e6;  ///< sets the batch where `batches` is empty
+};
+
+std::vector<GemmCase> every_combination(const GemmRequest& request);
+
+/// Draws each parameter from its list. The same seed gives the same cases on any machine.
+std::vector<GemmCase> random_cases(const GemmRequest& request, std::size_t count, std::uint64_t seed);
+
+/// A few cases of each kind that users meet.
+std::vector<GemmCase> headline_cases(double bytes);
+
+}  // namespace cliffless::bench

@@ -1,0 +1,48 @@
+// What each subcommand does once its flags are read. Each returns the exit status.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "cli/lists.hpp"
+#include "cliffless/context.hpp"
+#include "report/result.hpp"
+
+namespace cliffless::cli {
+
+inline constexpr int exit_failed = 1;  ///< a check failed, or the device or a file did
+inline constexpr int exit_usage = 2;   ///< the request was refused, and nothing ran
+
+struct CommonFlags {
+  std::string command;  ///< the whole command line, for the record
+  std::optional<std::string> device;
+  int threads = 0;
+  std::optional<std::string> json;
+};
+
+struct BenchFlags {
+  std::optional<std::string> csv;
+  std::optional<double> megabytes;
+  double sample_seconds = 0.1;
+};
+
+struct GemmFlags {
+  Given sizes{"size"}, m{"--m"}, n{"--n"}, k{"--k"};
+  Given batch{"--batch"}, type{"--type"}, ops{"--ops"}, beta{"--beta"}, pad{"--pad"}, offset{"--offset"};
+  bool pointers = false;
+  bool hot = false;
+  bool wait = false;
+  std::size_t random = 0;
+  std::uint64_t seed = 1;
+};
+
+int info(const CommonFlags& common);
+
+/// With no `gemm`, the headline cases.
+int bench(const CommonFlags& common, const BenchFlags& flags, const GemmFlags* gemm);
+
+Context open_device(const CommonFlags& common);
+report::Machine measure_machine(const Context& context);
+
+}  // namespace cliffless::cli

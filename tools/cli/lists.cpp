@@ -1,0 +1,146 @@
+#include "cli/lists.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <stdexcept>
+
+namespace cliffless::cli {
+namespace {
+
+using bench::max_cases;
+
+/// Doubles are exact up to here, and no memory holds more.
+constexpr double largest_integer = 1e15;
+
+std::vector<std::string> split(std::string_view text, std::string_view separator) {
+  std::vector<std::string> parts;
+  for (std::size_t end = 0; (end = text.find(separator)) != std::string_view::npos;) {
+    parts.emplace_back(text.substr(0, end));
+    text.remove_prefix(end + separator.size());
+  }
+  parts.emplace_back(text);
+  return parts;
+}
+
+/// Joins what `parse` makes of each item, which it gets in lower case and without outer spaces.
+template <class Parse>
+auto parse_items(const Given& given, const Parse& parse) {
+  decltype(parse(std::string())) all;
+  for (const std::string& text : given.texts) {
+    for (const std::string& item : split(text, ",")) {
+      std::string plain = item.substr(0, item.find_last_not_of(' ') + 1);
+      plain.erase(0, plain.find_first_not_of(' '));
+      for (char& letter : plain) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+      try {
+        const auto values = parse(plain);
+        all.insert(all.end(), values.begin(), values.end());
+        if (all.size() > max_cases) throw std::invalid_argument(fmt::format("makes more than {} cases", max_cases));
+      } catch (const std::invalid_argument& error) {
+        throw std::invalid_argument(fmt::format("{}: '{}' {}", given.flag, item, error.what()));
+      }
+    }
+  }
+  return all;
+}
+
+std::optional<double> number_in(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+std::int64_t integer_in(std::string_view text, std::int64_t least, std::string_view part = "") {
+  const auto value = number_in(text);
+  if (!value || *value != std::floor(*value)) {
+    throw std::invalid_argument("is not a whole number, or a range such as 2..9, 8..64:8 or 2..64:*2");
+  }
+  if (*value < least) throw std::invalid_argument(fmt::format("is too small: the least{} is {}", part, least));
+  if (*value > largest_integer) throw std::invalid_argument("is too large: the most is 1e15");
+  return static_cast<std::int64_t>(*value);
+}
+
+std::vector<std::int64_t> range_in(const std::string& text, std::int64_t least) {
+  const std::size_t dots = text.find("..");
+  if (dots == std::string::npos) return {integer_in(text, least)};
+  const std::size_t colon = std::min(text.find(':', dots), text.size());
+  const std::int64_t first = integer_in(text.substr(0, dots), least);
+  const std::int64_t last = integer_in(text.substr(dots + 2, colon - dots - 2), least);
+  const std::string step = colon < text.size() ? text.substr(colon + 1) : "1";
+  const bool multiplies = step.starts_with('*');
+  const std::int64_t factor = multiplies ? integer_in(step.substr(1), 2, " factor") : 1;
+  const std::int64_t term = multiplies ? 0 : integer_in(step, 1, " step");
+  if (last < first) throw std::invalid_argument("ends before it starts");
+  if (multiplies && first == 0) throw std::invalid_argument("cannot grow from 0 by a factor");
+
+  std::vector<std::int64_t> values = {first};
+  while (values.size() <= max_cases && values.back() <= (last - term) / factor) {
+    values.push_back(values.back() * factor + term);
+  }
+  return values;
+}
+
+}  // namespace
+
+std::vector<std::int64_t> parse_integers(const Given& given, std::int64_t least) {
+  return parse_items(given, [least](const std::string& item) { return range_in(item, least); });
+}
+
+std::vector<bench::Shape> parse_shapes(const Given& given) {
+  return parse_items(given, [](const std::string& item) {
+    std::vector<std::string> sides = split(item, item.find("×") == std::string::npos ? "x" : "×");
+    if (sides.size() == 3) return cross(range_in(sides[0], 1), range_in(sides[1], 1), range_in(sides[2], 1));
+    if (sides.size() != 1) throw std::invalid_argument("needs one side, or three as in MxNxK");
+    std::vector<bench::Shape> squares;
+    for (const std::int64_t side : range_in(item, 1)) squares.push_back({side, side, side});
+    return squares;
+  });
+}
+
+std::vector<double> parse_numbers(const Given& given) {
+  return parse_items(given, [](const std::string& item) {
+    const auto value = number_in(item);
+    if (!value) throw std::invalid_argument("is not a finite number");
+    return std::vector{*value};
+  });
+}
+
+std::vector<Type> parse_types(const Given& given) {
+  return parse_items(given, [](const std::string& item) {
+    std::vector types = {Type::f32, Type::f64, Type::f16, Type::bf16};
+    std::erase_if(types, [&item](Type type) { return item != "all" && item != name_of(type); });
+    if (types.empty()) throw std::invalid_argument("is none of f32, f64, f16, bf16 and all");
+    return types;
+  });
+}
+
+std::vector<std::string> parse_ops(const Given& given) {
+  return parse_items(given, [](const std::string& item) -> std::vector<std::string> {
+    if (item == "all") return {"NN", "NT", "TN", "TT"};
+    if (item.size() != 2 || item.find_first_not_of("nt") != std::string::npos) {
+      throw std::invalid_argument("is none of NN, NT, TN, TT and all");
+    }
+    return {{item[0] == 't' ? 'T' : 'N', item[1] == 't' ? 'T' : 'N'}};
+  });
+}
+
+std::vector<bench::Shape> cross(const std::vector<std::int64_t>& ms, const std::vector<std::int64_t>& ns,
+                                const std::vector<std::int64_t>& ks) {
+  if (ms.size() * ns.size() * ks.size() > max_cases) {
+    throw std::invalid_argument(fmt::format("makes more than {} cases", max_cases));
+  }
+  std::vector<bench::Shape> shapes;
+  for (const std::int64_t m : ms) {
+    for (const std::int64_t n : ns) {
+      for (const std::int64_t k : ks) shapes.push_back({m, n, k});
+    }
+  }
+  return shapes;
+}
+
+}  // namespace cliffless::cli

@@ -1,0 +1,117 @@
+// The command line. This is the only file that knows CLI11.
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <span>
+#include <stdexcept>
+
+#include "cli/commands.hpp"
+
+namespace cliffless::cli {
+namespace {
+
+/// CLI::Range lets a NaN through, and prints its bounds with six decimals.
+CLI::Validator between(double least, double most) {
+  const std::string range = CLI::detail::to_string(least) + " to " + CLI::detail::to_string(most);
+  const auto check = [=](const std::string& text) {
+    double value = 0;
+    const bool fits = CLI::detail::lexical_cast(text, value) && value >= least && value <= most;
+    return fits ? "" : "'" + text + "' is not a number from " + range;
+  };
+  return {check, ""};
+}
+
+void add_common(CLI::App& app, CommonFlags& flags) {
+  app.add_option("--device", flags.device, "cpu, cuda or cuda:N; by default a GPU if there is one")->type_name("NAME");
+  app.add_option("--threads", flags.threads, "On the CPU; by default one for each core")->type_name("N")->check(between(1, 4096));
+  app.add_option("--json", flags.json, "Write the results as JSON; - is standard output")->type_name("FILE");
+}
+
+void add_bench(CLI::App& app, CommonFlags& common, BenchFlags& flags) {
+  add_common(app, common);
+  app.add_option("--csv", flags.csv, "Write the results as CSV")->type_name("FILE");
+  app.add_option("--megabytes", flags.megabytes, "The data of a case with no --batch: 512, or on the CPU 32 a thread")
+      ->type_name("MB")->check(between(0.001, 1e9));
+  app.add_option("--sample-seconds", flags.sample_seconds, "How long to take samples of each timing: 0.1")
+      ->type_name("S")->check(between(0.001, 3600));
+}
+
+void add_gemm(CLI::App& app, GemmFlags& flags) {
+  const auto list = [&app](const std::string& names, Given& given, const std::string& help) {
+    return app.add_option(names, given.texts, help)->type_name("LIST")->allow_extra_args(false);
+  };
+  list("sizes,--size,--sizes", flags.sizes, "Sides of square products, or MxNxK")->allow_extra_args();
+  list("-m,--m", flags.m, "Rows of C; with --n and --k, in place of sizes");
+  list("-n,--n", flags.n, "Columns of C");
+  list("-k,--k", flags.k, "Length of the sums");
+  list("--batch", flags.batch, "Products in a call; by default what fills --megabytes");
+  list("--type", flags.type, "f32 (the default), f64, f16, bf16 or all");
+  list("--ops", flags.ops, "Transposition of A and B: NN (the default), NT, TN, TT or all");
+  list("--beta", flags.beta, "C = A*B + beta*C: 0");
+  list("--pad", flags.pad, "Elements added to each leading dimension: 0");
+  list("--offset", flags.offset, "Elements by which each operand misses alignment: 0");
+  app.add_flag("--pointers", flags.pointers, "Pass arrays of pointers to the matrices");
+  app.add_flag("--hot", flags.hot, "Let the data stay in cache");
+  app.add_flag("--wait", flags.wait, "Time the launch and the wait too, on the host's clock");
+  auto* random = app.add_option("--random", flags.random, "Draw N cases: from the lists given, and the rest by chance")
+                     ->type_name("N")->check(between(1, bench::max_cases));
+  app.add_option("--seed", flags.seed, "For --random: 1")->type_name("S")->check(between(0, 1e19))->needs(random);
+  app.footer(
+      "A LIST has commas between items such as 7, 1e6, 2..9, 8..64:8 (a step) and 2..64:*2.\n\n"
+      "Examples:\n"
+      "  cliffless bench gemm 3 30..33 8x8x64 --type f32,f16 --ops NN,NT\n"
+      "  cliffless bench gemm --random 150 --seed 7 --json results.json");
+}
+
+/// As a shell would take it again.
+std::string command_line(std::span<char*> arguments) {
+  std::string line = "cliffless";
+  for (const std::string word : arguments.subspan(1)) {
+    const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::string_view("-_.,:/=").find(c) != std::string_view::npos; };
+    const bool plain = !word.empty() && std::ranges::all_of(word, is_plain);
+    line += plain ? ' ' + word : " '" + CLI::detail::find_and_replace(word, "'", "'\\''") + "'";
+  }
+  return line;
+}
+
+int run(int argc, char** argv) {
+  CommonFlags common;
+  BenchFlags bench_flags;
+  GemmFlags gemm_flags;
+  common.command = command_line({argv, static_cast<std::size_t>(argc)});
+
+  CLI::App app("Matrix products near the hardware's limit at every shape", "cliffless");
+  app.set_version_flag("--version", std::string("cliffless ") + cliffless_version());
+  app.require_subcommand(0, 1);
+  CLI::App& info_app = *app.add_subcommand("info", "Describe the device, and measure its ceilings");
+  add_common(info_app, common);
+  info_app.footer("Example:\n  cliffless info --device cuda:1");
+  CLI::App& bench_app = *app.add_subcommand("bench", "Check and time our kernels beside the peer and the limit");
+  add_bench(bench_app, common, bench_flags);
+  bench_app.footer("With no subcommand, a headline table.\n\nExample:\n  cliffless bench --json headline.json");
+  CLI::App& gemm_app = *bench_app.add_subcommand("gemm", "Batched matrix products of your choice");
+  add_gemm(gemm_app, gemm_flags);
+  add_bench(gemm_app, common, bench_flags);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : exit_usage;
+  }
+  if (info_app) return info(common);
+  if (bench_app) return bench(common, bench_flags, gemm_app ? &gemm_flags : nullptr);
+  std::fputs(app.help().c_str(), stderr);
+  return exit_usage;
+}
+
+}  // namespace
+}  // namespace cliffless::cli
+
+int main(int argc, char** argv) {
+  using namespace cliffless::cli;
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "cliffless: %s\n", error.what());
+    return dynamic_cast<const std::invalid_argument*>(&error) != nullptr ? exit_usage : exit_failed;
+  }
+}

@@ -1,0 +1,66 @@
+#include "report/output_file.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <string>
+#include <system_error>
+
+namespace cliffless::report {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void cannot_write(const fs::path& path, int error) {
+  throw std::system_error(error, std::generic_category(), "cannot write '" + path.string() + "'");
+}
+
+/// Returns 0 or the error's number.
+int put(std::FILE* file, std::string_view content) {
+  if (file == nullptr) return errno;
+  const bool written = std::fwrite(content.data(), 1, content.size(), file) == content.size() &&
+                       std::fflush(file) == 0;
+  const int error = written ? 0 : errno;
+  if (file != stdout && std::fclose(file) != 0 && written) return errno;
+  return error;
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const fs::path& path) : path_(path) {
+  if (is_standard_output()) return;
+  std::error_code ignored;
+  if (path.empty()) cannot_write(path, ENOENT);
+  if (fs::is_directory(path, ignored)) cannot_write(path, EISDIR);
+  if (fs::exists(path, ignored) && access(path.c_str(), W_OK) != 0) cannot_write(path, errno);
+  if (is_stream()) return;
+  path_ = fs::weakly_canonical(fs::absolute(path));  // so that a link's target is replaced, not the link
+  if (const int error = put(std::fopen(draft().c_str(), "wx"), ""); error != 0) cannot_write(path, error);
+  fs::remove(draft());
+}
+
+void OutputFile::write(std::string_view content) const {
+  if (is_stream()) {
+    std::FILE* file = is_standard_output() ? stdout : std::fopen(path_.c_str(), "a");
+    if (const int error = put(file, content); error != 0) cannot_write(path_, error);
+    return;
+  }
+  int error = put(std::fopen(draft().c_str(), "wx"), content);
+  if (error == 0 && std::rename(draft().c_str(), path_.c_str()) != 0) error = errno;
+  if (error == 0) return;
+  std::remove(draft().c_str());
+  cannot_write(path_, error);
+}
+
+/// A pipe or a device cannot be replaced.
+bool OutputFile::is_stream() const {
+  std::error_code ignored;
+  return is_standard_output() || fs::is_other(path_, ignored);
+}
+
+fs::path OutputFile::draft() const {
+  return path_.parent_path() / (".cliffless-" + std::to_string(getpid()) + ".tmp");
+}
+
+}  // namespace cliffless::report

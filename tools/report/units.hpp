@@ -1,0 +1,40 @@
+// Quantities as people read them. Prefixes are decimal.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+#include <string>
+
+namespace cliffless::report {
+
+/// At least three digits, and no exponent.
+inline std::string format_number(double value) {
+  const int decimals = (value < 99.95 ? 1 : 0) + (value < 9.995 ? 1 : 0);
+  return fmt::format("{:.{}f}", value, decimals);
+}
+
+inline std::string format_seconds(double seconds) {
+  if (seconds < 999.5e-9) return format_number(seconds * 1e9) + " ns";
+  if (seconds < 999.5e-6) return format_number(seconds * 1e6) + " µs";
+  if (seconds < 999.5e-3) return format_number(seconds * 1e3) + " ms";
+  return format_number(seconds) + " s";
+}
+
+inline std::string format_bytes(double bytes) {
+  constexpr std::array units = {"kB", "MB", "GB", "TB", "PB", "EB"};
+  std::size_t unit = 0;
+  for (bytes /= 1e3; bytes >= 999.5 && unit + 1 < units.size(); bytes /= 1e3) ++unit;
+  return format_number(bytes) + ' ' + units[unit];
+}
+
+inline std::string format_bandwidth(double bytes_per_second) {
+  return format_number(bytes_per_second / 1e9) + " GB/s";
+}
+
+inline std::string format_rate(double operations_per_second) {
+  return format_number(operations_per_second / 1e9) + " GFLOP/s";
+}
+
+}  // namespace cliffless::report
