@@ -63,15 +63,23 @@ struct GemmProblem {
   bool swapped = false;  ///< a is the caller's bᵀ, and b the caller's aᵀ
 };
 
-/// The first element of matrix `index`, counted with dimension 0 fastest.
-CLIFFLESS_HOST_DEVICE inline char* matrix_address(const Operand& operand, const Batch& batch,
-                                                  std::int64_t index, int element_bytes) {
+/// The batch strides that lead to matrix `index`, counted with dimension 0 fastest.
+CLIFFLESS_HOST_DEVICE inline std::int64_t batch_offset(const Operand& operand, const Batch& batch,
+                                                       std::int64_t index) {
+  if (batch.dims <= 1) return index * operand.batch_stride[0];
   std::int64_t offset = 0;
   for (int d = 0; d < batch.dims; ++d) {
-    const std::int64_t outer = d + 1 < batch.dims ? index / batch.count[d] : 0;
+    const std::int64_t outer = index / batch.count[d];
     offset += (index - outer * batch.count[d]) * operand.batch_stride[d];
     index = outer;
   }
+  return offset;
+}
+
+/// The first element of that matrix.
+CLIFFLESS_HOST_DEVICE inline char* matrix_address(const Operand& operand, const Batch& batch,
+                                                  std::int64_t index, int element_bytes) {
+  const std::int64_t offset = batch_offset(operand, batch, index);
   if (operand.indirect) return static_cast<char* const*>(operand.data)[offset];
   return static_cast<char*>(const_cast<void*>(operand.data)) + offset * element_bytes;
 }

@@ -5,184 +5,21 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <limits>
+#include <cmath>
+#include <span>
 #include <vector>
 
 #include "plan/bank_conflicts.hpp"
-#include "plan/costs.hpp"
+#include "plan/tiling.hpp"
 
 namespace cliffless::plan {
 namespace {
 
-enum Which { operand_a, operand_b, operand_c };
-
 using Options = std::array<std::vector<StagingOption>, 3>;
 
-/// A tile laid over the product, in one orientation.
-struct Tiling {
-  int tile;
-  bool transposed;
-  int row_tiles, col_tiles;
-  double instructions;             ///< warp instructions per matrix
-  std::array<double, 3> accesses;  ///< warp-wide shared-memory accesses per matrix, by operand
-
-  [[nodiscard]] double least_cost() const {
-    return instructions * costs::per_warp_instruction +
-           (accesses[0] + accesses[1] + accesses[2]) * costs::per_wavefront;
-  }
-};
-
-Tiling lay_tile(const GemmProblem& problem, int index, bool transposed) {
-  const Tile tile = tiles[index];
-  const auto m = static_cast<int>(transposed ? problem.n : problem.m);
-  const auto n = static_cast<int>(transposed ? problem.m : problem.n);
-  const auto k = static_cast<int>(problem.k);
-  const bool is_half = size_of(problem.type) == 2;
-  const int row_tiles = ceil_div(m, tile.rows);
-  const int col_tiles = ceil_div(n, tile.cols);
-  const double warps = static_cast<double>(row_tiles) * col_tiles * tile.threads() / warp_size;
-
-  // Per thread.
-  const int a_rows = tile.unit == Unit::fma ? tile.rows : tile.rows / 8;
-  const int b_cols = tile.unit == Unit::fma ? tile.cols : tile.cols / 8;
-  const int outputs = tile.rows * tile.cols / tile.threads();
-  const int steps = tile.unit == Unit::fma ? k : ceil_div(k, 4);
-  const int loads = a_rows + b_cols;
-  double per_step = 0;
-  if (tile.unit == Unit::fma) {
-    per_step = loads * (is_half ? 2 : 1) + outputs * (problem.type == Type::f64 ? 2 : 1) + 2;
-  } else if (is_half) {
-    per_step = loads * 1.5 + outputs / 4.0 + 2;
-  } else {
-    per_step = loads * (problem.type == Type::f32 ? 5 : 1) + outputs * 2 + 2;
-  }
-  const double instructions = 22 + 2 * loads + steps * per_step + outputs * (is_half ? 6 : 5);
-  const int c_accesses = problem.beta.is(0) ? outputs : 2 * outputs;
-  return {index,
-          transposed,
-          row_tiles,
-          col_tiles,
-          warps * instructions,
-          {warps * steps * a_rows, warps * steps * b_cols, warps * c_accesses}};
-}
-
-/// The element of an operand that each lane of a warp touches first.
-struct Footprint {
-  std::array<int, warp_size> matrix{}, row{}, col{};
-};
-
-Footprint footprint(const GemmProblem& problem, const Tiling& tiling, Which which) {
-  const auto m = static_cast<int>(problem.m);
-  const auto n = static_cast<int>(problem.n);
-  const auto k = static_cast<int>(problem.k);
-  const Divisor row_tiles(tiling.row_tiles);
-  const Divisor col_tiles(tiling.col_tiles);
-  Footprint lanes;
-  for (int lane = 0; lane < warp_size; ++lane) {
-    if (tiles[tiling.tile].unit == Unit::fma) {
-      // The second warp, because the first is untypical in starting where a matrix does.
-      const auto [rest, tile_row] = row_tiles.divide(warp_size + lane);
-      const auto [matrix, tile_col] = col_tiles.divide(rest);
-      lanes.matrix[lane] = matrix;
-      lanes.row[lane] = which == operand_b ? 0 : tile_row;
-      lanes.col[lane] = which == operand_a ? 0 : tile_col;
-    } else {
-      const int group = lane / 4;
-      const int member = lane % 4;
-      const int depth = std::min(member, k - 1);
-      lanes.row[lane] = which == operand_b ? depth : std::min(group, m - 1);
-      lanes.col[lane] =
-          which == operand_a ? depth : std::min(which == operand_b ? group : 2 * member, n - 1);
-    }
-  }
-  return lanes;
-}
-
-Staging mirrored(Staging staging) {
-  std::swap(staging.row_pitch, staging.col_pitch);
-  return staging;
-}
-
-StagingOption cheapest_staging(const std::vector<StagingOption>& options, const Footprint& lanes,
-                               double accesses, bool transposed, int element_bytes, double& waves) {
-  StagingOption best{{}, std::numeric_limits<double>::infinity()};
-  double best_waves = 0;
-  for (const StagingOption& option : options) {
-    if (option.cost + accesses * costs::per_wavefront >= best.cost) break;
-    const Staging staging = transposed ? mirrored(option.staging) : option.staging;
-    std::array<int, warp_size> addresses{};
-    for (int lane = 0; lane < warp_size; ++lane) {
-      addresses[lane] = lanes.matrix[lane] * staging.matrix_pitch +
-                        lanes.row[lane] * staging.row_pitch + lanes.col[lane] * staging.col_pitch;
-    }
-    const double w = accesses * wavefronts(addresses, element_bytes);
-    const double cost = option.cost + w * costs::per_wavefront;
-    if (cost < best.cost) best = {staging, cost}, best_waves = w;
-  }
-  waves += best_waves;
-  return best;
-}
-
-StagedPlan stage_operands(const GemmProblem& problem, const Tiling& tiling, const Options& options) {
-  const GemmProblem oriented = tiling.transposed ? transposed(problem) : problem;
-  StagedPlan plan;
-  plan.tile = tiling.tile;
-  plan.transposed = tiling.transposed;
-  plan.row_tiles = Divisor(tiling.row_tiles);
-  plan.col_tiles = Divisor(tiling.col_tiles);
-  plan.cost = tiling.instructions * costs::per_warp_instruction;
-  plan.instructions = tiling.instructions;
-  const auto stage = [&](Which which, Which source) {
-    const StagingOption best =
-        cheapest_staging(options[source], footprint(oriented, tiling, which),
-                         tiling.accesses[which], tiling.transposed, size_of(problem.type), plan.waves);
-    plan.cost += best.cost;
-    return best.staging;
-  };
-  if (problem.k > 0) {
-    plan.a = stage(operand_a, tiling.transposed ? operand_b : operand_a);
-    plan.b = stage(operand_b, tiling.transposed ? operand_a : operand_b);
-  }
-  plan.c = stage(operand_c, operand_c);
-  return plan;
-}
-
-void lay_out_shared_memory(StagedPlan& plan, int matrices) {
-  plan.matrices_per_block = matrices;
-  plan.shared_bytes = staged_header_bytes;
-  for (Staging* staging : {&plan.a, &plan.b, &plan.c}) {
-    staging->offset = plan.shared_bytes;
-    plan.shared_bytes += region_bytes(*staging, matrices);
-  }
-  for (Staging* staging : {&plan.a, &plan.b, &plan.c}) {
-    staging->table_offset = plan.shared_bytes;
-    if (staging->listed) plan.shared_bytes += matrices * static_cast<int>(sizeof(void*));
-  }
-}
-
-void size_blocks(StagedPlan& plan, const GemmProblem& problem, const DeviceFacts& facts,
-                 const StagedChoices& choices) {
-  int bytes_per_matrix = 0;
-  for (const Staging* staging : {&plan.a, &plan.b, &plan.c}) {
-    bytes_per_matrix += staging->matrix_pitch + (staging->listed ? int{sizeof(void*)} : 0);
-  }
-  const int block_bytes = choices.block_bytes.value_or(24 * 1024);
-  const std::int64_t to_fill_card = ceil_div(planned_batch(problem), 4 * facts.multiprocessors);
-  auto matrices = static_cast<int>(
-      std::clamp<std::int64_t>(block_bytes / std::max(bytes_per_matrix, 1), 1, to_fill_card));
-
-  const int threads_per_matrix =
-      plan.row_tiles.value() * plan.col_tiles.value() * tiles[plan.tile].threads();
-  const int threads = choices.threads.value_or(128);
-  // As few rounds as the threads allow, all of them full.
-  const int most_slots = std::clamp(threads / threads_per_matrix, 1, matrices);
-  const int rounds = std::max(1, (matrices + most_slots / 2) / most_slots);
-  plan.slots = std::min(most_slots, ceil_div(matrices, rounds));
-  matrices = rounds * plan.slots;
-  plan.threads = std::clamp(round_up(plan.slots * threads_per_matrix, warp_size), threads, staged_max_threads);
-  plan.bulk = facts.architecture >= 90;
-  lay_out_shared_memory(plan, matrices);
-}
+/// Smaller blocks spend too much on starting, and of larger ones too few fit to cover each other.
+constexpr std::array block_sizes = {BlockSize{96, 20 << 10}, BlockSize{128, 26 << 10},
+                                    BlockSize{160, 35 << 10}, BlockSize{192, 42 << 10}};
 
 bool may_fit(const GemmProblem& problem, const DeviceFacts& facts) {
   const std::int64_t limit = facts.shared_bytes_per_block / size_of(problem.type);
@@ -199,9 +36,16 @@ Options options_for(const GemmProblem& problem) {
   };
   return {options(problem.a, problem.m, problem.k, Role::input),
           options(problem.b, problem.k, problem.n, Role::input),
-          options(problem.c, problem.m, problem.n, Role::output)};
+          options(problem.c, problem.m, problem.n, problem.beta.is(0) ? Role::output : Role::both)};
 }
 
+/// With full warps and no bank conflicts.
+double least_cycles(const Tiling& tiling) {
+  const auto [a, b, c] = tiling.accesses;
+  return tiling.warps_per_matrix() * (tiling.costs.cycles() + Costs{{Cost::wavefront, a + b + c}}.cycles());
+}
+
+/// The most promising first.
 std::vector<Tiling> tilings_for(const GemmProblem& problem, const DeviceFacts& facts,
                                 const StagedChoices& choices) {
   std::vector<Tiling> tilings;
@@ -216,8 +60,92 @@ std::vector<Tiling> tilings_for(const GemmProblem& problem, const DeviceFacts& f
       tilings.push_back(lay_tile(problem, index, transposed));
     }
   }
-  std::ranges::stable_sort(tilings, {}, &Tiling::least_cost);
+  std::ranges::stable_sort(tilings, {}, least_cycles);
   return tilings;
+}
+
+/// Weighs the cost of each copy against the bank conflicts that its layout causes.
+StagingOption cheapest_staging(std::span<const StagingOption> options, const Tiling& tiling, Which which,
+                               int element_bytes) {
+  const Footprint footprint(tiling, which);
+  const double accesses = tiling.warps_per_matrix() * tiling.accesses[which];
+  const double least_for_access = Costs{{Cost::wavefront, accesses}}.cycles();
+  StagingOption best{{}, {{Cost::wavefront, HUGE_VAL}}};
+  for (StagingOption option : options) {
+    if (option.costs.cycles() + least_for_access >= best.costs.cycles()) break;
+    if (tiling.transposed) std::swap(option.staging.row_pitch, option.staging.col_pitch);
+    option.costs.add(Cost::wavefront, accesses * wavefronts(footprint.addresses(option.staging), element_bytes));
+    if (option.costs.cycles() < best.costs.cycles()) best = option;
+  }
+  return best;
+}
+
+StagedPlan stage_operands(const GemmProblem& problem, const Tiling& tiling, const Options& options) {
+  StagedPlan plan;
+  plan.tile = tiling.tile;
+  plan.transposed = tiling.transposed;
+  plan.row_tiles = Divisor(tiling.row_tiles);
+  plan.col_tiles = Divisor(tiling.col_tiles);
+  const auto stage = [&](Which which, Which source) {
+    const StagingOption best = cheapest_staging(options[source], tiling, which, size_of(problem.type));
+    plan.costs.add(best.costs);
+    return best.staging;
+  };
+  if (problem.k > 0) {
+    plan.a = stage(operand_a, tiling.transposed ? operand_b : operand_a);
+    plan.b = stage(operand_b, tiling.transposed ? operand_a : operand_b);
+  }
+  plan.c = stage(operand_c, operand_c);
+  return plan;
+}
+
+/// Sets the matrices, slots and threads of a block.
+void size_block(StagedPlan& plan, const Tiling& tiling, BlockSize aim, std::int64_t most_matrices) {
+  int bytes_per_matrix = 0;
+  for (const Staging* staging : {&plan.a, &plan.b, &plan.c}) {
+    bytes_per_matrix += staging->matrix_pitch + (staging->listed ? int{sizeof(void*)} : 0);
+  }
+  const auto matrices = static_cast<int>(
+      std::clamp<std::int64_t>(aim.shared_bytes / std::max(bytes_per_matrix, 1), 1, most_matrices));
+  // As few rounds as the threads allow, all of them full.
+  const int most_slots = std::clamp(aim.threads / tiling.threads_per_matrix(), 1, matrices);
+  const int rounds = (matrices + most_slots / 2) / most_slots;
+  plan.slots = std::min(most_slots, ceil_div(matrices, rounds));
+  plan.matrices_per_block = rounds * plan.slots;
+  plan.threads = std::clamp(round_up(plan.slots * tiling.threads_per_matrix(), warp_size),
+                            plan.all_threads_copy() ? aim.threads : warp_size, staged_max_threads);
+}
+
+void lay_out_shared_memory(StagedPlan& plan) {
+  plan.shared_bytes = staged_header_bytes;
+  for (Staging* staging : {&plan.a, &plan.b, &plan.c}) {
+    share_out(*staging, plan.matrices_per_block, plan.threads);
+    staging->offset = plan.shared_bytes;
+    plan.shared_bytes += region_bytes(*staging, plan.matrices_per_block);
+  }
+  for (Staging* staging : {&plan.a, &plan.b, &plan.c}) {
+    staging->table_offset = plan.shared_bytes;
+    if (staging->listed) plan.shared_bytes += plan.matrices_per_block * static_cast<int>(sizeof(void*));
+  }
+}
+
+void add_block_costs(StagedPlan& plan, const Tiling& tiling, const DeviceFacts& facts) {
+  const double matrices = plan.matrices_per_block;
+  const double rounds = matrices / plan.slots;
+  const int tile_threads = plan.slots * tiling.threads_per_matrix();
+  plan.costs.add(tiling.costs, rounds * ceil_div(tile_threads, warp_size) / matrices);
+  plan.costs.add(Cost::warp, ceil_div(plan.threads, warp_size) / matrices);
+  for (const Staging* staging : {&plan.a, &plan.b, &plan.c}) {
+    plan.costs.add(Cost::copy_start, (ceil_div(staging->body.positions, warp_size) + ceil_div(staging->edges.positions, warp_size)) / matrices);
+  }
+
+  constexpr int reserved_bytes = 1024;       // of shared memory, by the driver for each block
+  const int blocks = std::clamp(facts.shared_bytes_per_multiprocessor / (plan.shared_bytes + reserved_bytes), 1,
+                                staged_resident_threads / plan.threads);
+  const double kilobytes = facts.shared_bytes_per_multiprocessor / 1e3 / blocks / matrices;
+  const double instructions = rounds * ceil_div(tile_threads, plan.threads) * tiling.instructions;
+  plan.costs.add(Cost::held_room, kilobytes * instructions / 1e3);
+  plan.costs.add(Cost::lonely_room, kilobytes / blocks);
 }
 
 const char* name_of(Copy copy) {
@@ -239,16 +167,25 @@ std::optional<StagedPlan> plan_staged(const GemmProblem& problem, const DeviceFa
                                       const StagedChoices& choices) {
   if (!may_fit(problem, facts)) return std::nullopt;
   const Options options = options_for(problem);
-  double least_copy_cost = 0;
-  for (const auto& list : options) least_copy_cost += list.empty() ? 0 : list.front().cost;
+  double least_for_copies = 0;
+  for (const auto& list : options) least_for_copies += list.empty() ? 0 : list.front().costs.cycles();
+  const auto aims = choices.block ? std::span(&*choices.block, 1) : std::span<const BlockSize>(block_sizes);
+  // A short batch is spread over the whole card.
+  const std::int64_t most_matrices = ceil_div(planned_batch(problem), 4 * facts.multiprocessors);
 
   std::optional<StagedPlan> best;
   for (const Tiling& tiling : tilings_for(problem, facts, choices)) {
-    if (best && tiling.least_cost() + least_copy_cost >= best->cost) break;
-    StagedPlan plan = stage_operands(problem, tiling, options);
-    if (best && plan.cost >= best->cost) continue;
-    size_blocks(plan, problem, facts, choices);
-    if (plan.shared_bytes <= facts.shared_bytes_per_block) best = plan;
+    if (best && least_cycles(tiling) + least_for_copies >= best->costs.cycles()) break;
+    const StagedPlan staged = stage_operands(problem, tiling, options);
+    for (const BlockSize aim : aims) {
+      StagedPlan plan = staged;
+      plan.bulk = facts.architecture >= 90;
+      size_block(plan, tiling, aim, most_matrices);
+      lay_out_shared_memory(plan);
+      if (plan.shared_bytes > facts.shared_bytes_per_block) continue;
+      add_block_costs(plan, tiling, facts);
+      if (!best || plan.costs.cycles() < best->costs.cycles()) best = plan;
+    }
   }
   return best;
 }

@@ -14,6 +14,9 @@ namespace cliffless::plan {
 
 inline constexpr int staged_max_threads = 256;
 
+/// On one multiprocessor, which leaves each thread 64 registers.
+inline constexpr int staged_resident_threads = 1024;
+
 /// Shared memory starts with the barrier on which bulk copies complete.
 inline constexpr int staged_header_bytes = 128;
 
@@ -27,16 +30,25 @@ struct StagedPlan {
   int shared_bytes = 0;
   Divisor row_tiles, col_tiles;
   Staging a, b, c;
-  double cost = 0;  ///< multiprocessor cycles per matrix, apart from waiting for memory
-  double instructions = 0, waves = 0;
+  Costs costs;
+
+  /// If not, one warp drives the copy engine and the others only multiply.
+  [[nodiscard]] bool all_threads_copy() const {
+    return !bulk || a.copy != Copy::span || b.copy != Copy::span || c.copy != Copy::span;
+  }
+};
+
+/// What a block aims at; whole matrices and whole tiles decide the rest.
+struct BlockSize {
+  int threads;
+  int shared_bytes;
 };
 
 /// Overrides for tuning runs; what is unset, the planner chooses.
 struct StagedChoices {
   std::optional<int> tile = {};
   std::optional<bool> transposed = {};
-  std::optional<int> threads = {};
-  std::optional<int> block_bytes = {};
+  std::optional<BlockSize> block = {};
 };
 
 /// The batch's size as far as it affects a plan: coarse, so that plans can be reused as it varies.

@@ -1,11 +1,10 @@
 #include "plan/staging.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 #include <optional>
 
-#include "plan/costs.hpp"
+#include "plan/tile.hpp"
 
 namespace cliffless::plan {
 namespace {
@@ -59,7 +58,7 @@ class OptionBuilder {
     }
     add_line_runs();
     add_elements();
-    std::ranges::stable_sort(options_, {}, &StagingOption::cost);
+    std::ranges::stable_sort(options_, {}, [](const StagingOption& option) { return option.costs.cycles(); });
     return std::move(options_);
   }
 
@@ -69,7 +68,7 @@ class OptionBuilder {
 
   /// An input's small gaps can be copied along with it; an output's must be left alone.
   [[nodiscard]] bool can_bridge(std::int64_t stride, std::int64_t bytes) const {
-    return role_ == Role::output ? stride == bytes : stride >= 0 && stride <= bytes + sector_bytes;
+    return role_ == Role::input ? stride >= 0 && stride <= bytes + sector_bytes : stride == bytes;
   }
 
   [[nodiscard]] std::optional<int> copyable_matrix_span() const {
@@ -82,20 +81,20 @@ class OptionBuilder {
     return static_cast<int>(span);
   }
 
-  void add(Staging staging, int element_pitch, int line_pitch, double cost) {
+  void add(Staging staging, int element_pitch, int line_pitch, const Costs& one_way) {
     staging.line_pitch = line_pitch;
     staging.row_pitch = lines_are_columns_ ? element_pitch : line_pitch;
     staging.col_pitch = lines_are_columns_ ? line_pitch : element_pitch;
     staging.matrix_bytes = (lines_ - 1) * line_pitch + (length_ - 1) * element_pitch + element_bytes_;
-    if (is_broadcast_) {
-      staging.matrix_pitch = 0;
-      cost *= costs::broadcast_share;
-    }
-    options_.push_back({staging, cost + staging.matrix_pitch * costs::per_shared_byte});
+    if (is_broadcast_) staging.matrix_pitch = 0;
+    constexpr double broadcast_share = 0.1;  // a block copies it once for all its matrices
+    Costs costs{{Cost::room, staging.matrix_pitch / 1e3}};
+    costs.add(one_way, (is_broadcast_ ? broadcast_share : 1) * (role_ == Role::both ? 2 : 1));
+    options_.push_back({staging, costs});
   }
 
-  void add_mirrored(const Staging& staging, double cost) {
-    add(staging, static_cast<int>(base_.element_stride), static_cast<int>(base_.line_stride), cost);
+  void add_mirrored(const Staging& staging, const Costs& costs) {
+    add(staging, static_cast<int>(base_.element_stride), static_cast<int>(base_.line_stride), costs);
   }
 
   void add_span(int span) {
@@ -103,7 +102,7 @@ class OptionBuilder {
     Staging staging = base_;
     staging.line_bytes = span;
     staging.matrix_pitch = static_cast<int>(base_.matrix_stride);
-    add_mirrored(staging, costs::per_span_chunk * std::max(span, staging.matrix_pitch) / chunk_bytes);
+    add_mirrored(staging, {});
   }
 
   /// Room for `bytes` at any phase, such that no chunk is shared with the next run.
@@ -114,40 +113,43 @@ class OptionBuilder {
   [[nodiscard]] StagingOption runs_of(int bytes, int lines, bool starts_aligned) const {
     Staging staging = base_;
     staging.copy = Copy::runs;
-    staging.aligned = starts_aligned && bytes % chunk_bytes == 0;
     if (starts_aligned) staging.phase_mask = 0;
     staging.line_bytes = bytes;
-    staging.lines_per_matrix = Divisor(lines);
-    // Eight threads cover a cache line. More than that only once each has several chunks to
-    // spread the cost of finding the run over.
-    const auto chunks = static_cast<unsigned>(ceil_div(bytes, chunk_bytes));
-    const unsigned threads = std::clamp(std::bit_floor(chunks / 4), std::min(std::bit_ceil(chunks), 8U), 32U);
-    staging.run_threads_log2 = std::countr_zero(threads);
-    const double per_thread = costs::per_run + (staging.aligned ? 0 : costs::per_ragged_run) +
-                              ceil_div(chunks, threads) * costs::per_run_chunk;
-    return {staging, lines * threads * per_thread};
+    staging.lines_per_item = Divisor(lines);
+    const int chunks = ceil_div(slot_bytes(bytes, starts_aligned), chunk_bytes);
+    staging.body = {.words = Divisor(chunks), .positions = lines * chunks};
+
+    // A load can stop within a chunk, so only a store has a ragged end as well as a ragged start.
+    const int most_in_edge = chunk_bytes / element_bytes_ - 1;
+    int edge = starts_aligned ? 0 : most_in_edge;
+    if (role_ != Role::input) edge += starts_aligned ? bytes % chunk_bytes / element_bytes_ : most_in_edge;
+    edge = std::min(edge, bytes / element_bytes_);
+    staging.edges = {.words = Divisor(std::max(edge, 1)), .positions = lines * edge};
+    // Most blocks widen a ragged start to its chunk instead.
+    if (role_ == Role::input && base_.matrix_stride > 0) edge = 0;
+    return {staging, {{starts_aligned && bytes % chunk_bytes == 0 ? Cost::chunk_copy : Cost::ragged_copy, 1.0 * lines * chunks / warp_size}, {Cost::edge_copy, 1.0 * lines * edge / warp_size}}};
   }
 
   void add_matrix_runs(int span) {
-    auto [staging, cost] = runs_of(span, 1, matrices_aligned_);
+    auto [staging, costs] = runs_of(span, 1, matrices_aligned_);
     const int pitch = congruent_pitch(slot_bytes(span, matrices_aligned_), base_.matrix_stride);
     for (const int gap : {0, 16, 32, 64}) {
       staging.matrix_pitch = pitch + gap;
-      add_mirrored(staging, cost);
+      add_mirrored(staging, costs);
     }
   }
 
   void add_line_runs() {
     if (lines_ == 1 || base_.element_stride != element_bytes_) return;
     const bool aligned = matrices_aligned_ && base_.line_stride % chunk_bytes == 0;
-    auto [staging, cost] = runs_of(line_bytes(), lines_, aligned);
+    auto [staging, costs] = runs_of(line_bytes(), lines_, aligned);
     const int slot = slot_bytes(line_bytes(), aligned);
     for (const int line_gap : {0, 16, 32}) {
       const int line_pitch = congruent_pitch(slot, base_.line_stride) + line_gap;
-      const int pitch = congruent_pitch((lines_ - 1) * line_pitch + slot, base_.matrix_stride);
+      const int pitch = congruent_pitch(lines_ * line_pitch, base_.matrix_stride);
       for (const int matrix_gap : {0, 16}) {
         staging.matrix_pitch = pitch + matrix_gap;
-        add(staging, element_bytes_, line_pitch, cost);
+        add(staging, element_bytes_, line_pitch, costs);
       }
     }
   }
@@ -155,17 +157,13 @@ class OptionBuilder {
   void add_elements() {
     Staging staging = base_;
     staging.copy = Copy::elements;
-    staging.batch_is_dense = !base_.listed && !is_broadcast_ &&
-                             std::abs(base_.matrix_stride) < std::abs(base_.element_stride);
     staging.phase_mask = 0;
-    staging.elements_per_line = Divisor(length_);
-    staging.lines_per_matrix = Divisor(lines_);
+    staging.lines_per_item = Divisor(lines_);
+    staging.body = {.words = Divisor(length_), .positions = lines_ * length_};
     // Odd pitches spread any access over the banks.
     const int line_pitch = length_ | 1;
     staging.matrix_pitch = (lines_ * line_pitch | 1) * element_bytes_;
-    const double discount = staging.batch_is_dense ? 0 : 1;  // nothing else coalesces such data
-    add(staging, element_bytes_, line_pitch * element_bytes_,
-        discount * costs::per_element * lines_ * length_);
+    add(staging, element_bytes_, line_pitch * element_bytes_, {{Cost::element_copy, 1.0 * lines_ * length_ / warp_size}});
   }
 
   int element_bytes_;
@@ -186,9 +184,33 @@ std::vector<StagingOption> staging_options(const Operand& operand, int rows, int
   return OptionBuilder(operand, rows, cols, batch, element_bytes, role).build();
 }
 
+void share_out(Staging& staging, int matrices, int threads) {
+  if (staging.copy == Copy::span) return;
+  const int lines = staging.lines_per_item.value();
+  const bool is_broadcast = staging.matrix_pitch == 0;
+  const bool batch_is_densest = !staging.listed && !is_broadcast && std::abs(staging.matrix_stride) < std::abs(staging.element_stride);
+  const bool evenly_spaced = staging.matrix_stride == lines * staging.line_stride && staging.matrix_pitch == lines * staging.line_pitch;
+  const bool items_are_lines = lines > 1 && !staging.listed && !batch_is_densest && (is_broadcast || matrices == 1 || evenly_spaced);
+  staging.item_stride = items_are_lines ? staging.line_stride : staging.matrix_stride;
+  staging.item_pitch = items_are_lines ? staging.line_pitch : staging.matrix_pitch;
+  staging.items_per_matrix = items_are_lines ? lines : 1;
+  staging.lines_per_item = Divisor(lines / staging.items_per_matrix);
+
+  const int items = (is_broadcast ? 1 : matrices) * staging.items_per_matrix;
+  for (Walk* walk : {&staging.body, &staging.edges}) {
+    if (walk->positions == 0) continue;
+    const int per_item = walk->positions / staging.items_per_matrix;
+    walk->items_at_once = std::clamp(batch_is_densest ? warp_size : threads / per_item, 1, items);
+    walk->positions = walk->items_at_once * per_item;
+    walk->shared_step = walk->items_at_once * staging.item_pitch;
+    walk->global_step = walk->items_at_once * staging.item_stride;
+    if (batch_is_densest) walk->interleaved = Divisor(walk->items_at_once);
+  }
+}
+
 int region_bytes(const Staging& staging, int matrices) {
-  // One chunk more, for the phase.
-  const int bytes = (matrices - 1) * staging.matrix_pitch + staging.matrix_bytes + chunk_bytes;
+  // A chunk more at each end: for the phase, and for a load that is widened.
+  const int bytes = (matrices - 1) * staging.matrix_pitch + staging.matrix_bytes + 2 * chunk_bytes;
   return round_up(bytes, 128);
 }
 

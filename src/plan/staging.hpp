@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "plan/costs.hpp"
 #include "plan/problem.hpp"
 #include "support/divisor.hpp"
 
@@ -14,33 +15,44 @@ namespace cliffless::plan {
 inline constexpr int chunk_bytes = 16;
 
 enum class Copy : std::uint8_t {
-  span,         ///< all of a block's matrices as one range, laid out as in global memory
-  runs,         ///< each matrix, or each line of it, as a range of its own
-  elements,     ///< one element at a time: takes any strides
+  span,      ///< all of a block's matrices as one range, laid out as in global memory
+  runs,      ///< each matrix, or each line of it, as a range of its own
+  elements,  ///< one element at a time: takes any strides
+};
+
+/// One pass of a block's threads over an operand. A thread keeps one word of one line, and walks
+/// from item to item, so that each further word costs it only additions.
+struct Walk {
+  Divisor words = {};        ///< in a line
+  Divisor interleaved = {};  ///< above 1 where neighbouring threads take neighbouring items
+  int items_at_once = 0;
+  int positions = 0;  ///< items_at_once × lines × words; 0 skips the pass
+  int shared_step = 0;
+  std::int64_t global_step = 0;
 };
 
 /// A line is a row or a column, whichever is denser in global memory. A matrix that is copied
-/// whole counts as one line.
+/// whole counts as one line. An item is a matrix, or a line where all lines are evenly spaced.
 ///
 /// Data copied in chunks keeps its phase, its address modulo 16, in shared memory. So misaligned
 /// operands move as fast as aligned ones, and pitches are congruent to strides.
 struct Staging {
   Copy copy = Copy::span;
-  bool listed = false;         ///< no one stride leads from matrix to matrix: a table lists them
-  bool batch_is_dense = false; ///< elements: neighbouring threads take neighbouring matrices
-
-  bool aligned = false;        ///< every run starts and ends on a chunk boundary
+  bool listed = false;  ///< no one stride leads from matrix to matrix: a table lists them
   int phase_mask = chunk_bytes - 1;  ///< 0 where the phase is not kept, or is always 0
-  int run_threads_log2 = 0;    ///< runs: the threads that share one
 
   std::int64_t matrix_stride = 0;
+  std::int64_t item_stride = 0;
   std::int64_t line_stride = 0;
   std::int64_t element_stride = 0;
   int line_bytes = 0;
-  Divisor elements_per_line;
-  Divisor lines_per_matrix;
+  int items_per_matrix = 1;
+  Divisor lines_per_item;
+  Walk body;   ///< whole chunks, or elements
+  Walk edges;  ///< runs: the elements outside whole chunks
 
   int matrix_pitch = 0;  ///< 0 if the whole batch shares one matrix
+  int item_pitch = 0;
   int line_pitch = 0;
   int row_pitch = 0;
   int col_pitch = 0;
@@ -52,14 +64,18 @@ struct Staging {
 
 struct StagingOption {
   Staging staging;
-  double cost;  ///< of the copy, in multiprocessor cycles per matrix
+  Costs costs;
 };
 
-enum class Role { input, output };
+/// An output that is also read travels twice.
+enum class Role { input, output, both };
 
 /// Every sound way to stage the operand, the cheapest copy first.
 std::vector<StagingOption> staging_options(const Operand& operand, int rows, int cols,
                                            const Batch& batch, int element_bytes, Role role);
+
+/// Completes the walks, for blocks of this size.
+void share_out(Staging& staging, int matrices, int threads);
 
 /// Shared memory for `matrices` matrices, without their table.
 int region_bytes(const Staging& staging, int matrices);

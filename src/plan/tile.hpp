@@ -30,25 +30,28 @@ struct Tile {
 /// A tile's mirror image is not needed: the planner can transpose the product instead.
 inline constexpr std::array tiles = {
     Tile{Unit::fma, 1, 1},      Tile{Unit::fma, 2, 1},      Tile{Unit::fma, 4, 1},
-    Tile{Unit::fma, 8, 1},      Tile{Unit::fma, 2, 2},      Tile{Unit::fma, 4, 2},
-    Tile{Unit::fma, 3, 3},      Tile{Unit::fma, 4, 4},      Tile{Unit::fma, 6, 3},
-    Tile{Unit::fma, 6, 6},      Tile{Unit::fma, 8, 4},      Tile{Unit::fma, 8, 8},
-    Tile{Unit::tensor, 16, 8},  Tile{Unit::tensor, 16, 16}, Tile{Unit::tensor, 32, 8},
+    Tile{Unit::fma, 4, 2},      Tile{Unit::fma, 3, 3},      Tile{Unit::fma, 4, 4},
+    Tile{Unit::fma, 6, 3},      Tile{Unit::tensor, 16, 16}, Tile{Unit::tensor, 32, 8},
     Tile{Unit::tensor, 16, 24}, Tile{Unit::tensor, 32, 16}, Tile{Unit::tensor, 32, 24},
     Tile{Unit::tensor, 32, 32}, Tile{Unit::tensor, 48, 24},
 };
 
-/// Whether the staged kernel is compiled for this pair.
+/// The registers that hold one thread's sums.
+constexpr int sum_registers(Type type, Tile tile) {
+  const bool sums_doubles = tile.unit == Unit::fma ? type == Type::f64 : size_of(type) > 2;
+  return tile.rows * tile.cols / tile.threads() * (sums_doubles ? 2 : 1);
+}
+
+/// Whether the staged kernel is compiled for this pair. With more registers too few blocks fit.
 constexpr bool is_built(Type type, Tile tile) {
-  if (tile.unit == Unit::fma) return tile.rows * tile.cols <= 18 || type == Type::f32;
-  return tile.rows < 48 || size_of(type) == 2;
+  return sum_registers(type, tile) <= (tile.unit == Unit::fma ? 32 : 36);
 }
 
 constexpr bool has_tensor_cores_for(Type type, int architecture) {
   switch (type) {
     case Type::f16: return architecture >= 75;
     case Type::bf16: return architecture >= 80;
-    case Type::f32:
+    case Type::f32:  // widened to f64, which is faster here than FMAs are
     case Type::f64: return architecture == 90;  // later consumer cards have them, but slow
   }
   return false;

@@ -12,8 +12,6 @@ namespace cliffless::cuda {
 struct StagedOperand {
   Operand global;
   plan::Staging staging;
-  /// The bytes that may be read, counted from global.data, or if it is indirect from each pointer.
-  std::int64_t readable_begin, readable_end;
 };
 
 struct StagedArguments {
@@ -23,6 +21,7 @@ struct StagedArguments {
   int m, n, k;
   int matrices_per_block;
   int slots;
+  int copying_threads;
   Divisor row_tiles, col_tiles;
   bool bulk;
   bool any_listed;

@@ -14,15 +14,22 @@
 
 namespace cliffless::cuda {
 
-/// Loads operands `begin` to `end`, and waits for them.
+/// Asked by a vote, which tells the compiler that a warp branches as one.
+__device__ inline bool copies(const StagedArguments& args) {
+  return __any_sync(~0U, threadIdx.x < args.copying_threads);
+}
+
+/// Loads operands `begin` to `end`. A barrier must follow.
 template <class T>
 __device__ inline void load_operands(const StagedArguments& args, const Share& share, int begin,
                                      int end) {
   if (args.any_listed) {
 #pragma unroll 1
     for (int x = begin; x < 3; ++x) Stage<T>(args.operands[x], share).list_matrices(args.batch);
+    ptx::wait_for_async_copies();
     __syncthreads();
   }
+  if (!copies(args)) return;
   const bool runs_bulk_copies = args.bulk && threadIdx.x == 0;
   if (runs_bulk_copies) ptx::open_bulk_loads(share.bulk_barrier());
 #pragma unroll 1
@@ -31,7 +38,6 @@ __device__ inline void load_operands(const StagedArguments& args, const Share& s
   }
   ptx::wait_for_async_copies();
   if (runs_bulk_copies) ptx::wait_for_bulk_loads(share.bulk_barrier());
-  __syncthreads();
 }
 
 /// The block works on `slots` matrices at a time. A thread keeps one tile position in one slot, so
@@ -75,23 +81,24 @@ __device__ inline void multiply_in_shared(const StagedArguments& args, const Sha
 }
 
 template <class T, plan::Unit unit, int rows, int cols>
-__global__ void __launch_bounds__(plan::staged_max_threads)
+__global__ void __launch_bounds__(plan::staged_max_threads, plan::staged_resident_threads / plan::staged_max_threads)
     staged_gemm(const __grid_constant__ StagedArguments args) {
   extern __shared__ __align__(128) char shared[];
   const std::int64_t first = std::int64_t{blockIdx.x} * args.matrices_per_block;
   const std::int64_t remaining = args.batch.total - first;
-  const Share share{shared_address(shared), first,
-                    remaining < args.matrices_per_block ? static_cast<int>(remaining) : args.matrices_per_block};
+  const int count = remaining < args.matrices_per_block ? static_cast<int>(remaining) : args.matrices_per_block;
+  const Share share{shared_address(shared), first, count, std::min(first, remaining - count)};
   const auto alpha = args.alpha.read<Accumulator<T>>();
   const auto beta = args.beta.read<Accumulator<T>>();
-  // A vote, for the same reason as the shuffle above.
+  // A vote, as above.
   const bool reads_inputs = __any_sync(~0U, alpha != 0);
 
   load_operands<T>(args, share, reads_inputs ? 0 : 2, beta != 0 ? 3 : 2);
+  __syncthreads();
   multiply_in_shared<T, plan::Tile{unit, rows, cols}>(args, share, reads_inputs ? args.k : 0, alpha, beta);
   if (args.bulk) ptx::fence_for_bulk_copies();
   __syncthreads();
-  Stage<T>(args.operands[2], share).template copy<Direction::store>(args.bulk);
+  if (copies(args)) Stage<T>(args.operands[2], share).template copy<Direction::store>(args.bulk);
 }
 
 template <class T, plan::Tile shape>

@@ -17,15 +17,7 @@ std::span<const StagedKernel> kernels_for(Type type) {
 }
 
 StagedArguments arguments_for(const GemmProblem& problem, const plan::StagedPlan& plan) {
-  const auto staged = [&](const Operand& operand, const plan::Staging& staging, std::int64_t rows,
-                          std::int64_t cols) {
-    const Reach reach = reach_of(operand, rows, cols, problem.batch);
-    const int bytes = size_of(problem.type);
-    return StagedOperand{operand, staging, reach.lowest * bytes, (reach.highest + 1) * bytes};
-  };
-  return {.operands = {staged(problem.a, plan.a, problem.m, problem.k),
-                       staged(problem.b, plan.b, problem.k, problem.n),
-                       staged(problem.c, plan.c, problem.m, problem.n)},
+  return {.operands = {{problem.a, plan.a}, {problem.b, plan.b}, {problem.c, plan.c}},
           .batch = problem.batch,
           .alpha = problem.alpha,
           .beta = problem.beta,
@@ -34,6 +26,7 @@ StagedArguments arguments_for(const GemmProblem& problem, const plan::StagedPlan
           .k = static_cast<int>(problem.k),
           .matrices_per_block = plan.matrices_per_block,
           .slots = plan.slots,
+          .copying_threads = plan.all_threads_copy() ? plan.threads : plan::warp_size,
           .row_tiles = plan.row_tiles,
           .col_tiles = plan.col_tiles,
           .bulk = plan.bulk,

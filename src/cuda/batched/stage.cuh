@@ -17,6 +17,7 @@ struct Share {
   SharedAddress shared;
   std::int64_t first;
   int count;
+  std::int64_t margin;  ///< the matrices before them or after them, whichever are fewer
 
   __device__ SharedAddress bulk_barrier() const { return shared; }
 };
@@ -24,9 +25,10 @@ struct Share {
 /// The same datum at both ends of a copy.
 struct Ends {
   SharedAddress shared;
-  char* global;
+  GlobalAddress global;
 
   __device__ Ends operator+(int bytes) const { return {shared + bytes, global + bytes}; }
+  __device__ int phase() const { return static_cast<int>(shared % plan::chunk_bytes); }
 
   template <Direction direction, class Word>
   __device__ void move() const {
@@ -38,27 +40,26 @@ struct Ends {
   }
 };
 
-/// Threads that copy one range together.
-struct Team {
-  int member;
-  int size;
-};
-
 template <class T>
 class Stage {
  public:
   __device__ Stage(const StagedOperand& operand, const Share& share)
-      : operand_(operand), staging_(operand.staging), share_(share) {
-    first_.global = data() + share.first * staging_.matrix_stride;
+      : operand_(operand.global), staging_(operand.staging), share_(share) {
+    first_.global = global_address(operand_.data) + share.first * staging_.matrix_stride;
     first_.shared = share.shared + staging_.offset + (staging_.listed ? 0 : phase(first_.global));
   }
 
-  /// Fills the table of a listed operand. A barrier must follow.
+  /// Starts to fill the table of a listed operand.
   __device__ void list_matrices(const Batch& batch) const {
     if (!staging_.listed) return;
 #pragma unroll 1
     for (int matrix = threadIdx.x; matrix < share_.count; matrix += blockDim.x) {
-      listed(matrix) = matrix_address(operand_.global, batch, share_.first + matrix, element_bytes);
+      const std::int64_t offset = batch_offset(operand_, batch, share_.first + matrix);
+      if (operand_.indirect) {
+        ptx::copy_async<GlobalAddress>(table_entry(matrix), first_.global + offset * sizeof(GlobalAddress));
+      } else {
+        element_at<GlobalAddress>(table_entry(matrix)) = first_.global + offset * element_bytes;
+      }
     }
   }
 
@@ -67,10 +68,10 @@ class Stage {
   __device__ void copy(bool bulk) const {
     if (staging_.copy == plan::Copy::span) {
       copy_span<direction>(bulk);
-    } else if (staging_.copy == plan::Copy::runs) {
-      copy_runs<direction>();
+    } else if (staging_.listed) {
+      copy_lines<direction, true>();
     } else {
-      copy_elements<direction>();
+      copy_lines<direction, false>();
     }
   }
 
@@ -79,139 +80,162 @@ class Stage {
     return {first_.shared + matrix * staging_.matrix_pitch, staging_.row_pitch, staging_.col_pitch};
   }
 
-  __device__ int listed_phase(int matrix) const { return staging_.listed ? phase(listed(matrix)) : 0; }
+  __device__ int listed_phase(int matrix) const {
+    return staging_.listed ? phase(element_at<GlobalAddress>(table_entry(matrix))) : 0;
+  }
 
  private:
   static constexpr int chunk_bytes = plan::chunk_bytes;
   static constexpr int element_bytes = sizeof(T);
 
-  struct Range {
-    Ends start;
-    int bytes;
+  /// A copy that a thread may have to make.
+  struct Move {
+    Ends ends;
+    int bytes;  ///< none if not positive
   };
 
-  __device__ int phase(const char* address) const {
-    return static_cast<int>(reinterpret_cast<std::uintptr_t>(address)) & staging_.phase_mask;
+  /// An index has no sign, which saves a multiplication.
+  __device__ static std::int64_t times(unsigned index, std::int64_t stride) { return index * stride; }
+
+  __device__ int phase(GlobalAddress address) const {
+    return static_cast<int>(address) & staging_.phase_mask;
   }
 
-  __device__ char* data() const { return static_cast<char*>(const_cast<void*>(operand_.global.data)); }
-
-  __device__ char*& listed(int matrix) const {
-    return element_at<char*>(share_.shared + staging_.table_offset + matrix * int{sizeof(char*)});
+  __device__ SharedAddress table_entry(int matrix) const {
+    return share_.shared + staging_.table_offset + matrix * int{sizeof(GlobalAddress)};
   }
 
-  __device__ int matrices() const { return staging_.matrix_pitch == 0 ? 1 : share_.count; }
-
-  __device__ Ends ends_of(unsigned matrix) const {
-    const SharedAddress slot = in_shared(matrix).origin;
-    if (staging_.listed) return {slot + phase(listed(matrix)), listed(matrix)};
-    return {slot, first_.global + matrix * staging_.matrix_stride};
-  }
-
-  __device__ Ends line_of(Ends matrix, unsigned line) const {
-    return {matrix.shared + line * staging_.line_pitch, matrix.global + line * staging_.line_stride};
-  }
-
-  /// Copies what lies outside the range's whole chunks, and returns those. A load is widened to
-  /// whole chunks instead, wherever that stays within the operand that starts at `origin`.
+  /// Whether a load may run on to a chunk's boundary, and yet stay within the operand.
   template <Direction direction>
-  __device__ Range trim(Range range, const char* origin, Team team) const {
-    int begin = phase(range.start.global);
-    int end = begin + range.bytes;
-    const Ends base = range.start + -begin;
-    if constexpr (direction == Direction::load) {
-      const std::int64_t position = base.global - origin;
-      const int widened_end = (end + chunk_bytes - 1) & -chunk_bytes;
-      if (position >= operand_.readable_begin) begin = 0;
-      if (position + widened_end <= operand_.readable_end) end = widened_end;
-    }
-    const int body_begin = min(begin == 0 ? 0 : chunk_bytes, end);
-    const int body_bytes = max((end & -chunk_bytes) - body_begin, 0);
-#pragma unroll 1
-    for (int at = begin + team.member * element_bytes; at < end - body_bytes;
-         at += team.size * element_bytes) {
-      (base + (at < body_begin ? at : at + body_bytes)).template move<direction, Bits<T>>();
-    }
-    return {base + body_begin, body_bytes};
-  }
-
-  template <Direction direction>
-  __device__ static void copy_chunks(Range range, Team team) {
-#pragma unroll 1
-    for (unsigned at = team.member * chunk_bytes; at < range.bytes; at += team.size * chunk_bytes) {
-      Ends{range.start.shared + at, range.start.global + at}.move<direction, uint4>();
-    }
+  __device__ bool widens() const {
+    return direction == Direction::load && share_.margin * staging_.matrix_stride >= chunk_bytes;
   }
 
   template <Direction direction>
   __device__ void copy_span(bool bulk) const {
-    const Team team{static_cast<int>(threadIdx.x), bulk ? plan::warp_size : static_cast<int>(blockDim.x)};
-    if (team.member >= team.size) return;
-    const int bytes = (share_.count - 1) * staging_.matrix_pitch + staging_.line_bytes;
-    const Range body = trim<direction>({first_, bytes}, data(), team);
+    const int member = threadIdx.x;
+    const int members = bulk ? plan::warp_size : blockDim.x;
+    if (member >= members) return;
+    // Counted from the chunk in which the span starts.
+    const Ends base = first_ + -first_.phase();
+    const int begin = first_.phase();
+    const int end = begin + (share_.count - 1) * staging_.matrix_pitch + staging_.line_bytes;
+    int body_begin = 0;
+    int body_bytes = round_up(static_cast<unsigned>(end), chunk_bytes);
+    if (!widens<direction>()) {
+      body_begin = min(begin == 0 ? 0 : chunk_bytes, end);
+      body_bytes = max((end & -chunk_bytes) - body_begin, 0);
+      // The edges have fewer elements than a warp has threads.
+      const int at = begin + member * element_bytes;
+      if (at < end - body_bytes) (base + (at < body_begin ? at : at + body_bytes)).template move<direction, Bits<T>>();
+    }
+
+    const Ends body = base + body_begin;
     if (!bulk) {
-      copy_chunks<direction>(body, team);
-    } else if (team.member == 0 && body.bytes > 0) {
+#pragma unroll 1
+      for (int at = member * chunk_bytes; at < body_bytes; at += members * chunk_bytes) (body + at).template move<direction, uint4>();
+    } else if (member == 0 && body_bytes > 0) {
       if constexpr (direction == Direction::load) {
-        ptx::bulk_load(body.start.shared, body.start.global, body.bytes, share_.bulk_barrier());
+        ptx::bulk_load(body.shared, body.global, body_bytes, share_.bulk_barrier());
       } else {
-        ptx::bulk_store(body.start.global, body.start.shared, body.bytes);
+        ptx::bulk_store(body.global, body.shared, body_bytes);
       }
     }
   }
 
-  template <Direction direction>
-  __device__ void copy_runs() const {
-    const int log2 = staging_.run_threads_log2;
-    const Team team{static_cast<int>(threadIdx.x) & ((1 << log2) - 1), 1 << log2};
-    const int runs = matrices() * staging_.lines_per_matrix.value();
-#pragma unroll 1
-    for (int index = threadIdx.x >> log2; index < runs; index += blockDim.x >> log2) {
-      const auto [matrix, line] = staging_.lines_per_matrix.divide(index);
-      const Ends start = ends_of(matrix);
-      Range run{line_of(start, line), staging_.line_bytes};
-      if (!staging_.aligned) {
-        run = trim<direction>(run, operand_.global.indirect ? start.global : data(), team);
-      }
-      copy_chunks<direction>(run, team);
+  template <Direction direction, bool listed>
+  __device__ void copy_lines() const {
+    if (staging_.copy == plan::Copy::elements) {
+      walk<direction, listed, Bits<T>>(staging_.body, [this](Ends line, int element) {
+        return Move{{line.shared + element * element_bytes, line.global + times(element, staging_.element_stride)}, element_bytes};
+      });
+      return;
     }
+
+    if (staging_.edges.positions == 0 && staging_.line_bytes % chunk_bytes == 0) {
+      walk<direction, listed, uint4>(staging_.body, [](Ends line, int chunk) {
+        return Move{line + chunk * chunk_bytes, chunk_bytes};
+      });
+      return;
+    }
+
+    const int bytes = staging_.line_bytes;
+    const bool widened = !listed && widens<direction>();
+    walk<direction, listed, uint4>(staging_.body, [=](Ends line, int chunk) {
+      const int at = chunk * chunk_bytes - line.phase();
+      return Move{line + at, at >= 0 || widened ? bytes - at : 0};
+    });
+    if (widened) return;
+    walk<direction, listed, Bits<T>>(staging_.edges, [=](Ends line, int element) {
+      const int head = -line.phase() & (chunk_bytes - 1);
+      int at = element * element_bytes;
+      if (direction == Direction::load) return Move{line + at, min(head, bytes) - at};
+      if (at >= head) at += max(bytes - head, 0) & -chunk_bytes;
+      return Move{line + at, bytes - at};
+    });
   }
 
-  template <Direction direction>
-  __device__ void copy_elements() const {
+  /// Makes the move that `move_of(start of a line, word)` names, for every word of every line.
+  template <Direction direction, bool listed, class Word, class MoveOf>
+  __device__ void walk(const plan::Walk& walk, const MoveOf& move_of) const {
     // There is no asynchronous copy of two bytes, so keep several plain loads in flight instead.
-    constexpr bool is_async = direction == Direction::load && element_bytes > 2;
-    constexpr int in_flight = direction == Direction::load && !is_async ? 4 : 1;
-    const int count = matrices() * staging_.lines_per_matrix.value() * staging_.elements_per_line.value();
-    const Divisor interleaved(staging_.batch_is_dense ? matrices() : 1);
-    const int step = blockDim.x;
+    constexpr int in_flight = direction == Direction::load && sizeof(Word) == 2 ? 4 : 1;
+    const int items = (staging_.matrix_pitch == 0 ? 1 : share_.count) * staging_.items_per_matrix;
 #pragma unroll 1
-    for (int first = threadIdx.x; first < count; first += in_flight * step) {
-      Ends ends[in_flight];
-#pragma unroll
-      for (int i = 0; i < in_flight; ++i) {
-        const auto [index, inner] = interleaved.divide(min(first + i * step, count - 1));
-        const auto [lines, element] = staging_.elements_per_line.divide(index);
-        const auto [outer, line] = staging_.lines_per_matrix.divide(lines);
-        ends[i] = line_of(ends_of(inner + outer), line);
-        ends[i].shared += element * element_bytes;
-        ends[i].global += static_cast<unsigned>(element) * staging_.element_stride;
-      }
-      if constexpr (in_flight == 1) {
-        ends[0].template move<direction, Bits<T>>();
-      } else {
-        Bits<T> values[in_flight];
-#pragma unroll
-        for (int i = 0; i < in_flight; ++i) values[i] = ptx::load_two_bytes(ends[i].global);
+    for (int position = threadIdx.x; position < walk.positions; position += blockDim.x) {
+      const auto [words, inner_item] = walk.interleaved.divide(position);
+      const auto [lines, word] = walk.words.divide(words);
+      const auto [outer_item, line] = staging_.lines_per_item.divide(lines);
+      int item = inner_item + outer_item;
+      const std::int64_t line_offset = times(line, staging_.line_stride);
+      Ends start{first_.shared + item * staging_.item_pitch + line * staging_.line_pitch,
+                 first_.global + times(item, staging_.item_stride) + line_offset};
+#pragma unroll 1
+      while (item < items) {
+        Move moves[in_flight];
 #pragma unroll
         for (int i = 0; i < in_flight; ++i) {
-          if (first + i * step < count) ptx::store_two_bytes(ends[i].shared, values[i]);
+          Ends ends = start;
+          if constexpr (listed) {
+            GlobalAddress matrix = element_at<GlobalAddress>(table_entry(min(item, items - 1)));
+            ends = {start.shared + phase(matrix), matrix + line_offset};
+          }
+          moves[i] = move_of(ends, word);
+          if (in_flight > 1 && item >= items) moves[i].bytes = 0;
+          item += walk.items_at_once;
+          start.shared += walk.shared_step;
+          start.global += walk.global_step;
         }
+        make<direction, Word>(moves);
       }
     }
   }
 
-  const StagedOperand& operand_;
+  template <Direction direction, class Word, int count>
+  __device__ static void make(const Move (&moves)[count]) {
+    if constexpr (count > 1) {
+      Word values[count];
+#pragma unroll
+      for (int i = 0; i < count; ++i) {
+ if (moves[i].bytes > 0) values[i] = element_at<Word>(moves[i].ends.global);
+}
+#pragma unroll
+      for (int i = 0; i < count; ++i) {
+ if (moves[i].bytes > 0) element_at<Word>(moves[i].ends.shared) = values[i];
+}
+    } else if constexpr (direction == Direction::load && sizeof(Word) == chunk_bytes) {
+      const auto& [ends, bytes] = moves[0];
+      if (bytes >= chunk_bytes) {
+        ends.template move<direction, Word>();
+      } else if (bytes > 0) {
+        ptx::copy_async_part(ends.shared, ends.global, bytes);
+      }
+    } else {
+      if (moves[0].bytes >= int{sizeof(Word)}) moves[0].ends.template move<direction, Word>();
+    }
+  }
+
+  const Operand& operand_;
   const plan::Staging& staging_;
   const Share share_;
   Ends first_;

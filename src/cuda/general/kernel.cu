@@ -27,7 +27,7 @@ class Panel {
   static constexpr int padding = sizeof(T) == 2 ? 8 : 1;
   static constexpr int bytes = side * (depth + padding) * sizeof(T);
 
-  __device__ Panel(SharedAddress shared, char* global, std::int64_t side_stride,
+  __device__ Panel(SharedAddress shared, GlobalAddress global, std::int64_t side_stride,
                    std::int64_t depth_stride, int lines)
       : lines_(lines) {
     const bool along_side = depth_stride == 0 || (side_stride != 0 && llabs(side_stride) <= llabs(depth_stride));
@@ -48,7 +48,7 @@ class Panel {
 #pragma unroll
     for (int i = 0; i < per_thread; ++i) {
       const bool inside = line_ + i * line_step_ < lines_ && depth_ + i * depth_step_ < depth_left;
-      values_[i] = inside ? *reinterpret_cast<const Bits<T>*>(next_ + i * step_) : Bits<T>{0};
+      values_[i] = inside ? element_at<Bits<T>>(next_ + i * step_) : Bits<T>{0};
     }
     next_ += panel_step_;
   }
@@ -69,7 +69,7 @@ class Panel {
   static constexpr int per_thread = side * depth / threads;
 
   SharedMatrix shared_;
-  const char* next_;
+  GlobalAddress next_;
   std::int64_t step_, panel_step_;
   int lines_, line_, depth_, line_step_, depth_step_;
   Bits<T> values_[per_thread];
@@ -95,7 +95,7 @@ __global__ void __launch_bounds__(threads) general_gemm(const __grid_constant__ 
     const int rows = at_most(problem.m - row, side);
     const int cols = at_most(problem.n - col, side);
     const auto corner = [&](const Operand& operand, std::int64_t i, std::int64_t j) {
-      return matrix_address(operand, problem.batch, matrix, element_bytes) +
+      return global_address(matrix_address(operand, problem.batch, matrix, element_bytes)) +
              (i * operand.row_stride + j * operand.col_stride) * element_bytes;
     };
 

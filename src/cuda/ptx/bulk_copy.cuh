@@ -2,7 +2,7 @@
 // On older architectures these do nothing, and the planner never asks for them.
 #pragma once
 
-#include "cuda/ptx/shared_memory.cuh"
+#include "cuda/ptx/address.cuh"
 
 #if __CUDA_ARCH__ >= 900
 #define CLIFFLESS_HOPPER_ASM(...) asm volatile(__VA_ARGS__)
@@ -24,7 +24,7 @@ __device__ inline void open_bulk_loads([[maybe_unused]] SharedAddress barrier) {
   fence_for_bulk_copies();
 }
 
-__device__ inline void bulk_load([[maybe_unused]] SharedAddress shared, [[maybe_unused]] const char* global,
+__device__ inline void bulk_load([[maybe_unused]] SharedAddress shared, [[maybe_unused]] GlobalAddress global,
                                  [[maybe_unused]] int bytes,
                                  [[maybe_unused]] SharedAddress barrier) {
   CLIFFLESS_HOPPER_ASM(
@@ -47,7 +47,7 @@ __device__ inline void wait_for_bulk_loads([[maybe_unused]] SharedAddress barrie
 }
 
 /// Returns once the shared memory has been read, so that the block may end.
-__device__ inline void bulk_store([[maybe_unused]] char* global, [[maybe_unused]] SharedAddress shared,
+__device__ inline void bulk_store([[maybe_unused]] GlobalAddress global, [[maybe_unused]] SharedAddress shared,
                                   [[maybe_unused]] int bytes) {
   CLIFFLESS_HOPPER_ASM(
       "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;\n"

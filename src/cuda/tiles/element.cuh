@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "cuda/ptx/shared_memory.cuh"
+#include "cuda/ptx/address.cuh"
 
 namespace cliffless::cuda {
 

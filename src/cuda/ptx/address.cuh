@@ -1,5 +1,6 @@
-// Shared memory by its own 32-bit addresses. Given pointers with run-time pitches, the compiler
-// loses track of the address space and falls back to slow 64-bit generic loads.
+// Addresses as integers that name their memory. Given pointers with run-time pitches, nvcc loses
+// track of the address space and falls back to slow generic loads, and on some loops version 13.0
+// never finishes looking for it.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -9,6 +10,7 @@
 namespace cliffless::cuda {
 
 using SharedAddress = std::uint32_t;
+using GlobalAddress = std::uint64_t;
 
 /// Makes the compiler keep an address as it is, and not take it apart to regroup its terms.
 __device__ inline SharedAddress pinned(SharedAddress address) {
@@ -16,11 +18,18 @@ __device__ inline SharedAddress pinned(SharedAddress address) {
   return address;
 }
 
-__device__ inline char* pinned(char* address) { return address; }
+__device__ inline GlobalAddress pinned(GlobalAddress address) {
+  asm("" : "+l"(address));
+  return address;
+}
 
 __device__ inline SharedAddress shared_address(const void* pointer) {
   // On Hopper, working it out again would mean reading a special register.
   return pinned(static_cast<SharedAddress>(__cvta_generic_to_shared(pointer)));
+}
+
+__device__ inline GlobalAddress global_address(const void* pointer) {
+  return reinterpret_cast<GlobalAddress>(pointer);
 }
 
 template <class T>
@@ -28,10 +37,9 @@ __device__ inline T& element_at(SharedAddress address) {
   return *static_cast<T*>(__cvta_shared_to_generic(address));
 }
 
-/// The same for global memory.
 template <class T>
-__device__ inline T& element_at(char* address) {
-  return *static_cast<T*>(__cvta_global_to_generic(reinterpret_cast<std::size_t>(address)));
+__device__ inline T& element_at(GlobalAddress address) {
+  return *static_cast<T*>(__cvta_global_to_generic(address));
 }
 
 }  // namespace cliffless::cuda

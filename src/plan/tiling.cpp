@@ -1,0 +1,76 @@
+#include "plan/tiling.hpp"
+
+#include <algorithm>
+
+namespace cliffless::plan {
+
+Tiling lay_tile(const GemmProblem& problem, int tile, bool transposed) {
+  const Tile shape = tiles[tile];
+  const auto m = static_cast<int>(transposed ? problem.n : problem.m);
+  const auto n = static_cast<int>(transposed ? problem.m : problem.n);
+  const auto k = static_cast<int>(problem.k);
+  const bool is_half = size_of(problem.type) == 2;
+  const bool is_fma = shape.unit == Unit::fma;
+
+  // For one thread.
+  const int a_lines = is_fma ? shape.rows : shape.rows / 8;
+  const int b_lines = is_fma ? shape.cols : shape.cols / 8;
+  const int sums = shape.rows * shape.cols / shape.threads();
+  const int steps = is_fma ? k : ceil_div(k, is_half ? 8 : 4);
+  const int loads_per_line = !is_fma && is_half ? 2 * steps : steps;
+  const double loads = (a_lines + b_lines) * loads_per_line;
+  const double products = steps * (is_fma ? sums : sums / 4);
+  const double outputs = problem.beta.is(0) ? sums : 2 * sums;
+
+  Costs costs{{Cost::tile, 1}, {Cost::tile_line, a_lines + b_lines}, {Cost::step, steps}, {Cost::load, loads}, {Cost::output, outputs}};
+  if (is_fma) {
+    costs.add(Cost::fma, problem.type == Type::f64 ? 2 * products : products);
+    if (is_half) costs.add(Cost::widen_half, loads);
+  } else {
+    costs.add(is_half ? Cost::half_mma : Cost::double_mma, products);
+    if (problem.type == Type::f32) costs.add(Cost::widen_float, loads + sums);
+  }
+  constexpr double instructions_per_cycle = 4;
+  return {.tile = tile,
+          .transposed = transposed,
+          .m = m,
+          .n = n,
+          .k = k,
+          .row_tiles = ceil_div(m, shape.rows),
+          .col_tiles = ceil_div(n, shape.cols),
+          .costs = costs,
+          .accesses = {1.0 * a_lines * loads_per_line, 1.0 * b_lines * loads_per_line, outputs},
+          .instructions = 30 + 2 * loads + 5 * outputs + products * (is_fma ? 1 : instructions_per_cycle * (is_half ? 1 : 4))};
+}
+
+Footprint::Footprint(const Tiling& tiling, Which which) {
+  const Divisor row_tiles(tiling.row_tiles);
+  const Divisor col_tiles(tiling.col_tiles);
+  for (int lane = 0; lane < warp_size; ++lane) {
+    if (tiles[tiling.tile].unit == Unit::fma) {
+      // The second warp, because the first is untypical in starting where a matrix does.
+      const auto [rest, tile_row] = row_tiles.divide(warp_size + lane);
+      const auto [matrix, tile_col] = col_tiles.divide(rest);
+      matrix_[lane] = matrix;
+      row_[lane] = which == operand_b ? 0 : tile_row;
+      col_[lane] = which == operand_a ? 0 : tile_col;
+    } else {
+      const int group = lane / 4;
+      const int member = lane % 4;
+      const int depth = std::min(member, tiling.k - 1);
+      const int col = std::min(which == operand_b ? group : 2 * member, tiling.n - 1);
+      row_[lane] = which == operand_b ? depth : std::min(group, tiling.m - 1);
+      col_[lane] = which == operand_a ? depth : col;
+    }
+  }
+}
+
+std::array<int, warp_size> Footprint::addresses(const Staging& staging) const {
+  std::array<int, warp_size> all{};
+  for (int lane = 0; lane < warp_size; ++lane) {
+    all[lane] = matrix_[lane] * staging.matrix_pitch + row_[lane] * staging.row_pitch + col_[lane] * staging.col_pitch;
+  }
+  return all;
+}
+
+}  // namespace cliffless::plan
