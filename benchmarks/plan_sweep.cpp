@@ -30,6 +30,8 @@ bench::GemmRequest request_for(const std::string& family) {
       {"tiny", {.shapes = shapes("1..8x1..8x1..8")}},
       {"large", {.shapes = shapes("24..64x24..64x24..64")}},
       {"aligned", {.shapes = shapes("8..64:8x8..64:8x8..64:8,16..64:16,4..64:*2x4..64:*2x4..64:*2")}},
+      {"large_padded", {.shapes = shapes("24..64x24..64x24..64,32..64:32x32..64:32x32..64:32"), .pads = {1, 2, 4, 8}, .offsets = {0, 1}}},
+      {"large_pointers", {.shapes = shapes("24..64x24..64x24..64"), .pointers = true}},
       {"padded", {.pads = {1, 2, 3, 4, 8}, .offsets = {0, 1, 3}}},
       {"pointers", {.pointers = true}}};
   if (!families.contains(family)) throw std::invalid_argument("there is no family " + family);
@@ -58,7 +60,10 @@ class Sweep {
     }
     by_time.erase(std::next(by_time.begin(), 2), by_time.end());
     for (auto [seconds, choices] : by_time) {
-      for (const int threads : {64, 96, 128, 160, 192, 256}) {
+      for (const double aversion : {0.01, 0.2, 0.5, 2.0, 5.0, 30.0}) {
+        time_plan({choices.tile, choices.transposed, std::nullopt, aversion});
+      }
+      for (const int threads : {64, 96, 128, 192, 256}) {
         for (const int bytes_per_thread : {150, 210, 280}) {
           choices.block = {threads, threads * bytes_per_thread};
           time_plan(choices);
@@ -74,7 +79,7 @@ class Sweep {
     if (!plan) return HUGE_VAL;
     const bool is_planned = times_.empty();
     if (is_planned) planned_cycles_ = plan->costs.cycles();
-    if (plan->costs.cycles() > 2 * planned_cycles_) return HUGE_VAL;
+    if (plan->costs.cycles() > 1.7 * planned_cycles_) return HUGE_VAL;
     const auto [entry, is_new] = times_.try_emplace(describe(*plan));
     if (!is_new) return entry->second;
 
@@ -118,7 +123,7 @@ void sweep(const std::string& family, std::size_t count, std::uint64_t seed) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc != 4) throw std::invalid_argument("usage: plan_sweep dense|tiny|large|aligned|padded|pointers CASES SEED");
+    if (argc != 4) throw std::invalid_argument("usage: plan_sweep FAMILY CASES SEED");
     cliffless::sweep(argv[1], std::stoul(argv[2]), std::stoull(argv[3]));
     return 0;
   } catch (const std::exception& error) {

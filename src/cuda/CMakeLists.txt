@@ -13,6 +13,7 @@ target_sources(cliffless_objects PRIVATE
   measure/probe.cpp
   runtime/check.cpp
   runtime/device.cpp
+  runtime/launch.cpp
   runtime/scratch.cpp)
 target_link_libraries(cliffless_objects PUBLIC CUDA::cudart_static)
 target_compile_definitions(cliffless_objects

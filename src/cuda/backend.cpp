@@ -4,6 +4,7 @@
 #include "cuda/cublas/gemm.hpp"
 #include "cuda/general/launch.hpp"
 #include "cuda/runtime/guards.hpp"
+#include "cuda/runtime/scratch.hpp"
 #include "plan/gemm.hpp"
 
 namespace cliffless::cuda {
@@ -12,7 +13,7 @@ namespace {
 class CudaBackend final : public Backend {
  public:
   CudaBackend(const Device& device, const cliffless_context_options& context)
-      : device_(device), context_(context) {}
+      : device_(device), context_(context), resources_{scratch_limit(device, context), has_cublas} {}
 
   void gemm(const GemmProblem& problem) const override {
     const CurrentDevice current(device_.ordinal);
@@ -21,7 +22,7 @@ class CudaBackend final : public Backend {
     check_accessible(device_, problem.c.data, "c.data");
     check_accessible(device_, problem.alpha.pointer, "alpha.pointer");
     check_accessible(device_, problem.beta.pointer, "beta.pointer");
-    const plan::GemmPlan plan = plan::plan_gemm(problem, device_.facts, has_cublas);
+    const plan::GemmPlan plan = plan::plan_gemm(problem, device_.facts, resources_);
     switch (plan.kernel) {
       case plan::Kernel::staged: launch_staged(problem, plan.staged, device_, context_.stream); break;
       case plan::Kernel::cublas: cublas_gemm(problem, plan.cublas, device_, context_); break;
@@ -30,12 +31,13 @@ class CudaBackend final : public Backend {
   }
 
   [[nodiscard]] Plan plan(const GemmProblem& problem) const override {
-    return describe(plan::plan_gemm(problem, device_.facts, has_cublas));
+    return describe(plan::plan_gemm(problem, device_.facts, resources_));
   }
 
  private:
   const Device& device_;
   cliffless_context_options context_;
+  plan::Resources resources_;
 };
 
 }  // namespace

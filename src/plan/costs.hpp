@@ -23,11 +23,12 @@ enum class Cost {
   double_mma,    ///< 16×8×4
   output,        ///< scaling, rounding and writing an element
   wavefront,     ///< a pass over the banks of shared memory
-  copy_start,    ///< finding a thread's place in a copy
+  span_start,    ///< starting to copy a span
+  copy_start,    ///< finding a thread's place in any other copy
   chunk_copy,    ///< moving 16 bytes a thread
-  ragged_copy,   ///< the same in runs that start or end within a chunk
   edge_copy,     ///< moving an element at the ragged end of a run
   element_copy,  ///< moving any other single element
+  listed_copy,   ///< looking up the matrix for any of those three
   room,          ///< a kilobyte of shared memory, in which other data could be in flight
   held_room,     ///< a kilobyte held for a thousand of one thread's instructions
   lonely_room,   ///< a kilobyte, over the number of blocks that can cover each other's waits
@@ -39,27 +40,28 @@ struct CostWeight {
 };
 
 /// In multiprocessor cycles, as benchmarks/fit_costs.py fits them to an H100.
-inline constexpr std::array<CostWeight, 20> cost_weights = {{
-    {"warp", 50},
-    {"tile", 5},
-    {"tile_line", 0.5},
-    {"step", 0.5},
-    {"load", 0.25},
-    {"widen_half", 0.25},
-    {"widen_float", 0.7},
-    {"fma", 0.25},
-    {"half_mma", 0.7},
-    {"double_mma", 2.5},
-    {"output", 1.4},
-    {"wavefront", 0.5},
-    {"copy_start", 6},
-    {"chunk_copy", 2.5},
-    {"ragged_copy", 6},
+inline constexpr std::array<CostWeight, 21> cost_weights = {{
+    {"warp", 45},
+    {"tile", 8},
+    {"tile_line", 0.34},
+    {"step", 0.32},
+    {"load", 0.23},
+    {"widen_half", 0.05},
+    {"widen_float", 0.2},
+    {"fma", 0.12},
+    {"half_mma", 0.86},
+    {"double_mma", 0.3},
+    {"output", 1.1},
+    {"wavefront", 0.25},
+    {"span_start", 25},
+    {"copy_start", 12},
+    {"chunk_copy", 4},
     {"edge_copy", 4},
-    {"element_copy", 2.5},
-    {"room", 8},
-    {"held_room", 15},
-    {"lonely_room", 30},
+    {"element_copy", 3.5},
+    {"listed_copy", 4},
+    {"room", 1},
+    {"held_room", 7.7},
+    {"lonely_room", 19},
 }};
 
 class Costs {

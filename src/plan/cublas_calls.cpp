@@ -39,8 +39,15 @@ const char* obstacle_in_batch(const GemmProblem& problem, int dim) {
 
 }  // namespace
 
-CublasCalls plan_cublas_calls(const GemmProblem& problem) {
+CublasCalls plan_cublas_calls(const GemmProblem& problem, std::size_t scratch_bytes) {
   if (problem.k == 0) return {.obstacle = "c is only scaled"};
+  if (problem.c.indirect && problem.alpha.pointer != nullptr) {
+    return {.obstacle = "cuBLAS would follow the pointer arrays even if alpha turned out to be 0"};
+  }
+  constexpr std::size_t scratch_for_scalars = 1 << 20;
+  if ((problem.alpha.pointer != nullptr || problem.beta.pointer != nullptr) && scratch_bytes < scratch_for_scalars) {
+    return {.obstacle = "cuBLAS needs 1 MiB of scratch memory for scalars on the device"};
+  }
   const auto& counts = problem.batch.count;
   const auto longest = static_cast<int>(std::ranges::max_element(counts) - counts);
   const char* obstacle = obstacle_in_layouts(problem);

@@ -16,6 +16,6 @@ struct CublasCalls {
   int batch_dim = 0;               ///< cuBLAS steps along this batch dimension, the host along the rest
 };
 
-CublasCalls plan_cublas_calls(const GemmProblem& problem);
+CublasCalls plan_cublas_calls(const GemmProblem& problem, std::size_t scratch_bytes);
 
 }  // namespace cliffless::plan

@@ -18,8 +18,13 @@ struct GemmPlan {
   CublasCalls cublas{};  ///< for Kernel::cublas
 };
 
-/// `has_cublas` is asked only if the answer matters, since it loads cuBLAS.
-GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts, bool (*has_cublas)());
+/// What a context offers besides its device.
+struct Resources {
+  std::size_t scratch_bytes;
+  bool (*has_cublas)();  ///< asked only if the answer matters, since it loads cuBLAS
+};
+
+GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts, const Resources& resources);
 
 Plan describe(const GemmPlan& plan);
 

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
 #include <utility>
 
 namespace cliffless {
@@ -25,6 +29,37 @@ GemmProblem transposed(const GemmProblem& problem) {
     std::swap(operand->row_stride, operand->col_stride);
   }
   return result;
+}
+
+std::array<GemmProblem, 2> halves(const GemmProblem& problem) {
+  GemmProblem first = problem;
+  GemmProblem second = problem;
+  const auto advance = [&problem](Operand& operand, std::int64_t elements) {
+    const std::int64_t bytes = elements * size_of(problem.type);
+    operand.data = static_cast<const char*>(operand.data) + bytes;
+    operand.alignment = static_cast<int>(std::gcd(bytes, operand.alignment));
+  };
+  const auto cut = [](std::int64_t& first_count, std::int64_t& second_count) {
+    first_count = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(first_count - 1)));
+    second_count -= first_count;
+    return first_count;
+  };
+
+  if (problem.batch.total > 1) {
+    const auto& counts = problem.batch.count;
+    const auto dim = std::ranges::max_element(counts) - counts;
+    const std::int64_t skipped = cut(first.batch.count[dim], second.batch.count[dim]);
+    first.batch.total = problem.batch.total / counts[dim] * skipped;
+    second.batch.total -= first.batch.total;
+    for (Operand* operand : {&second.a, &second.b, &second.c}) advance(*operand, skipped * operand->batch_stride[dim]);
+  } else if (problem.m > problem.n) {
+    const std::int64_t skipped = cut(first.m, second.m);
+    for (Operand* operand : {&second.a, &second.c}) advance(*operand, skipped * operand->row_stride);
+  } else {
+    const std::int64_t skipped = cut(first.n, second.n);
+    for (Operand* operand : {&second.b, &second.c}) advance(*operand, skipped * operand->col_stride);
+  }
+  return {first, second};
 }
 
 BlasLayout blas_layout(const Operand& operand, std::int64_t rows, std::int64_t cols) {

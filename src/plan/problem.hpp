@@ -100,6 +100,10 @@ Reach reach_of(const Operand& operand, std::int64_t rows, std::int64_t cols, con
 /// The same work seen as cᵀ = bᵀ·aᵀ.
 GemmProblem transposed(const GemmProblem& problem);
 
+/// Two problems that make up this one: cut across the batch, or else across c's longer side. c has
+/// more than one element, and no operand is indirect.
+std::array<GemmProblem, 2> halves(const GemmProblem& problem);
+
 /// A matrix as BLAS wants it told: column-major, perhaps transposed, with a leading dimension.
 struct BlasLayout {
   bool valid =

@@ -28,11 +28,13 @@ bool may_fit(const GemmProblem& problem, const DeviceFacts& facts) {
          problem.m * problem.k + problem.k * problem.n + problem.m * problem.n <= limit;
 }
 
-Options options_for(const GemmProblem& problem) {
+Options options_for(const GemmProblem& problem, std::int64_t most_matrices) {
+  const std::int64_t bytes = (problem.m * problem.k + problem.k * problem.n + problem.m * problem.n) * size_of(problem.type);
+  const auto matrices = static_cast<int>(std::clamp(block_sizes[1].shared_bytes / bytes, std::int64_t{1}, most_matrices));
   const auto options = [&](const Operand& operand, std::int64_t rows, std::int64_t cols, Role role) {
     if (rows * cols == 0) return std::vector<StagingOption>{};
     return staging_options(operand, static_cast<int>(rows), static_cast<int>(cols), problem.batch,
-                           size_of(problem.type), role);
+                           size_of(problem.type), role, matrices);
   };
   return {options(problem.a, problem.m, problem.k, Role::input),
           options(problem.b, problem.k, problem.n, Role::input),
@@ -66,28 +68,33 @@ std::vector<Tiling> tilings_for(const GemmProblem& problem, const DeviceFacts& f
 
 /// Weighs the cost of each copy against the bank conflicts that its layout causes.
 StagingOption cheapest_staging(std::span<const StagingOption> options, const Tiling& tiling, Which which,
-                               int element_bytes) {
+                               int element_bytes, double conflict_aversion) {
   const Footprint footprint(tiling, which);
   const double accesses = tiling.warps_per_matrix() * tiling.accesses[which];
-  const double least_for_access = Costs{{Cost::wavefront, accesses}}.cycles();
-  StagingOption best{{}, {{Cost::wavefront, HUGE_VAL}}};
+  const double cycles_per_pass = conflict_aversion * Costs{{Cost::wavefront, accesses}}.cycles();
+  StagingOption best;
+  double best_cycles = HUGE_VAL;
   for (StagingOption option : options) {
-    if (option.costs.cycles() + least_for_access >= best.costs.cycles()) break;
+    if (option.costs.cycles() + cycles_per_pass >= best_cycles) break;
     if (tiling.transposed) std::swap(option.staging.row_pitch, option.staging.col_pitch);
-    option.costs.add(Cost::wavefront, accesses * wavefronts(footprint.addresses(option.staging), element_bytes));
-    if (option.costs.cycles() < best.costs.cycles()) best = option;
+    const int passes = wavefronts(footprint.addresses(option.staging), element_bytes);
+    const double cycles = option.costs.cycles() + passes * cycles_per_pass;
+    if (cycles >= best_cycles) continue;
+    best_cycles = cycles;
+    best = option;
+    best.costs.add(Cost::wavefront, passes * accesses);
   }
   return best;
 }
 
-StagedPlan stage_operands(const GemmProblem& problem, const Tiling& tiling, const Options& options) {
+StagedPlan stage_operands(const GemmProblem& problem, const Tiling& tiling, const Options& options, double conflict_aversion) {
   StagedPlan plan;
   plan.tile = tiling.tile;
   plan.transposed = tiling.transposed;
   plan.row_tiles = Divisor(tiling.row_tiles);
   plan.col_tiles = Divisor(tiling.col_tiles);
   const auto stage = [&](Which which, Which source) {
-    const StagingOption best = cheapest_staging(options[source], tiling, which, size_of(problem.type));
+    const StagingOption best = cheapest_staging(options[source], tiling, which, size_of(problem.type), conflict_aversion);
     plan.costs.add(best.costs);
     return best.staging;
   };
@@ -129,32 +136,25 @@ void lay_out_shared_memory(StagedPlan& plan) {
   }
 }
 
-void add_block_costs(StagedPlan& plan, const Tiling& tiling, const DeviceFacts& facts) {
+void add_block_costs(StagedPlan& plan, const Tiling& tiling, Type type, const DeviceFacts& facts) {
   const double matrices = plan.matrices_per_block;
   const double rounds = matrices / plan.slots;
   const int tile_threads = plan.slots * tiling.threads_per_matrix();
   plan.costs.add(tiling.costs, rounds * ceil_div(tile_threads, warp_size) / matrices);
   plan.costs.add(Cost::warp, ceil_div(plan.threads, warp_size) / matrices);
-  for (const Staging* staging : {&plan.a, &plan.b, &plan.c}) {
-    plan.costs.add(Cost::copy_start, (ceil_div(staging->body.positions, warp_size) + ceil_div(staging->edges.positions, warp_size)) / matrices);
-  }
 
   constexpr int reserved_bytes = 1024;       // of shared memory, by the driver for each block
   const int blocks = std::clamp(facts.shared_bytes_per_multiprocessor / (plan.shared_bytes + reserved_bytes), 1,
-                                staged_resident_threads / plan.threads);
+                                staged_resident_threads(type, tiles[plan.tile]) / plan.threads);
   const double kilobytes = facts.shared_bytes_per_multiprocessor / 1e3 / blocks / matrices;
   const double instructions = rounds * ceil_div(tile_threads, plan.threads) * tiling.instructions;
   plan.costs.add(Cost::held_room, kilobytes * instructions / 1e3);
   plan.costs.add(Cost::lonely_room, kilobytes / blocks);
 }
 
-const char* name_of(Copy copy) {
-  switch (copy) {
-    case Copy::span: return "span";
-    case Copy::runs: return "runs";
-    case Copy::elements: return "elements";
-  }
-  return "";
+std::string describe(const Staging& staging) {
+  constexpr std::array names = {"span", "runs", "elements"};
+  return fmt::format("{}{}", names[static_cast<int>(staging.copy)], staging.one_by_one ? " by matrix" : "");
 }
 
 }  // namespace
@@ -166,24 +166,24 @@ std::int64_t planned_batch(const GemmProblem& problem) {
 std::optional<StagedPlan> plan_staged(const GemmProblem& problem, const DeviceFacts& facts,
                                       const StagedChoices& choices) {
   if (!may_fit(problem, facts)) return std::nullopt;
-  const Options options = options_for(problem);
+  // A short batch is spread over the whole card.
+  const std::int64_t most_matrices = ceil_div(planned_batch(problem), 4 * facts.multiprocessors);
+  const Options options = options_for(problem, most_matrices);
   double least_for_copies = 0;
   for (const auto& list : options) least_for_copies += list.empty() ? 0 : list.front().costs.cycles();
   const auto aims = choices.block ? std::span(&*choices.block, 1) : std::span<const BlockSize>(block_sizes);
-  // A short batch is spread over the whole card.
-  const std::int64_t most_matrices = ceil_div(planned_batch(problem), 4 * facts.multiprocessors);
 
   std::optional<StagedPlan> best;
   for (const Tiling& tiling : tilings_for(problem, facts, choices)) {
     if (best && least_cycles(tiling) + least_for_copies >= best->costs.cycles()) break;
-    const StagedPlan staged = stage_operands(problem, tiling, options);
+    const StagedPlan staged = stage_operands(problem, tiling, options, choices.conflict_aversion);
     for (const BlockSize aim : aims) {
       StagedPlan plan = staged;
       plan.bulk = facts.architecture >= 90;
       size_block(plan, tiling, aim, most_matrices);
       lay_out_shared_memory(plan);
       if (plan.shared_bytes > facts.shared_bytes_per_block) continue;
-      add_block_costs(plan, tiling, facts);
+      add_block_costs(plan, tiling, problem.type, facts);
       if (!best || plan.costs.cycles() < best->costs.cycles()) best = plan;
     }
   }
@@ -196,7 +196,7 @@ std::string describe(const StagedPlan& plan) {
       "{} {}x{} tiles{}; a block takes {} matrices with {} threads and {} bytes; copies: {}, {}, {}",
       tile.unit == Unit::fma ? "FMA" : "tensor-core", tile.rows, tile.cols,
       plan.transposed ? " of the transposed product" : "", plan.matrices_per_block, plan.threads,
-      plan.shared_bytes, name_of(plan.a.copy), name_of(plan.b.copy), name_of(plan.c.copy));
+      plan.shared_bytes, describe(plan.a), describe(plan.b), describe(plan.c));
 }
 
 }  // namespace cliffless::plan

@@ -14,8 +14,8 @@ namespace cliffless::plan {
 
 inline constexpr int staged_max_threads = 256;
 
-/// On one multiprocessor, which leaves each thread 64 registers.
-inline constexpr int staged_resident_threads = 1024;
+/// On one multiprocessor, which leaves each thread 64 registers, or 80 for the largest tile.
+constexpr int staged_resident_threads(Type type, Tile tile) { return sum_registers(type, tile) <= 32 ? 1024 : 768; }
 
 /// Shared memory starts with the barrier on which bulk copies complete.
 inline constexpr int staged_header_bytes = 128;
@@ -49,6 +49,7 @@ struct StagedChoices {
   std::optional<int> tile = {};
   std::optional<bool> transposed = {};
   std::optional<BlockSize> block = {};
+  double conflict_aversion = 1;  ///< scales the cost of bank conflicts in the choice of layouts
 };
 
 /// The batch's size as far as it affects a plan: coarse, so that plans can be reused as it varies.

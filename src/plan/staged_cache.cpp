@@ -36,14 +36,18 @@ struct Hash {
 
 }  // namespace
 
-const std::optional<StagedPlan>& cached_plan_staged(const GemmProblem& problem,
+const StagedPlan* cached_plan_staged(const GemmProblem& problem,
                                                     const DeviceFacts& facts) {
-  constexpr std::size_t capacity = 4096;  // about 3 MB
+  constexpr std::size_t capacity = 4096;  // about 5 MB
   thread_local std::unordered_map<Key, std::optional<StagedPlan>, Hash> plans;
   const Key key = key_of(problem, facts);
-  if (const auto found = plans.find(key); found != plans.end()) return found->second;
-  if (plans.size() == capacity) plans.clear();
-  return plans.emplace(key, plan_staged(problem, facts)).first->second;
+  auto found = plans.find(key);
+  if (found == plans.end()) {
+    if (plans.size() == capacity) plans.clear();
+    found = plans.emplace(key, plan_staged(problem, facts)).first;
+  }
+  const std::optional<StagedPlan>& plan = found->second;
+  return plan ? &*plan : nullptr;
 }
 
 }  // namespace cliffless::plan

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 #include <optional>
 
 #include "plan/tile.hpp"
@@ -27,11 +28,16 @@ int congruent_pitch(int minimum, std::int64_t stride) {
   return minimum + static_cast<int>((stride - minimum) & (chunk_bytes - 1));
 }
 
+/// Such data coalesces only if neighbouring threads take neighbouring matrices.
+bool is_batch_densest(const Staging& staging) {
+  return staging.matrix_stride != 0 && std::abs(staging.matrix_stride) < std::abs(staging.element_stride);
+}
+
 class OptionBuilder {
  public:
   OptionBuilder(const Operand& operand, int rows, int cols, const Batch& batch, int element_bytes,
-                Role role)
-      : element_bytes_(element_bytes), role_(role) {
+                Role role, int matrices)
+      : element_bytes_(element_bytes), role_(role), matrices_(matrices) {
     lines_are_columns_ =
         cols == 1 || (rows > 1 && std::abs(operand.row_stride) <= std::abs(operand.col_stride));
     length_ = lines_are_columns_ ? rows : cols;
@@ -52,10 +58,7 @@ class OptionBuilder {
   }
 
   std::vector<StagingOption> build() && {
-    if (const auto span = copyable_matrix_span()) {
-      add_span(*span);
-      add_matrix_runs(*span);
-    }
+    if (const auto span = copyable_matrix_span()) add_whole_matrices(*span);
     add_line_runs();
     add_elements();
     std::ranges::stable_sort(options_, {}, [](const StagingOption& option) { return option.costs.cycles(); });
@@ -81,28 +84,44 @@ class OptionBuilder {
     return static_cast<int>(span);
   }
 
-  void add(Staging staging, int element_pitch, int line_pitch, const Costs& one_way) {
+  [[nodiscard]] Costs one_way_costs(Staging staging, bool is_store) const {
+    // A block starts most copies once for all its matrices.
+    const double starts = staging.one_by_one ? 1 : 1.0 / matrices_;
+    if (staging.copy == Copy::span) return {{Cost::span_start, starts}};
+    const double share = is_broadcast_ ? starts : 1;
+    const double words = share * staging.body.positions / warp_size;
+    const double edge_words = is_store ? share * staging.edges.positions / warp_size : 0;
+    constexpr int usual_threads = 128;
+    share_out(staging, matrices_, usual_threads);
+    const int warps = ceil_div(staging.body.positions, warp_size) + (is_store ? ceil_div(staging.edges.positions, warp_size) : 0);
+    return {{Cost::copy_start, starts * warps},
+            {staging.copy == Copy::runs ? Cost::chunk_copy : Cost::element_copy, words},
+            {Cost::edge_copy, edge_words},
+            {Cost::listed_copy, staging.listed && !staging.one_by_one ? words + edge_words : 0}};
+  }
+
+  void add(Staging staging, int element_pitch, int line_pitch) {
     staging.line_pitch = line_pitch;
     staging.row_pitch = lines_are_columns_ ? element_pitch : line_pitch;
     staging.col_pitch = lines_are_columns_ ? line_pitch : element_pitch;
     staging.matrix_bytes = (lines_ - 1) * line_pitch + (length_ - 1) * element_pitch + element_bytes_;
     if (is_broadcast_) staging.matrix_pitch = 0;
-    constexpr double broadcast_share = 0.1;  // a block copies it once for all its matrices
     Costs costs{{Cost::room, staging.matrix_pitch / 1e3}};
-    costs.add(one_way, (is_broadcast_ ? broadcast_share : 1) * (role_ == Role::both ? 2 : 1));
+    if (role_ != Role::output) costs.add(one_way_costs(staging, false));
+    if (role_ != Role::input) costs.add(one_way_costs(staging, true));
     options_.push_back({staging, costs});
   }
 
-  void add_mirrored(const Staging& staging, const Costs& costs) {
-    add(staging, static_cast<int>(base_.element_stride), static_cast<int>(base_.line_stride), costs);
+  void add_mirrored(const Staging& staging) {
+    add(staging, static_cast<int>(base_.element_stride), static_cast<int>(base_.line_stride));
   }
 
-  void add_span(int span) {
-    if (base_.listed || !(is_broadcast_ || can_bridge(base_.matrix_stride, span))) return;
-    Staging staging = base_;
-    staging.line_bytes = span;
-    staging.matrix_pitch = static_cast<int>(base_.matrix_stride);
-    add_mirrored(staging, {});
+  [[nodiscard]] bool can_go_one_by_one() const { return !is_broadcast_ && dense_bytes() >= 512; }
+
+  /// Runs lie at least a chunk apart and go forwards, so that a load can reach back from any but
+  /// the first.
+  [[nodiscard]] bool can_step_over_matrices() const {
+    return base_.listed || is_broadcast_ || base_.matrix_stride >= chunk_bytes;
   }
 
   /// Room for `bytes` at any phase, such that no chunk is shared with the next run.
@@ -110,46 +129,55 @@ class OptionBuilder {
     return aligned ? round_up(bytes, chunk_bytes) : bytes + chunk_bytes - element_bytes_;
   }
 
-  [[nodiscard]] StagingOption runs_of(int bytes, int lines, bool starts_aligned) const {
+  [[nodiscard]] Staging runs_of(int bytes, int lines, bool starts_aligned) const {
     Staging staging = base_;
     staging.copy = Copy::runs;
     if (starts_aligned) staging.phase_mask = 0;
     staging.line_bytes = bytes;
     staging.lines_per_item = Divisor(lines);
-    const int chunks = ceil_div(slot_bytes(bytes, starts_aligned), chunk_bytes);
+    const int chunks = role_ == Role::output ? std::max(bytes / chunk_bytes, 1)
+                                             : ceil_div(slot_bytes(bytes, starts_aligned), chunk_bytes);
     staging.body = {.words = Divisor(chunks), .positions = lines * chunks};
+    if (role_ == Role::input) return staging;
 
-    // A load can stop within a chunk, so only a store has a ragged end as well as a ragged start.
-    const int most_in_edge = chunk_bytes / element_bytes_ - 1;
-    int edge = starts_aligned ? 0 : most_in_edge;
-    if (role_ != Role::input) edge += starts_aligned ? bytes % chunk_bytes / element_bytes_ : most_in_edge;
-    edge = std::min(edge, bytes / element_bytes_);
+    // The two edges are each less than a chunk, and together differ from `bytes` by whole chunks.
+    const int remainder = bytes % chunk_bytes;
+    const bool may_take_a_chunk = !starts_aligned && bytes >= chunk_bytes && remainder < chunk_bytes - element_bytes_;
+    const int edge = (remainder + (may_take_a_chunk ? chunk_bytes : 0)) / element_bytes_;
     staging.edges = {.words = Divisor(std::max(edge, 1)), .positions = lines * edge};
-    // Most blocks widen a ragged start to its chunk instead.
-    if (role_ == Role::input && base_.matrix_stride > 0) edge = 0;
-    return {staging, {{starts_aligned && bytes % chunk_bytes == 0 ? Cost::chunk_copy : Cost::ragged_copy, 1.0 * lines * chunks / warp_size}, {Cost::edge_copy, 1.0 * lines * edge / warp_size}}};
+    return staging;
   }
 
-  void add_matrix_runs(int span) {
-    auto [staging, costs] = runs_of(span, 1, matrices_aligned_);
+  void add_whole_matrices(int span) {
+    Staging as_span = base_;
+    as_span.line_bytes = span;
+    if (!base_.listed && (is_broadcast_ || can_bridge(base_.matrix_stride, span))) {
+      as_span.matrix_pitch = static_cast<int>(base_.matrix_stride);
+      add_mirrored(as_span);
+    }
+    as_span.one_by_one = true;
+    Staging as_runs = runs_of(span, 1, matrices_aligned_);
     const int pitch = congruent_pitch(slot_bytes(span, matrices_aligned_), base_.matrix_stride);
     for (const int gap : {0, 16, 32, 64}) {
-      staging.matrix_pitch = pitch + gap;
-      add_mirrored(staging, costs);
+      as_span.matrix_pitch = as_runs.matrix_pitch = pitch + gap;
+      if (can_go_one_by_one()) add_mirrored(as_span);
+      if (can_step_over_matrices()) add_mirrored(as_runs);
     }
   }
 
   void add_line_runs() {
-    if (lines_ == 1 || base_.element_stride != element_bytes_) return;
+    if (lines_ == 1 || base_.element_stride != element_bytes_ || base_.line_stride < chunk_bytes) return;
     const bool aligned = matrices_aligned_ && base_.line_stride % chunk_bytes == 0;
-    auto [staging, costs] = runs_of(line_bytes(), lines_, aligned);
-    const int slot = slot_bytes(line_bytes(), aligned);
+    Staging together = runs_of(line_bytes(), lines_, aligned);
+    Staging one_by_one = together;
+    one_by_one.one_by_one = true;
     for (const int line_gap : {0, 16, 32}) {
-      const int line_pitch = congruent_pitch(slot, base_.line_stride) + line_gap;
+      const int line_pitch = congruent_pitch(slot_bytes(line_bytes(), aligned), base_.line_stride) + line_gap;
       const int pitch = congruent_pitch(lines_ * line_pitch, base_.matrix_stride);
       for (const int matrix_gap : {0, 16}) {
-        staging.matrix_pitch = pitch + matrix_gap;
-        add(staging, element_bytes_, line_pitch, costs);
+        together.matrix_pitch = one_by_one.matrix_pitch = pitch + matrix_gap;
+        if (can_step_over_matrices()) add(together, element_bytes_, line_pitch);
+        if (can_go_one_by_one()) add(one_by_one, element_bytes_, line_pitch);
       }
     }
   }
@@ -163,11 +191,14 @@ class OptionBuilder {
     // Odd pitches spread any access over the banks.
     const int line_pitch = length_ | 1;
     staging.matrix_pitch = (lines_ * line_pitch | 1) * element_bytes_;
-    add(staging, element_bytes_, line_pitch * element_bytes_, {{Cost::element_copy, 1.0 * lines_ * length_ / warp_size}});
+    add(staging, element_bytes_, line_pitch * element_bytes_);
+    staging.one_by_one = can_go_one_by_one() && !is_batch_densest(staging);
+    if (staging.one_by_one) add(staging, element_bytes_, line_pitch * element_bytes_);
   }
 
   int element_bytes_;
   Role role_;
+  int matrices_;
   bool lines_are_columns_;
   int length_;
   int lines_;
@@ -180,31 +211,34 @@ class OptionBuilder {
 }  // namespace
 
 std::vector<StagingOption> staging_options(const Operand& operand, int rows, int cols,
-                                           const Batch& batch, int element_bytes, Role role) {
-  return OptionBuilder(operand, rows, cols, batch, element_bytes, role).build();
+                                           const Batch& batch, int element_bytes, Role role, int matrices) {
+  return OptionBuilder(operand, rows, cols, batch, element_bytes, role, matrices).build();
 }
 
 void share_out(Staging& staging, int matrices, int threads) {
   if (staging.copy == Copy::span) return;
+  if (staging.one_by_one || staging.matrix_pitch == 0) matrices = 1;
   const int lines = staging.lines_per_item.value();
-  const bool is_broadcast = staging.matrix_pitch == 0;
-  const bool batch_is_densest = !staging.listed && !is_broadcast && std::abs(staging.matrix_stride) < std::abs(staging.element_stride);
+  const bool uses_table = staging.listed && !staging.one_by_one;
+  const bool interleaves = is_batch_densest(staging) && matrices > 1;
   const bool evenly_spaced = staging.matrix_stride == lines * staging.line_stride && staging.matrix_pitch == lines * staging.line_pitch;
-  const bool items_are_lines = lines > 1 && !staging.listed && !batch_is_densest && (is_broadcast || matrices == 1 || evenly_spaced);
+  const bool items_are_lines = lines > 1 && !uses_table && !interleaves && (matrices == 1 || evenly_spaced);
   staging.item_stride = items_are_lines ? staging.line_stride : staging.matrix_stride;
   staging.item_pitch = items_are_lines ? staging.line_pitch : staging.matrix_pitch;
   staging.items_per_matrix = items_are_lines ? lines : 1;
   staging.lines_per_item = Divisor(lines / staging.items_per_matrix);
 
-  const int items = (is_broadcast ? 1 : matrices) * staging.items_per_matrix;
+  // A thread's runs must all have the same phase.
+  const int period = staging.copy == Copy::runs ? chunk_bytes / std::gcd(staging.item_stride, chunk_bytes) : 1;
   for (Walk* walk : {&staging.body, &staging.edges}) {
     if (walk->positions == 0) continue;
     const int per_item = walk->positions / staging.items_per_matrix;
-    walk->items_at_once = std::clamp(batch_is_densest ? warp_size : threads / per_item, 1, items);
+    const int wanted = interleaves ? warp_size : std::max(threads / per_item / period, 1) * period;
+    walk->items_at_once = std::min(wanted, matrices * staging.items_per_matrix);
     walk->positions = walk->items_at_once * per_item;
     walk->shared_step = walk->items_at_once * staging.item_pitch;
     walk->global_step = walk->items_at_once * staging.item_stride;
-    if (batch_is_densest) walk->interleaved = Divisor(walk->items_at_once);
+    if (interleaves) walk->interleaved = Divisor(walk->items_at_once);
   }
 }
 

@@ -39,6 +39,7 @@ struct Walk {
 struct Staging {
   Copy copy = Copy::span;
   bool listed = false;  ///< no one stride leads from matrix to matrix: a table lists them
+  bool one_by_one = false;  ///< the whole block copies each matrix in turn: for large ones
   int phase_mask = chunk_bytes - 1;  ///< 0 where the phase is not kept, or is always 0
 
   std::int64_t matrix_stride = 0;
@@ -48,8 +49,8 @@ struct Staging {
   int line_bytes = 0;
   int items_per_matrix = 1;
   Divisor lines_per_item;
-  Walk body;   ///< whole chunks, or elements
-  Walk edges;  ///< runs: the elements outside whole chunks
+  Walk body;   ///< chunks, or elements
+  Walk edges;  ///< runs of an output: the elements outside whole chunks
 
   int matrix_pitch = 0;  ///< 0 if the whole batch shares one matrix
   int item_pitch = 0;
@@ -70,9 +71,10 @@ struct StagingOption {
 /// An output that is also read travels twice.
 enum class Role { input, output, both };
 
-/// Every sound way to stage the operand, the cheapest copy first.
+/// Every sound way to stage the operand, the cheapest copy first. Costs are for a block that takes
+/// about `matrices`.
 std::vector<StagingOption> staging_options(const Operand& operand, int rows, int cols,
-                                           const Batch& batch, int element_bytes, Role role);
+                                           const Batch& batch, int element_bytes, Role role, int matrices);
 
 /// Completes the walks, for blocks of this size.
 void share_out(Staging& staging, int matrices, int threads);

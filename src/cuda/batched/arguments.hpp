@@ -22,6 +22,8 @@ struct StagedArguments {
   int matrices_per_block;
   int slots;
   int copying_threads;
+  /// These blocks have only spans, which they can load in whole chunks.
+  unsigned first_plain_block, end_of_plain_blocks;
   Divisor row_tiles, col_tiles;
   bool bulk;
   bool any_listed;

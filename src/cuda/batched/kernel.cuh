@@ -10,34 +10,47 @@
 
 #include "cuda/batched/arguments.hpp"
 #include "cuda/batched/stage.cuh"
+#include "cuda/ptx/grid_overlap.cuh"
 #include "cuda/tiles/tile.cuh"
 
 namespace cliffless::cuda {
-
-/// Asked by a vote, which tells the compiler that a warp branches as one.
-__device__ inline bool copies(const StagedArguments& args) {
-  return __any_sync(~0U, threadIdx.x < args.copying_threads);
-}
 
 /// Loads operands `begin` to `end`. A barrier must follow.
 template <class T>
 __device__ inline void load_operands(const StagedArguments& args, const Share& share, int begin,
                                      int end) {
+  const bool runs_bulk_copies = args.bulk && threadIdx.x == 0;
+  if (blockIdx.x >= args.first_plain_block && blockIdx.x < args.end_of_plain_blocks) {
+    if (!runs_bulk_copies) return;
+#pragma unroll
+    for (int x = 0; x < 3; ++x) {
+      if (x >= begin && x < end) Stage<T>(args.operands[x], share).load_whole_chunks();
+    }
+    return ptx::wait_for_bulk_loads(share.bulk_barrier());
+  }
+
   if (args.any_listed) {
 #pragma unroll 1
     for (int x = begin; x < 3; ++x) Stage<T>(args.operands[x], share).list_matrices(args.batch);
     ptx::wait_for_async_copies();
     __syncthreads();
   }
-  if (!copies(args)) return;
-  const bool runs_bulk_copies = args.bulk && threadIdx.x == 0;
-  if (runs_bulk_copies) ptx::open_bulk_loads(share.bulk_barrier());
+  if (threadIdx.x >= args.copying_threads) return;
 #pragma unroll 1
   for (int x = begin; x < end; ++x) {
     Stage<T>(args.operands[x], share).template copy<Direction::load>(args.bulk);
   }
   ptx::wait_for_async_copies();
   if (runs_bulk_copies) ptx::wait_for_bulk_loads(share.bulk_barrier());
+}
+
+template <class T>
+__device__ inline void store_results(const StagedArguments& args, const Share& share) {
+  if (args.bulk) ptx::fence_for_bulk_copies();
+  __syncthreads();
+  if (threadIdx.x >= args.copying_threads) return;
+  Stage<T>(args.operands[2], share).template copy<Direction::store>(args.bulk);
+  if (args.bulk && threadIdx.x == 0) ptx::wait_for_bulk_stores();
 }
 
 /// The block works on `slots` matrices at a time. A thread keeps one tile position in one slot, so
@@ -81,24 +94,24 @@ __device__ inline void multiply_in_shared(const StagedArguments& args, const Sha
 }
 
 template <class T, plan::Unit unit, int rows, int cols>
-__global__ void __launch_bounds__(plan::staged_max_threads, plan::staged_resident_threads / plan::staged_max_threads)
+__global__ void __launch_bounds__(plan::staged_max_threads, plan::staged_resident_threads(type_of<T>, {unit, rows, cols}) / plan::staged_max_threads)
     staged_gemm(const __grid_constant__ StagedArguments args) {
   extern __shared__ __align__(128) char shared[];
   const std::int64_t first = std::int64_t{blockIdx.x} * args.matrices_per_block;
   const std::int64_t remaining = args.batch.total - first;
   const int count = remaining < args.matrices_per_block ? static_cast<int>(remaining) : args.matrices_per_block;
   const Share share{shared_address(shared), first, count, std::min(first, remaining - count)};
+  if (args.bulk && threadIdx.x == 0) ptx::open_bulk_loads(share.bulk_barrier());
+  ptx::wait_for_earlier_kernels();
   const auto alpha = args.alpha.read<Accumulator<T>>();
   const auto beta = args.beta.read<Accumulator<T>>();
-  // A vote, as above.
+  // A vote, for the same reason as the shuffle above.
   const bool reads_inputs = __any_sync(~0U, alpha != 0);
 
   load_operands<T>(args, share, reads_inputs ? 0 : 2, beta != 0 ? 3 : 2);
   __syncthreads();
   multiply_in_shared<T, plan::Tile{unit, rows, cols}>(args, share, reads_inputs ? args.k : 0, alpha, beta);
-  if (args.bulk) ptx::fence_for_bulk_copies();
-  __syncthreads();
-  if (copies(args)) Stage<T>(args.operands[2], share).template copy<Direction::store>(args.bulk);
+  store_results<T>(args, share);
 }
 
 template <class T, plan::Tile shape>

@@ -4,13 +4,11 @@
 #include <cstdint>
 
 #include "cuda/batched/arguments.hpp"
-#include "cuda/ptx/async_copy.cuh"
+#include "cuda/batched/moves.cuh"
 #include "cuda/ptx/bulk_copy.cuh"
 #include "cuda/tiles/element.cuh"
 
 namespace cliffless::cuda {
-
-enum class Direction { load, store };
 
 /// The matrices of one block.
 struct Share {
@@ -20,24 +18,6 @@ struct Share {
   std::int64_t margin;  ///< the matrices before them or after them, whichever are fewer
 
   __device__ SharedAddress bulk_barrier() const { return shared; }
-};
-
-/// The same datum at both ends of a copy.
-struct Ends {
-  SharedAddress shared;
-  GlobalAddress global;
-
-  __device__ Ends operator+(int bytes) const { return {shared + bytes, global + bytes}; }
-  __device__ int phase() const { return static_cast<int>(shared % plan::chunk_bytes); }
-
-  template <Direction direction, class Word>
-  __device__ void move() const {
-    if constexpr (direction == Direction::load) {
-      ptx::copy_async<Word>(shared, global);
-    } else {
-      element_at<Word>(global) = element_at<Word>(shared);
-    }
-  }
 };
 
 template <class T>
@@ -56,23 +36,35 @@ class Stage {
     for (int matrix = threadIdx.x; matrix < share_.count; matrix += blockDim.x) {
       const std::int64_t offset = batch_offset(operand_, batch, share_.first + matrix);
       if (operand_.indirect) {
-        ptx::copy_async<GlobalAddress>(table_entry(matrix), first_.global + offset * sizeof(GlobalAddress));
+        ptx::copy_async<GlobalAddress>(table_entry(matrix), first_.global + offset * sizeof(void*));
       } else {
         element_at<GlobalAddress>(table_entry(matrix)) = first_.global + offset * element_bytes;
       }
     }
   }
 
-  /// Every thread of the block calls this. Loads are only started.
+  /// Starts the copy. Every thread that copies calls this.
   template <Direction direction>
   __device__ void copy(bool bulk) const {
-    if (staging_.copy == plan::Copy::span) {
-      copy_span<direction>(bulk);
-    } else if (staging_.listed) {
-      copy_lines<direction, true>();
-    } else {
-      copy_lines<direction, false>();
+    if (staging_.listed && !staging_.one_by_one) return copy_lines<direction, true>(first_, share_.count);
+    const int turns = staging_.one_by_one ? share_.count : 1;
+    const int matrices = staging_.one_by_one || staging_.matrix_pitch == 0 ? 1 : share_.count;
+#pragma unroll 1
+    for (int turn = 0; turn < turns; ++turn) {
+      const Ends start = staging_.listed ? listed_ends(turn) : strided_ends(turn);
+      if (staging_.copy == plan::Copy::span) {
+        copy_span<direction>(start, span_bytes(matrices), bulk);
+      } else {
+        copy_lines<direction, false>(start, matrices * staging_.items_per_matrix);
+      }
     }
+  }
+
+  /// The short way, for one thread: a span whose chunks are all known to lie within the operand.
+  __device__ void load_whole_chunks() const {
+    const Ends base = first_ + -first_.phase();
+    const unsigned bytes = first_.phase() + span_bytes(share_.count);
+    ptx::bulk_load(base.shared, base.global, round_up(bytes, chunk_bytes), share_.bulk_barrier());
   }
 
   /// Where a matrix lies in shared memory, once listed_phase() is added.
@@ -85,55 +77,47 @@ class Stage {
   }
 
  private:
-  static constexpr int chunk_bytes = plan::chunk_bytes;
   static constexpr int element_bytes = sizeof(T);
-
-  /// A copy that a thread may have to make.
-  struct Move {
-    Ends ends;
-    int bytes;  ///< none if not positive
-  };
+  static constexpr int elements_per_chunk = chunk_bytes / element_bytes;
 
   /// An index has no sign, which saves a multiplication.
   __device__ static std::int64_t times(unsigned index, std::int64_t stride) { return index * stride; }
 
-  __device__ int phase(GlobalAddress address) const {
-    return static_cast<int>(address) & staging_.phase_mask;
-  }
+  __device__ int phase(GlobalAddress address) const { return static_cast<int>(address) & staging_.phase_mask; }
 
   __device__ SharedAddress table_entry(int matrix) const {
     return share_.shared + staging_.table_offset + matrix * int{sizeof(GlobalAddress)};
   }
 
-  /// Whether a load may run on to a chunk's boundary, and yet stay within the operand.
-  template <Direction direction>
-  __device__ bool widens() const {
-    return direction == Direction::load && share_.margin * staging_.matrix_stride >= chunk_bytes;
+  __device__ Ends listed_ends(int matrix) const {
+    const auto global = element_at<GlobalAddress>(table_entry(matrix));
+    return {in_shared(matrix).origin + phase(global), global};
   }
 
-  template <Direction direction>
-  __device__ void copy_span(bool bulk) const {
-    const int member = threadIdx.x;
-    const int members = bulk ? plan::warp_size : blockDim.x;
-    if (member >= members) return;
-    // Counted from the chunk in which the span starts.
-    const Ends base = first_ + -first_.phase();
-    const int begin = first_.phase();
-    const int end = begin + (share_.count - 1) * staging_.matrix_pitch + staging_.line_bytes;
-    int body_begin = 0;
-    int body_bytes = round_up(static_cast<unsigned>(end), chunk_bytes);
-    if (!widens<direction>()) {
-      body_begin = min(begin == 0 ? 0 : chunk_bytes, end);
-      body_bytes = max((end & -chunk_bytes) - body_begin, 0);
-      // The edges have fewer elements than a warp has threads.
-      const int at = begin + member * element_bytes;
-      if (at < end - body_bytes) (base + (at < body_begin ? at : at + body_bytes)).template move<direction, Bits<T>>();
-    }
+  __device__ Ends strided_ends(int matrix) const {
+    return {in_shared(matrix).origin, first_.global + times(matrix, staging_.matrix_stride)};
+  }
 
-    const Ends body = base + body_begin;
+  __device__ int span_bytes(int matrices) const {
+    return (matrices - 1) * staging_.matrix_pitch + staging_.line_bytes;
+  }
+
+  /// Whether a load may run on to a chunk's boundary, and yet stay within the operand.
+  __device__ bool widens() const { return share_.margin * staging_.matrix_stride >= chunk_bytes; }
+
+  template <Direction direction>
+  __device__ void copy_span(Ends start, int bytes, bool bulk) const {
+    const int member = threadIdx.x;
+    if (bulk && member >= plan::warp_size) return;
+    const bool widened = direction == Direction::load && widens();
+    const int head = widened ? -start.phase() : min(start.bytes_to_chunk(), bytes);
+    const int body_bytes = (bytes - head + (widened ? chunk_bytes - 1 : 0)) & -chunk_bytes;
+    const Ends body = start + head;
     if (!bulk) {
 #pragma unroll 1
-      for (int at = member * chunk_bytes; at < body_bytes; at += members * chunk_bytes) (body + at).template move<direction, uint4>();
+      for (int at = member * chunk_bytes; at < body_bytes; at += blockDim.x * chunk_bytes) {
+        (body + at).move<direction, Chunk>();
+      }
     } else if (member == 0 && body_bytes > 0) {
       if constexpr (direction == Direction::load) {
         ptx::bulk_load(body.shared, body.global, body_bytes, share_.bulk_barrier());
@@ -141,97 +125,88 @@ class Stage {
         ptx::bulk_store(body.global, body.shared, body_bytes);
       }
     }
+
+    const int at = member * element_bytes;
+    const int tail = bytes - head - body_bytes;
+    if (at < head) (start + at).move<direction, Bits<T>>();
+    if constexpr (direction == Direction::load) {
+      if (member == 0 && tail > 0) Move{body + body_bytes, tail}.make<direction, Chunk>();
+    } else {
+      if (at < tail) (body + body_bytes + at).move<direction, Bits<T>>();
+    }
   }
 
   template <Direction direction, bool listed>
-  __device__ void copy_lines() const {
+  __device__ void copy_lines(Ends start, int items) const {
+    const int bytes = staging_.line_bytes;
     if (staging_.copy == plan::Copy::elements) {
-      walk<direction, listed, Bits<T>>(staging_.body, [this](Ends line, int element) {
+      walk<direction, listed, Bits<T>>(staging_.body, start, items, [this](Ends line, int element) {
         return Move{{line.shared + element * element_bytes, line.global + times(element, staging_.element_stride)}, element_bytes};
       });
-      return;
-    }
-
-    if (staging_.edges.positions == 0 && staging_.line_bytes % chunk_bytes == 0) {
-      walk<direction, listed, uint4>(staging_.body, [](Ends line, int chunk) {
-        return Move{line + chunk * chunk_bytes, chunk_bytes};
+    } else if constexpr (direction == Direction::load) {
+      // What lies before a line belongs to the operand too, unless it is the first.
+      const bool widened = !listed && widens();
+      walk<direction, listed, Chunk>(staging_.body, start, items, [=](Ends line, int chunk) {
+        const int at = chunk * chunk_bytes - line.phase();
+        return Move{line + at, bytes - at, at < 0 && !widened};
       });
-      return;
+      if (widened || staging_.phase_mask == 0) return;
+#pragma unroll 1
+      for (int index = threadIdx.x; index < (listed ? items : 1) * elements_per_chunk; index += blockDim.x) {
+        const Ends line = listed ? listed_ends(index / elements_per_chunk) : start;
+        const int at = index % elements_per_chunk * element_bytes;
+        if (at < min(line.bytes_to_chunk(), bytes)) (line + at).move<direction, Bits<T>>();
+      }
+    } else {
+      walk<direction, listed, Chunk>(staging_.body, start, items, [=](Ends line, int chunk) {
+        const int at = line.bytes_to_chunk() + chunk * chunk_bytes;
+        return Move{line + at, bytes - at};
+      });
+      walk<direction, listed, Bits<T>>(staging_.edges, start, items, [=](Ends line, int element) {
+        const int head = line.bytes_to_chunk();
+        int at = element * element_bytes;
+        if (at >= head) at += max(bytes - head, 0) & -chunk_bytes;
+        return Move{line + at, bytes - at};
+      });
     }
-
-    const int bytes = staging_.line_bytes;
-    const bool widened = !listed && widens<direction>();
-    walk<direction, listed, uint4>(staging_.body, [=](Ends line, int chunk) {
-      const int at = chunk * chunk_bytes - line.phase();
-      return Move{line + at, at >= 0 || widened ? bytes - at : 0};
-    });
-    if (widened) return;
-    walk<direction, listed, Bits<T>>(staging_.edges, [=](Ends line, int element) {
-      const int head = -line.phase() & (chunk_bytes - 1);
-      int at = element * element_bytes;
-      if (direction == Direction::load) return Move{line + at, min(head, bytes) - at};
-      if (at >= head) at += max(bytes - head, 0) & -chunk_bytes;
-      return Move{line + at, bytes - at};
-    });
   }
 
   /// Makes the move that `move_of(start of a line, word)` names, for every word of every line.
   template <Direction direction, bool listed, class Word, class MoveOf>
-  __device__ void walk(const plan::Walk& walk, const MoveOf& move_of) const {
-    // There is no asynchronous copy of two bytes, so keep several plain loads in flight instead.
-    constexpr int in_flight = direction == Direction::load && sizeof(Word) == 2 ? 4 : 1;
-    const int items = (staging_.matrix_pitch == 0 ? 1 : share_.count) * staging_.items_per_matrix;
+  __device__ void walk(const plan::Walk& walk, Ends start, int items, const MoveOf& move_of) const {
 #pragma unroll 1
     for (int position = threadIdx.x; position < walk.positions; position += blockDim.x) {
-      const auto [words, inner_item] = walk.interleaved.divide(position);
-      const auto [lines, word] = walk.words.divide(words);
-      const auto [outer_item, line] = staging_.lines_per_item.divide(lines);
-      int item = inner_item + outer_item;
-      const std::int64_t line_offset = times(line, staging_.line_stride);
-      Ends start{first_.shared + item * staging_.item_pitch + line * staging_.line_pitch,
-                 first_.global + times(item, staging_.item_stride) + line_offset};
-#pragma unroll 1
-      while (item < items) {
-        Move moves[in_flight];
-#pragma unroll
-        for (int i = 0; i < in_flight; ++i) {
-          Ends ends = start;
-          if constexpr (listed) {
-            GlobalAddress matrix = element_at<GlobalAddress>(table_entry(min(item, items - 1)));
-            ends = {start.shared + phase(matrix), matrix + line_offset};
-          }
-          moves[i] = move_of(ends, word);
-          if (in_flight > 1 && item >= items) moves[i].bytes = 0;
-          item += walk.items_at_once;
-          start.shared += walk.shared_step;
-          start.global += walk.global_step;
-        }
-        make<direction, Word>(moves);
-      }
-    }
-  }
+      const auto by_item = walk.interleaved.divide(position);
+      const auto by_word = walk.words.divide(by_item.quotient);
+      const auto by_line = staging_.lines_per_item.divide(by_word.quotient);
+      const int word = by_word.remainder;
+      const int line = by_line.remainder;
+      int item = by_item.remainder + by_line.quotient;
+      const Ends to_line{static_cast<SharedAddress>(line * staging_.line_pitch),
+                         static_cast<GlobalAddress>(times(line, staging_.line_stride))};
+      const auto more = [&] { return item < items; };
 
-  template <Direction direction, class Word, int count>
-  __device__ static void make(const Move (&moves)[count]) {
-    if constexpr (count > 1) {
-      Word values[count];
-#pragma unroll
-      for (int i = 0; i < count; ++i) {
- if (moves[i].bytes > 0) values[i] = element_at<Word>(moves[i].ends.global);
-}
-#pragma unroll
-      for (int i = 0; i < count; ++i) {
- if (moves[i].bytes > 0) element_at<Word>(moves[i].ends.shared) = values[i];
-}
-    } else if constexpr (direction == Direction::load && sizeof(Word) == chunk_bytes) {
-      const auto& [ends, bytes] = moves[0];
-      if (bytes >= chunk_bytes) {
-        ends.template move<direction, Word>();
-      } else if (bytes > 0) {
-        ptx::copy_async_part(ends.shared, ends.global, bytes);
+      if constexpr (listed) {
+        make_moves<direction, Word>(more, [&] {
+          const Ends matrix = listed_ends(item);
+          item += walk.items_at_once;
+          Move move = move_of({matrix.shared + to_line.shared, matrix.global + to_line.global}, word);
+          if (move.starts_early && line == 0) move.bytes = 0;
+          return move;
+        });
+      } else {
+        // A step keeps the phase, so one move stands for all of this thread's.
+        Move move = move_of({start.shared + item * staging_.item_pitch + to_line.shared,
+                             start.global + times(item, staging_.item_stride) + to_line.global}, word);
+        const auto next = [&] {
+          const Move current = move;
+          item += walk.items_at_once;
+          move.ends = {pinned(move.ends.shared + walk.shared_step), pinned(move.ends.global + walk.global_step)};
+          return current;
+        };
+        if (move.starts_early && line == 0 && item == 0) next();
+        if (move.is_wanted<direction, Word>()) make_moves<direction, Word>(more, next);
       }
-    } else {
-      if (moves[0].bytes >= int{sizeof(Word)}) moves[0].ends.template move<direction, Word>();
     }
   }
 

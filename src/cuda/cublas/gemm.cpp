@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <tuple>
+#include <utility>
 
 #include "cuda/cublas/handle.hpp"
 #include "cuda/cublas/scalars.hpp"
@@ -21,13 +23,12 @@ void* argument_at(Operand operand, const Batch& batch, std::int64_t index, Type 
 struct Call {
   const CublasLibrary& cublas;
   cublasHandle_t handle;
-  const GemmProblem& problem;
   const void* alpha;
   const void* beta;
   int dim;
 
   /// Multiplies `count` matrices along `dim`, from matrix `first` on.
-  [[nodiscard]] cublasStatus_t operator()(std::int64_t first, std::int64_t count) const {
+  [[nodiscard]] cublasStatus_t operator()(const GemmProblem& problem, std::int64_t first, std::int64_t count) const {
     const auto [m, n, k] = std::tuple(problem.m, problem.n, problem.k);
     const auto [a, b, c] = std::tie(problem.a, problem.b, problem.c);
     const Type type = problem.type;
@@ -57,17 +58,32 @@ struct Call {
   }
 };
 
-void call_over_batch(const Call& call) {
-  const Batch& batch = call.problem.batch;
+void call_over_batch(const Call& call, const GemmProblem& problem) {
+  const Batch& batch = problem.batch;
   const std::int64_t count = batch.count[call.dim];
   std::int64_t inner = 1;
   for (int d = 0; d < call.dim; ++d) inner *= batch.count[d];
   for (std::int64_t other = 0; other < batch.total / count; ++other) {
     const std::int64_t start = other % inner + other / inner * inner * count;
     for (std::int64_t done = 0; done < count; done += plan::cublas_max_batch) {
-      call.cublas.check(call(start + done * inner, std::min(count - done, plan::cublas_max_batch)), "multiply");
+      call.cublas.check(call(problem, start + done * inner, std::min(count - done, plan::cublas_max_batch)), "multiply");
     }
   }
+}
+
+std::size_t c_bytes(const GemmProblem& problem) {
+  return problem.m * problem.n * problem.batch.total * size_of(problem.type);
+}
+
+/// For an alpha on the device: in pieces of c that fit in `saved`, unless there is no need to save.
+void call_guarded(const Call& call, const GemmProblem& problem, std::span<char> saved, cudaStream_t stream) {
+  if (!saved.empty() && c_bytes(problem) > saved.size()) {
+    for (const GemmProblem& half : halves(problem)) call_guarded(call, half, saved, stream);
+    return;
+  }
+  if (!saved.empty()) save_if_alpha_is_zero(problem, saved.data(), stream);
+  call_over_batch(call, problem);
+  restore_if_alpha_is_zero(problem, saved.data(), stream);
 }
 
 /// A host scalar in the accumulator's type.
@@ -95,7 +111,11 @@ void cublas_gemm(const GemmProblem& problem, const plan::CublasCalls& calls, con
   const BorrowedHandle handle(cublas, device.ordinal);
   // With a workspace for each call, streams share nothing, and the same call gives the same bits.
   const Scratch scratch(device, context, max_scratch_bytes);
-  std::size_t reserved = 0;
+  std::span<char> workspace(scratch.data(), scratch.bytes());
+  const auto take = [&](std::size_t bytes) {
+    bytes = round_up(bytes, 256);
+    return std::exchange(workspace, workspace.subspan(bytes)).first(bytes);
+  };
 
   const HostScalar host_alpha(problem.alpha.value, problem.type);
   const HostScalar host_beta(problem.beta.value, problem.type);
@@ -104,21 +124,26 @@ void cublas_gemm(const GemmProblem& problem, const plan::CublasCalls& calls, con
   const auto place = [&](const Coefficient& coefficient, const HostScalar& host) -> const void* {
     if (!on_device) return host.get();
     if (coefficient.pointer != nullptr) return coefficient.pointer;
-    reserved = 256;
-    if (scratch.bytes() < reserved) {
-      fail(Status::out_of_memory, "the workspace has {} bytes, and this call needs {}", scratch.bytes(), reserved);
-    }
-    write_scalar(scratch.data(), coefficient, problem.type, context.stream);
-    return scratch.data();
+    char* target = take(sizeof(double)).data();
+    write_scalar(target, coefficient, problem.type, context.stream);
+    return target;
   };
   const void* alpha = place(problem.alpha, host_alpha);
   const void* beta = place(problem.beta, host_beta);
+  const bool saves = problem.alpha.pointer != nullptr && !problem.beta.is(0);
+  const auto saved = take(saves ? std::min(c_bytes(problem), workspace.size() / 4 * 3) : 0);
 
   cublas.check(cublas.set_stream(handle.get(), context.stream), "take the stream");
-  cublas.check(cublas.set_workspace(handle.get(), scratch.data() + reserved, scratch.bytes() - reserved), "take the workspace");
+  cublas.check(cublas.set_workspace(handle.get(), workspace.data(), workspace.size()), "take the workspace");
   cublas.check(cublas.set_pointer_mode(handle.get(), on_device ? CUBLAS_POINTER_MODE_DEVICE : CUBLAS_POINTER_MODE_HOST),
                "set the pointer mode");
-  call_over_batch({cublas, handle.get(), calls.transposed ? transposed(problem) : problem, alpha, beta, calls.batch_dim});
+  const Call call{cublas, handle.get(), alpha, beta, calls.batch_dim};
+  const GemmProblem oriented = calls.transposed ? transposed(problem) : problem;
+  if (problem.alpha.pointer != nullptr) {
+    call_guarded(call, oriented, saved, context.stream);
+  } else {
+    call_over_batch(call, oriented);
+  }
 }
 
 }  // namespace cliffless::cuda

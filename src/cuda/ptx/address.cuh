@@ -1,6 +1,5 @@
 // Addresses as integers that name their memory. Given pointers with run-time pitches, nvcc loses
-// track of the address space and falls back to slow generic loads, and on some loops version 13.0
-// never finishes looking for it.
+// track of the address space and falls back to slow generic loads.
 #pragma once
 
 #include <cuda_runtime.h>

@@ -30,6 +30,7 @@ __device__ inline void copy_async_part(SharedAddress shared, GlobalAddress globa
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(global), "r"(bytes) : "memory");
 #else
+  if (bytes == 16) return copy_async<uint4>(shared, global);
 #pragma unroll 1
   for (int at = 0; at < bytes; at += 2) copy_async<std::uint16_t>(shared + at, global + at);
 #endif

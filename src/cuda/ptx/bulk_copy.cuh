@@ -46,15 +46,14 @@ __device__ inline void wait_for_bulk_loads([[maybe_unused]] SharedAddress barrie
       : "memory");
 }
 
-/// Returns once the shared memory has been read, so that the block may end.
 __device__ inline void bulk_store([[maybe_unused]] GlobalAddress global, [[maybe_unused]] SharedAddress shared,
                                   [[maybe_unused]] int bytes) {
-  CLIFFLESS_HOPPER_ASM(
-      "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;\n"
-      "cp.async.bulk.commit_group;\n"
-      "cp.async.bulk.wait_group.read 0;" ::"l"(global),
-      "r"(shared), "r"(bytes)
-      : "memory");
+  CLIFFLESS_HOPPER_ASM("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(global), "r"(shared), "r"(bytes) : "memory");
+}
+
+/// Returns once this thread's bulk stores have read their shared memory, so that the block may end.
+__device__ inline void wait_for_bulk_stores() {
+  CLIFFLESS_HOPPER_ASM("cp.async.bulk.commit_group;\ncp.async.bulk.wait_group.read 0;" ::: "memory");
 }
 
 }  // namespace cliffless::cuda::ptx

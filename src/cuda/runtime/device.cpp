@@ -1,6 +1,7 @@
 #include "cuda/runtime/device.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -49,15 +50,20 @@ cudaMemPool_t create_scratch_pool(int ordinal) {
 Device probe(int ordinal) {
   const RelaxedCapture relaxed;
   const CurrentDevice current(ordinal);
-  const plan::DeviceFacts facts{
+  plan::DeviceFacts facts{
       .architecture = load_kernels(ordinal),
       .multiprocessors = device_attribute(cudaDevAttrMultiProcessorCount, ordinal),
       .shared_bytes_per_block = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal),
       .shared_bytes_per_multiprocessor =
           device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, ordinal)};
+  if (environment_flag("CLIFFLESS_PORTABLE")) facts = plan::portable(facts);
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "query the driver");
+  constexpr int first_to_capture_overlap = 12030;  // in a graph
   return {.ordinal = ordinal,
-          .facts = environment_flag("CLIFFLESS_PORTABLE") ? plan::portable(facts) : facts,
+          .facts = facts,
           .reads_pageable_memory = device_attribute(cudaDevAttrPageableMemoryAccess, ordinal) != 0,
+          .overlaps_launches = facts.architecture >= 90 && driver >= first_to_capture_overlap,
           .scratch_pool = create_scratch_pool(ordinal)};
 }
 
@@ -98,8 +104,16 @@ const Device& open_device(int ordinal) {
 
 void check_accessible(const Device& device, const void* pointer, std::string_view name) {
   if (pointer == nullptr || device.reads_pageable_memory) return;
+  // Asking the driver would be a large part of a small call, so remember where device memory was.
+  constexpr int page_bits = 21;
+  thread_local std::array<std::uintptr_t, 31> device_pages{};
+  const std::uintptr_t page = (reinterpret_cast<std::uintptr_t>(pointer) >> page_bits) + 1;
+  std::uintptr_t& remembered = device_pages[page % device_pages.size()];
+  if (remembered == page) return;
+
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, pointer), "look up a pointer");
+  if (attributes.type == cudaMemoryTypeDevice) remembered = page;
   if (attributes.type == cudaMemoryTypeUnregistered) {
     refuse("{} is {}, which is not memory that CUDA device {} can reach", name, pointer,
            device.ordinal);

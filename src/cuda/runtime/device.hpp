@@ -13,6 +13,7 @@ struct Device {
   int ordinal = 0;
   plan::DeviceFacts facts;
   bool reads_pageable_memory = false;
+  bool overlaps_launches = false;
   cudaMemPool_t scratch_pool = nullptr;  ///< null where the driver has no pools
 };
 

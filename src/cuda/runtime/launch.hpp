@@ -1,10 +1,10 @@
 #pragma once
 
+#include <cuda_runtime_api.h>
+
 #include <cstdint>
 #include <limits>
 #include <type_traits>
-
-#include "cuda/runtime/check.hpp"
 
 namespace cliffless::cuda {
 
@@ -14,17 +14,17 @@ struct Grid {
   std::int64_t blocks;
   int threads;
   int shared_bytes = 0;
+  bool overlaps = false;  ///< see ptx/grid_overlap.cuh
 };
+
+void launch_untyped(const void* kernel, const Grid& grid, cudaStream_t stream, void** arguments);
 
 /// Launches a kernel, from plain C++ too, and checks the launch.
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t stream,
             const std::type_identity_t<Parameters>&... arguments) {
-  if (grid.blocks > max_blocks) check(cudaErrorInvalidConfiguration, "launch so many blocks");
   void* pointers[] = {const_cast<void*>(static_cast<const void*>(&arguments))..., nullptr};
-  check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(grid.blocks),
-                         grid.threads, pointers, grid.shared_bytes, stream),
-        "launch a kernel");
+  launch_untyped(reinterpret_cast<const void*>(kernel), grid, stream, pointers);
 }
 
 }  // namespace cliffless::cuda

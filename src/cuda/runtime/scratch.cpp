@@ -7,6 +7,11 @@
 
 namespace cliffless::cuda {
 
+std::size_t scratch_limit(const Device& device, const cliffless_context_options& context) {
+  if (context.workspace != nullptr) return std::min(context.workspace_bytes, max_scratch_bytes);
+  return context.allocator.allocate != nullptr || device.scratch_pool != nullptr ? max_scratch_bytes : 0;
+}
+
 Scratch::Scratch(const Device& device, const cliffless_context_options& context, std::size_t wanted)
     : context_(context), bytes_(wanted) {
   if (context.workspace != nullptr) {

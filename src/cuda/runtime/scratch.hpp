@@ -10,6 +10,9 @@ namespace cliffless::cuda {
 /// The most that one call takes.
 inline constexpr std::size_t max_scratch_bytes = std::size_t{24} << 20;
 
+/// The most that a call in this context can get.
+std::size_t scratch_limit(const Device& device, const cliffless_context_options& context);
+
 /// Device memory for the work that is queued on the context's stream while this object lives.
 class Scratch {
  public:

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "cliffless/types.hpp"
 #include "cuda/ptx/address.cuh"
 
 namespace cliffless::cuda {
@@ -17,6 +18,14 @@ using Accumulator = std::conditional_t<std::is_same_v<T, double>, double, float>
 /// What an element is copied as.
 template <class T>
 using Bits = std::conditional_t<sizeof(T) == 2, std::uint16_t, T>;
+
+/// Calls `body` with a value of the element type.
+template <class Body>
+auto with_element_type(Type type, const Body& body) {
+  if (type == Type::f16) return body(__half{});
+  if (type == Type::bf16) return body(__nv_bfloat16{});
+  return type == Type::f32 ? body(float{}) : body(double{});
+}
 
 /// A matrix in shared memory. Pitches are in bytes.
 struct SharedMatrix {

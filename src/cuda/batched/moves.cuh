@@ -1,0 +1,80 @@
+// Single copies between global and shared memory, in either direction.
+#pragma once
+
+#include "cuda/ptx/async_copy.cuh"
+#include "plan/staging.hpp"
+
+namespace cliffless::cuda {
+
+using plan::chunk_bytes;
+using Chunk = uint4;
+
+enum class Direction { load, store };
+
+/// The same datum at both ends of a copy.
+struct Ends {
+  SharedAddress shared;
+  GlobalAddress global;
+
+  __device__ Ends operator+(int bytes) const { return {shared + bytes, global + bytes}; }
+  __device__ int phase() const { return static_cast<int>(shared % chunk_bytes); }
+  __device__ int bytes_to_chunk() const { return static_cast<int>(-shared % chunk_bytes); }
+
+  template <Direction direction, class Word>
+  __device__ void move() const {
+    if constexpr (direction == Direction::load) {
+      ptx::copy_async<Word>(shared, global);
+    } else {
+      element_at<Word>(global) = element_at<Word>(shared);
+    }
+  }
+};
+
+/// A word that a thread may have to copy.
+struct Move {
+  Ends ends;
+  int bytes;                  ///< from here to the end of the line; nothing moves if not positive
+  bool starts_early = false;  ///< it takes in bytes from before the line
+
+  template <Direction direction, class Word>
+  __device__ bool is_wanted() const {
+    return bytes >= (direction == Direction::load ? 1 : int{sizeof(Word)});
+  }
+
+  template <Direction direction, class Word>
+  __device__ void make() const {
+    if constexpr (direction == Direction::load && sizeof(Word) == chunk_bytes) {
+      ptx::copy_async_part(ends.shared, ends.global, min(bytes, chunk_bytes));
+    } else {
+      ends.move<direction, Word>();
+    }
+  }
+};
+
+/// Starts up to `count` plain loads before it waits for any. It recurses because, given an array
+/// of them, nvcc 13.0 never finishes.
+template <class Word, int count, class More, class Next>
+__device__ inline void load_together(const More& more, const Next& next) {
+  const Ends ends = next().ends;
+  const Word value = element_at<Word>(ends.global);
+  if constexpr (count > 1) {
+    if (more()) load_together<Word, count - 1>(more, next);
+  }
+  element_at<Word>(ends.shared) = value;
+}
+
+/// Makes `next()` moves while `more()` holds.
+template <Direction direction, class Word, class More, class Next>
+__device__ inline void make_moves(const More& more, const Next& next) {
+#pragma unroll 1
+  while (more()) {
+    if constexpr (direction == Direction::load && sizeof(Word) == 2) {
+      load_together<Word, 4>(more, next);  // there is no asynchronous copy of two bytes
+    } else {
+      const Move move = next();
+      if (move.is_wanted<direction, Word>()) move.make<direction, Word>();
+    }
+  }
+}
+
+}  // namespace cliffless::cuda
