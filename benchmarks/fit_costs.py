@@ -43,17 +43,22 @@ def read(paths: list[str]) -> Sweep:
     return Sweep(names, cases, numbers[:, 3:] / floor_cycles[:, None], seconds / floor)
 
 
+def load(sweep: Sweep, weights: Floats) -> Floats:
+    """The sixth power of Costs::cycles(), over the floor. The last weight is the wavefronts'."""
+    return np.asarray((sweep.work[:, :-1] @ weights[:-1]) ** 6 + (sweep.work[:, -1] * weights[-1]) ** 6)
+
+
 def fit(sweep: Sweep) -> Floats:
     """The time is a soft maximum of the floor and the cycles. Only errors within a case count."""
     sizes = np.bincount(sweep.cases)
 
     def errors(weights: Floats) -> Floats:
-        error = np.log1p((sweep.work @ weights) ** 4) / 4 - np.log(sweep.slowdown)
+        error = np.log1p(load(sweep, weights)) / 6 - np.log(sweep.slowdown)
         common = np.bincount(sweep.cases, error) / sizes
         return np.asarray(error - 0.7 * common[sweep.cases])
 
     start = np.ones(len(sweep.names))
-    return np.asarray(least_squares(errors, start, bounds=(0, np.inf), loss="soft_l1", f_scale=0.03).x)
+    return np.asarray(least_squares(errors, start, bounds=(0, np.inf), loss="soft_l1", f_scale=0.03, x_scale="jac").x)
 
 
 def report(sweep: Sweep, name: str, score: Floats) -> None:
@@ -71,7 +76,7 @@ def main() -> None:
     for name, weight in zip(sweep.names, weights, strict=True):
         print(f'    {{"{name}", {round(weight, 3):.3g}}},')
     report(sweep, "as planned", np.arange(len(sweep.cases), dtype=float))
-    report(sweep, "with these weights", sweep.work @ weights)
+    report(sweep, "with these weights", load(sweep, weights))
     report(sweep, "the best plans", sweep.slowdown)
 
 

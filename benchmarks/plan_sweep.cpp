@@ -1,11 +1,9 @@
-// Times the staged kernel under every tile and several block sizes, beside the planner's own
-// choice. fit_costs.py reads the output.
+// Times the staged kernel under the planner's choice, and under the plans that came next.
+// fit_costs.py reads the output. A family is a name from request_for(), or a list of sizes.
 //
 //   plan_sweep FAMILY CASES SEED > sweep.csv
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 #include <stdexcept>
@@ -34,74 +32,32 @@ bench::GemmRequest request_for(const std::string& family) {
       {"large_pointers", {.shapes = shapes("24..64x24..64x24..64"), .pointers = true}},
       {"padded", {.pads = {1, 2, 3, 4, 8}, .offsets = {0, 1, 3}}},
       {"pointers", {.pointers = true}}};
-  if (!families.contains(family)) throw std::invalid_argument("there is no family " + family);
-  return families.at(family);
+  return families.contains(family) ? families.at(family) : bench::GemmRequest{.shapes = shapes(family.c_str())};
 }
 
-class Sweep {
- public:
-  Sweep(const bench::GemmCase& gemm, bench::Workbench& workbench, measuring::Probe& probe, const Ceilings& ceilings)
-      : gemm_(gemm), data_(workbench, gemm, 1), probe_(probe),
-        floor_(floor_seconds(ceilings, gemm.type, gemm.bytes_moved(), gemm.operations())) {
-    const auto [a, b, c] = data_.views(0);
-    const auto problem = api::make_gemm_problem(a.raw(), b.raw(), c.raw(), detail::raw({.beta = gemm.beta}));
-    if (!problem) throw std::logic_error("a case is empty");
-    problem_ = *problem;
-  }
-
-  void run() {
-    time_plan({});
-    std::multimap<double, plan::StagedChoices> by_time;
-    for (int tile = 0; tile < std::ssize(plan::tiles); ++tile) {
-      for (const bool transposed : {false, true}) {
-        const plan::StagedChoices choices{tile, transposed};
-        by_time.emplace(time_plan(choices), choices);
-      }
-    }
-    by_time.erase(std::next(by_time.begin(), 2), by_time.end());
-    for (auto [seconds, choices] : by_time) {
-      for (const double aversion : {0.01, 0.2, 0.5, 2.0, 5.0, 30.0}) {
-        time_plan({choices.tile, choices.transposed, std::nullopt, aversion});
-      }
-      for (const int threads : {64, 96, 128, 192, 256}) {
-        for (const int bytes_per_thread : {150, 210, 280}) {
-          choices.block = {threads, threads * bytes_per_thread};
-          time_plan(choices);
-        }
-      }
-    }
-  }
-
- private:
-  /// A ranking needs less care than measure() takes, and far more plans than it has time for.
-  double time_plan(const plan::StagedChoices& choices) {
-    const auto plan = plan_staged(problem_, device_.facts, choices);
-    if (!plan) return HUGE_VAL;
-    const bool is_planned = times_.empty();
-    if (is_planned) planned_cycles_ = plan->costs.cycles();
-    if (plan->costs.cycles() > 1.7 * planned_cycles_) return HUGE_VAL;
-    const auto [entry, is_new] = times_.try_emplace(describe(*plan));
-    if (!is_new) return entry->second;
-
-    const auto launch = [&] { cuda::launch_staged(problem_, *plan, device_, nullptr); };
+/// A ranking needs less care than measure() takes, and far more plans than it has time for.
+void time_plans(const bench::GemmCase& gemm, const bench::GemmData& data, measuring::Probe& probe, double floor) {
+  constexpr double slack = 1.5;
+  constexpr std::size_t most_plans = 60;
+  const auto [a, b, c] = data.views(0);
+  const auto problem = api::make_gemm_problem(a.raw(), b.raw(), c.raw(), detail::raw({.beta = gemm.beta}));
+  if (!problem) return;
+  const cuda::Device& device = cuda::open_device(0);
+  std::set<std::string> seen;
+  for (const plan::StagedPlan& plan : staged_plans(*problem, device.facts, slack)) {
+    if (seen.size() == most_plans) break;
+    if (!seen.insert(describe(plan)).second) continue;
+    const auto launch = [&] { cuda::launch_staged(*problem, plan, device, nullptr); };
     launch();
-    if (is_planned && !data_.check().right) throw std::runtime_error(gemm_.label() + " is wrong");
-    if (is_planned) launch();
-    entry->second = probe_.time_on_device([&] { launch(), launch(); }).seconds / 2;
-    fmt::print("{},\"{}\",{},{:.4g},{:.4g},{:.4g}\n", gemm_.label(), entry->first, gemm_.batch, floor_,
-               entry->second, fmt::join(plan->costs.counts(), ","));
-    return entry->second;
+    if (seen.size() == 1) {
+      if (!data.check().right) throw std::runtime_error(gemm.label() + " is wrong");
+      launch();
+    }
+    const double seconds = probe.time_on_device([&] { launch(), launch(); }).seconds / 2;
+    fmt::print("{},\"{}\",{},{:.4g},{:.4g},{:.4g}\n", gemm.label(), describe(plan), gemm.batch, floor, seconds,
+               fmt::join(plan.costs.counts(), ","));
   }
-
-  const bench::GemmCase& gemm_;
-  bench::GemmData data_;
-  measuring::Probe& probe_;
-  double floor_;
-  const cuda::Device& device_ = cuda::open_device(0);
-  GemmProblem problem_;
-  double planned_cycles_ = 0;
-  std::map<std::string, double> times_;
-};
+}
 
 void sweep(const std::string& family, std::size_t count, std::uint64_t seed) {
   const auto cases = random_cases(request_for(family), count, seed);
@@ -115,7 +71,9 @@ void sweep(const std::string& family, std::size_t count, std::uint64_t seed) {
   fmt::print("case,plan,batch,floor,seconds");
   for (const plan::CostWeight& weight : plan::cost_weights) fmt::print(",{}", weight.name);
   fmt::print("\n");
-  for (const bench::GemmCase& gemm : cases) Sweep(gemm, *workbench, *probe, ceilings).run();
+  for (const bench::GemmCase& gemm : cases) {
+ time_plans(gemm, {*workbench, gemm, 1}, *probe, floor_seconds(ceilings, gemm.type, gemm.bytes_moved(), gemm.operations()));
+}
 }
 
 }  // namespace

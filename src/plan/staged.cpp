@@ -17,9 +17,15 @@ namespace {
 
 using Options = std::array<std::vector<StagingOption>, 3>;
 
+/// What a block aims at; whole matrices and whole tiles decide the rest.
+struct BlockSize {
+  int threads;
+  int shared_bytes;
+};
+
 /// Smaller blocks spend too much on starting, and of larger ones too few fit to cover each other.
 constexpr std::array block_sizes = {BlockSize{96, 20 << 10}, BlockSize{128, 26 << 10},
-                                    BlockSize{160, 35 << 10}, BlockSize{192, 42 << 10}};
+                                    BlockSize{160, 35 << 10}, BlockSize{192, 42 << 10}, BlockSize{256, 36 << 10}};
 
 bool may_fit(const GemmProblem& problem, const DeviceFacts& facts) {
   const std::int64_t limit = facts.shared_bytes_per_block / size_of(problem.type);
@@ -41,24 +47,19 @@ Options options_for(const GemmProblem& problem, std::int64_t most_matrices) {
           options(problem.c, problem.m, problem.n, problem.beta.is(0) ? Role::output : Role::both)};
 }
 
-/// With full warps and no bank conflicts.
-double least_cycles(const Tiling& tiling) {
-  const auto [a, b, c] = tiling.accesses;
-  return tiling.warps_per_matrix() * (tiling.costs.cycles() + Costs{{Cost::wavefront, a + b + c}}.cycles());
-}
+/// With full warps, and nothing to copy or wait for.
+double least_cycles(const Tiling& tiling) { return tiling.warps_per_matrix() * tiling.costs.issue_cycles(); }
 
 /// The most promising first.
-std::vector<Tiling> tilings_for(const GemmProblem& problem, const DeviceFacts& facts,
-                                const StagedChoices& choices) {
+std::vector<Tiling> tilings_for(const GemmProblem& problem, const DeviceFacts& facts) {
   std::vector<Tiling> tilings;
   tilings.reserve(2 * tiles.size());
   for (int index = 0; index < std::ssize(tiles); ++index) {
-    if (!is_built(problem.type, tiles[index]) || choices.tile.value_or(index) != index) continue;
+    if (!is_built(problem.type, tiles[index])) continue;
     if (tiles[index].unit == Unit::tensor && !has_tensor_cores_for(problem.type, facts.architecture)) {
       continue;
     }
     for (const bool transposed : {false, true}) {
-      if (choices.transposed.value_or(transposed) != transposed) continue;
       tilings.push_back(lay_tile(problem, index, transposed));
     }
   }
@@ -66,44 +67,45 @@ std::vector<Tiling> tilings_for(const GemmProblem& problem, const DeviceFacts& f
   return tilings;
 }
 
-/// Weighs the cost of each copy against the bank conflicts that its layout causes.
-StagingOption cheapest_staging(std::span<const StagingOption> options, const Tiling& tiling, Which which,
-                               int element_bytes, double conflict_aversion) {
+/// The layouts of an operand worth having: each costs more to copy than the one before it, and
+/// causes fewer bank conflicts.
+std::vector<StagingOption> worthwhile(std::span<const StagingOption> options, const Tiling& tiling, Which which,
+                                      int element_bytes) {
+  if (options.empty()) return {StagingOption{}};
   const Footprint footprint(tiling, which);
   const double accesses = tiling.warps_per_matrix() * tiling.accesses[which];
-  const double cycles_per_pass = conflict_aversion * Costs{{Cost::wavefront, accesses}}.cycles();
-  StagingOption best;
-  double best_cycles = HUGE_VAL;
+  std::vector<StagingOption> kept;
+  int fewest_passes = 2 * warp_size;
   for (StagingOption option : options) {
-    if (option.costs.cycles() + cycles_per_pass >= best_cycles) break;
     if (tiling.transposed) std::swap(option.staging.row_pitch, option.staging.col_pitch);
     const int passes = wavefronts(footprint.addresses(option.staging), element_bytes);
-    const double cycles = option.costs.cycles() + passes * cycles_per_pass;
-    if (cycles >= best_cycles) continue;
-    best_cycles = cycles;
-    best = option;
-    best.costs.add(Cost::wavefront, passes * accesses);
+    if (passes >= fewest_passes) continue;
+    fewest_passes = passes;
+    option.costs.add(Cost::wavefront, passes * accesses);
+    if (!kept.empty() && kept.back().costs.issue_cycles() == option.costs.issue_cycles()) kept.pop_back();
+    kept.push_back(option);
+    if (passes == 1) break;
   }
-  return best;
+  return kept;
 }
 
-StagedPlan stage_operands(const GemmProblem& problem, const Tiling& tiling, const Options& options, double conflict_aversion) {
-  StagedPlan plan;
-  plan.tile = tiling.tile;
-  plan.transposed = tiling.transposed;
-  plan.row_tiles = Divisor(tiling.row_tiles);
-  plan.col_tiles = Divisor(tiling.col_tiles);
-  const auto stage = [&](Which which, Which source) {
-    const StagingOption best = cheapest_staging(options[source], tiling, which, size_of(problem.type), conflict_aversion);
-    plan.costs.add(best.costs);
-    return best.staging;
-  };
-  if (problem.k > 0) {
-    plan.a = stage(operand_a, tiling.transposed ? operand_b : operand_a);
-    plan.b = stage(operand_b, tiling.transposed ? operand_a : operand_b);
+/// A plan, as yet without a block's size, for each worthwhile way to lay out the three operands.
+std::vector<StagedPlan> layouts_for(const GemmProblem& problem, const Tiling& tiling, const Options& options) {
+  const auto of = [&](Which which, Which source) { return worthwhile(options[source], tiling, which, size_of(problem.type)); };
+  const auto as = of(operand_a, tiling.transposed ? operand_b : operand_a);
+  const auto bs = of(operand_b, tiling.transposed ? operand_a : operand_b);
+  const auto cs = of(operand_c, operand_c);
+  std::vector<StagedPlan> plans;
+  for (const StagingOption& a : as) {
+    for (const StagingOption& b : bs) {
+      for (const StagingOption& c : cs) {
+        StagedPlan& plan = plans.emplace_back(StagedPlan{.tile = tiling.tile, .transposed = tiling.transposed, .row_tiles = Divisor(tiling.row_tiles), .col_tiles = Divisor(tiling.col_tiles), .a = a.staging, .b = b.staging, .c = c.staging, .costs = a.costs});
+        plan.costs.add(b.costs);
+        plan.costs.add(c.costs);
+      }
+    }
   }
-  plan.c = stage(operand_c, operand_c);
-  return plan;
+  return plans;
 }
 
 /// Sets the matrices, slots and threads of a block.
@@ -126,7 +128,6 @@ void size_block(StagedPlan& plan, const Tiling& tiling, BlockSize aim, std::int6
 void lay_out_shared_memory(StagedPlan& plan) {
   plan.shared_bytes = staged_header_bytes;
   for (Staging* staging : {&plan.a, &plan.b, &plan.c}) {
-    share_out(*staging, plan.matrices_per_block, plan.threads);
     staging->offset = plan.shared_bytes;
     plan.shared_bytes += region_bytes(*staging, plan.matrices_per_block);
   }
@@ -136,7 +137,7 @@ void lay_out_shared_memory(StagedPlan& plan) {
   }
 }
 
-void add_block_costs(StagedPlan& plan, const Tiling& tiling, Type type, const DeviceFacts& facts) {
+void add_block_costs(StagedPlan& plan, const Tiling& tiling, const DeviceFacts& facts) {
   const double matrices = plan.matrices_per_block;
   const double rounds = matrices / plan.slots;
   const int tile_threads = plan.slots * tiling.threads_per_matrix();
@@ -145,7 +146,7 @@ void add_block_costs(StagedPlan& plan, const Tiling& tiling, Type type, const De
 
   constexpr int reserved_bytes = 1024;       // of shared memory, by the driver for each block
   const int blocks = std::clamp(facts.shared_bytes_per_multiprocessor / (plan.shared_bytes + reserved_bytes), 1,
-                                staged_resident_threads(type, tiles[plan.tile]) / plan.threads);
+                                staged_resident_threads / plan.threads);
   const double kilobytes = facts.shared_bytes_per_multiprocessor / 1e3 / blocks / matrices;
   const double instructions = rounds * ceil_div(tile_threads, plan.threads) * tiling.instructions;
   plan.costs.add(Cost::held_room, kilobytes * instructions / 1e3);
@@ -163,31 +164,46 @@ std::int64_t planned_batch(const GemmProblem& problem) {
   return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(problem.batch.total)));
 }
 
-std::optional<StagedPlan> plan_staged(const GemmProblem& problem, const DeviceFacts& facts,
-                                      const StagedChoices& choices) {
-  if (!may_fit(problem, facts)) return std::nullopt;
+std::vector<StagedPlan> staged_plans(const GemmProblem& problem, const DeviceFacts& facts, double slack) {
+  if (!may_fit(problem, facts)) return {};
   // A short batch is spread over the whole card.
   const std::int64_t most_matrices = ceil_div(planned_batch(problem), 4 * facts.multiprocessors);
   const Options options = options_for(problem, most_matrices);
   double least_for_copies = 0;
-  for (const auto& list : options) least_for_copies += list.empty() ? 0 : list.front().costs.cycles();
-  const auto aims = choices.block ? std::span(&*choices.block, 1) : std::span<const BlockSize>(block_sizes);
+  for (const auto& list : options) least_for_copies += list.empty() ? 0 : list.front().costs.issue_cycles();
 
-  std::optional<StagedPlan> best;
-  for (const Tiling& tiling : tilings_for(problem, facts, choices)) {
-    if (best && least_cycles(tiling) + least_for_copies >= best->costs.cycles()) break;
-    const StagedPlan staged = stage_operands(problem, tiling, options, choices.conflict_aversion);
-    for (const BlockSize aim : aims) {
-      StagedPlan plan = staged;
-      plan.bulk = facts.architecture >= 90;
-      size_block(plan, tiling, aim, most_matrices);
-      lay_out_shared_memory(plan);
-      if (plan.shared_bytes > facts.shared_bytes_per_block) continue;
-      add_block_costs(plan, tiling, problem.type, facts);
-      if (!best || plan.costs.cycles() < best->costs.cycles()) best = plan;
+  std::vector<StagedPlan> plans;
+  double limit = HUGE_VAL;
+  for (const Tiling& tiling : tilings_for(problem, facts)) {
+    if (least_cycles(tiling) + least_for_copies >= limit) break;
+    for (const StagedPlan& layout : layouts_for(problem, tiling, options)) {
+      if (least_cycles(tiling) + layout.costs.issue_cycles() >= limit) continue;
+      for (const BlockSize aim : block_sizes) {
+        StagedPlan plan = layout;
+        plan.bulk = facts.architecture >= 90;
+        size_block(plan, tiling, aim, most_matrices);
+        lay_out_shared_memory(plan);
+        if (plan.shared_bytes > facts.shared_bytes_per_block) continue;
+        add_block_costs(plan, tiling, facts);
+        const double cycles = plan.costs.cycles();
+        if (cycles >= limit) continue;
+        limit = std::min(limit, slack * cycles);
+        plans.push_back(plan);
+      }
     }
   }
-  return best;
+  std::erase_if(plans, [limit](const StagedPlan& plan) { return plan.costs.cycles() > limit; });
+  std::ranges::stable_sort(plans, {}, [](const StagedPlan& plan) { return plan.costs.cycles(); });
+  for (StagedPlan& plan : plans) {
+    for (Staging* staging : {&plan.a, &plan.b, &plan.c}) share_out(*staging, plan.matrices_per_block, plan.threads);
+  }
+  return plans;
+}
+
+std::optional<StagedPlan> plan_staged(const GemmProblem& problem, const DeviceFacts& facts) {
+  const std::vector<StagedPlan> plans = staged_plans(problem, facts, 1);
+  if (plans.empty()) return std::nullopt;
+  return plans.front();
 }
 
 std::string describe(const StagedPlan& plan) {

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "plan/device_facts.hpp"
 #include "plan/problem.hpp"
@@ -14,8 +15,8 @@ namespace cliffless::plan {
 
 inline constexpr int staged_max_threads = 256;
 
-/// On one multiprocessor, which leaves each thread 64 registers, or 80 for the largest tile.
-constexpr int staged_resident_threads(Type type, Tile tile) { return sum_registers(type, tile) <= 32 ? 1024 : 768; }
+/// On one multiprocessor, which leaves each thread 64 registers.
+inline constexpr int staged_resident_threads = 1024;
 
 /// Shared memory starts with the barrier on which bulk copies complete.
 inline constexpr int staged_header_bytes = 128;
@@ -38,26 +39,14 @@ struct StagedPlan {
   }
 };
 
-/// What a block aims at; whole matrices and whole tiles decide the rest.
-struct BlockSize {
-  int threads;
-  int shared_bytes;
-};
-
-/// Overrides for tuning runs; what is unset, the planner chooses.
-struct StagedChoices {
-  std::optional<int> tile = {};
-  std::optional<bool> transposed = {};
-  std::optional<BlockSize> block = {};
-  double conflict_aversion = 1;  ///< scales the cost of bank conflicts in the choice of layouts
-};
-
 /// The batch's size as far as it affects a plan: coarse, so that plans can be reused as it varies.
 std::int64_t planned_batch(const GemmProblem& problem);
 
-/// Empty if one product does not fit in shared memory.
-std::optional<StagedPlan> plan_staged(const GemmProblem& problem, const DeviceFacts& facts,
-                                      const StagedChoices& choices = {});
+/// The plans that cost at most `slack` times the cheapest, in the order of their cost.
+std::vector<StagedPlan> staged_plans(const GemmProblem& problem, const DeviceFacts& facts, double slack);
+
+/// The cheapest. Empty if one product does not fit in shared memory.
+std::optional<StagedPlan> plan_staged(const GemmProblem& problem, const DeviceFacts& facts);
 
 std::string describe(const StagedPlan& plan);
 

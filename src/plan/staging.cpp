@@ -61,7 +61,7 @@ class OptionBuilder {
     if (const auto span = copyable_matrix_span()) add_whole_matrices(*span);
     add_line_runs();
     add_elements();
-    std::ranges::stable_sort(options_, {}, [](const StagingOption& option) { return option.costs.cycles(); });
+    std::ranges::stable_sort(options_, {}, [](const StagingOption& option) { return std::pair(option.costs.issue_cycles(), option.staging.matrix_pitch); });
     return std::move(options_);
   }
 
@@ -106,7 +106,7 @@ class OptionBuilder {
     staging.col_pitch = lines_are_columns_ ? line_pitch : element_pitch;
     staging.matrix_bytes = (lines_ - 1) * line_pitch + (length_ - 1) * element_pitch + element_bytes_;
     if (is_broadcast_) staging.matrix_pitch = 0;
-    Costs costs{{Cost::room, staging.matrix_pitch / 1e3}};
+    Costs costs;
     if (role_ != Role::output) costs.add(one_way_costs(staging, false));
     if (role_ != Role::input) costs.add(one_way_costs(staging, true));
     options_.push_back({staging, costs});

@@ -22,15 +22,14 @@ Tiling lay_tile(const GemmProblem& problem, int tile, bool transposed) {
   const double products = steps * (is_fma ? sums : sums / 4);
   const double outputs = problem.beta.is(0) ? sums : 2 * sums;
 
-  Costs costs{{Cost::tile, 1}, {Cost::tile_line, a_lines + b_lines}, {Cost::step, steps}, {Cost::load, loads}, {Cost::output, outputs}};
+  Costs costs{{Cost::tile, 1}, {Cost::tile_line, a_lines + b_lines}, {Cost::load, loads}, {Cost::output, outputs}};
   if (is_fma) {
     costs.add(Cost::fma, problem.type == Type::f64 ? 2 * products : products);
     if (is_half) costs.add(Cost::widen_half, loads);
-  } else {
-    costs.add(is_half ? Cost::half_mma : Cost::double_mma, products);
-    if (problem.type == Type::f32) costs.add(Cost::widen_float, loads + sums);
+  } else if (is_half) {
+    costs.add(Cost::half_mma, products);
   }
-  constexpr double instructions_per_cycle = 4;
+  const double slots_per_mma = is_half ? 4 : 16;
   return {.tile = tile,
           .transposed = transposed,
           .m = m,
@@ -40,7 +39,7 @@ Tiling lay_tile(const GemmProblem& problem, int tile, bool transposed) {
           .col_tiles = ceil_div(n, shape.cols),
           .costs = costs,
           .accesses = {1.0 * a_lines * loads_per_line, 1.0 * b_lines * loads_per_line, outputs},
-          .instructions = 30 + 2 * loads + 5 * outputs + products * (is_fma ? 1 : instructions_per_cycle * (is_half ? 1 : 4))};
+          .instructions = 30 + 2 * loads + 5 * outputs + products * (is_fma ? 1 : slots_per_mma)};
 }
 
 Footprint::Footprint(const Tiling& tiling, Which which) {

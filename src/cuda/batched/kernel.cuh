@@ -93,8 +93,12 @@ __device__ inline void multiply_in_shared(const StagedArguments& args, const Sha
   }
 }
 
+/// The largest tile spills if it is held to its registers, and fits in them if it is not.
+template <class T, plan::Tile shape>
+constexpr int resident_blocks = plan::staged_resident_threads / plan::staged_max_threads - (plan::sum_registers(type_of<T>, shape) > 32 ? 1 : 0);
+
 template <class T, plan::Unit unit, int rows, int cols>
-__global__ void __launch_bounds__(plan::staged_max_threads, plan::staged_resident_threads(type_of<T>, {unit, rows, cols}) / plan::staged_max_threads)
+__global__ void __launch_bounds__(plan::staged_max_threads, resident_blocks<T, plan::Tile{unit, rows, cols}>)
     staged_gemm(const __grid_constant__ StagedArguments args) {
   extern __shared__ __align__(128) char shared[];
   const std::int64_t first = std::int64_t{blockIdx.x} * args.matrices_per_block;
