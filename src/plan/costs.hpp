@@ -12,7 +12,9 @@ namespace cliffless::plan {
 
 /// Actions are counted once for a warp, however many of its lanes take part.
 enum class Cost {
-  warp,          ///< starting and ending one
+  block,         ///< starting and ending one
+  span_warp,     ///< the same for a warp, where there are only bulk spans
+  layout_warp,   ///< and where there is more
   tile,          ///< finding a tile's place
   tile_line,     ///< finding one of its rows or columns
   load,          ///< reading an element from shared memory
@@ -37,8 +39,10 @@ struct CostWeight {
 };
 
 /// In multiprocessor cycles, as benchmarks/fit_costs.py fits them to an H100.
-inline constexpr std::array<CostWeight, 17> cost_weights = {{
-    {"warp", 46},
+inline constexpr std::array<CostWeight, 19> cost_weights = {{
+    {"block", 100},
+    {"span_warp", 30},
+    {"layout_warp", 55},
     {"tile", 6.4},
     {"tile_line", 0.79},
     {"load", 0.35},
@@ -46,15 +50,15 @@ inline constexpr std::array<CostWeight, 17> cost_weights = {{
     {"fma", 0.01},
     {"half_mma", 0.86},
     {"output", 1.06},
-    {"span_start", 89},
-    {"copy_start", 18.6},
-    {"chunk_copy", 15.4},
-    {"edge_copy", 4.4},
-    {"element_copy", 8.6},
+    {"span_start", 45},
+    {"copy_start", 28},
+    {"chunk_copy", 10},
+    {"edge_copy", 8},
+    {"element_copy", 6},
     {"listed_copy", 8.2},
     {"held_room", 8.2},
-    {"lonely_room", 25},
-    {"wavefront", 0.86},
+    {"lonely_room", 35},
+    {"wavefront", 0.95},
 }};
 
 class Costs {

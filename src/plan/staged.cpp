@@ -34,9 +34,9 @@ bool may_fit(const GemmProblem& problem, const DeviceFacts& facts) {
          problem.m * problem.k + problem.k * problem.n + problem.m * problem.n <= limit;
 }
 
-Options options_for(const GemmProblem& problem, std::int64_t most_matrices) {
+Options options_for(const GemmProblem& problem) {
   const std::int64_t bytes = (problem.m * problem.k + problem.k * problem.n + problem.m * problem.n) * size_of(problem.type);
-  const auto matrices = static_cast<int>(std::clamp(block_sizes[1].shared_bytes / bytes, std::int64_t{1}, most_matrices));
+  const auto matrices = static_cast<int>(std::max<std::int64_t>(block_sizes[1].shared_bytes / bytes, 1));
   const auto options = [&](const Operand& operand, std::int64_t rows, std::int64_t cols, Role role) {
     if (rows * cols == 0) return std::vector<StagingOption>{};
     return staging_options(operand, static_cast<int>(rows), static_cast<int>(cols), problem.batch,
@@ -121,8 +121,12 @@ void size_block(StagedPlan& plan, const Tiling& tiling, BlockSize aim, std::int6
   const int rounds = (matrices + most_slots / 2) / most_slots;
   plan.slots = std::min(most_slots, ceil_div(matrices, rounds));
   plan.matrices_per_block = rounds * plan.slots;
-  plan.threads = std::clamp(round_up(plan.slots * tiling.threads_per_matrix(), warp_size),
-                            plan.all_threads_copy() ? aim.threads : warp_size, staged_max_threads);
+  // Where one matrix has far more tiles than that, the warps make several passes.
+  const int tile_warps = ceil_div(plan.slots * tiling.threads_per_matrix(), warp_size);
+  const int passes = std::max((tile_warps * warp_size + aim.threads / 2) / aim.threads, ceil_div(tile_warps * warp_size, staged_max_threads));
+  plan.threads = ceil_div(tile_warps, passes) * warp_size;
+  // Threads without a tile still help to copy, unless the copy engine does it all.
+  if (!plan.only_bulk_spans()) plan.threads = std::max(plan.threads, aim.threads);
 }
 
 void lay_out_shared_memory(StagedPlan& plan) {
@@ -142,7 +146,8 @@ void add_block_costs(StagedPlan& plan, const Tiling& tiling, const DeviceFacts& 
   const double rounds = matrices / plan.slots;
   const int tile_threads = plan.slots * tiling.threads_per_matrix();
   plan.costs.add(tiling.costs, rounds * ceil_div(tile_threads, warp_size) / matrices);
-  plan.costs.add(Cost::warp, ceil_div(plan.threads, warp_size) / matrices);
+  plan.costs.add(Cost::block, 1 / matrices);
+  plan.costs.add(plan.only_bulk_spans() ? Cost::span_warp : Cost::layout_warp, ceil_div(plan.threads, warp_size) / matrices);
 
   constexpr int reserved_bytes = 1024;       // of shared memory, by the driver for each block
   const int blocks = std::clamp(facts.shared_bytes_per_multiprocessor / (plan.shared_bytes + reserved_bytes), 1,
@@ -167,8 +172,8 @@ std::int64_t planned_batch(const GemmProblem& problem) {
 std::vector<StagedPlan> staged_plans(const GemmProblem& problem, const DeviceFacts& facts, double slack) {
   if (!may_fit(problem, facts)) return {};
   // A short batch is spread over the whole card.
-  const std::int64_t most_matrices = ceil_div(planned_batch(problem), 4 * facts.multiprocessors);
-  const Options options = options_for(problem, most_matrices);
+  const std::int64_t most_matrices = ceil_div(planned_batch(problem), 2 * facts.multiprocessors);
+  const Options options = options_for(problem);
   double least_for_copies = 0;
   for (const auto& list : options) least_for_copies += list.empty() ? 0 : list.front().costs.issue_cycles();
 

@@ -18,7 +18,7 @@ inline constexpr int staged_max_threads = 256;
 /// On one multiprocessor, which leaves each thread 64 registers.
 inline constexpr int staged_resident_threads = 1024;
 
-/// Shared memory starts with the barrier on which bulk copies complete.
+/// Shared memory starts with the barriers on which bulk copies complete.
 inline constexpr int staged_header_bytes = 128;
 
 struct StagedPlan {
@@ -33,9 +33,9 @@ struct StagedPlan {
   Staging a, b, c;
   Costs costs;
 
-  /// If not, one warp drives the copy engine and the others only multiply.
-  [[nodiscard]] bool all_threads_copy() const {
-    return !bulk || a.copy != Copy::span || b.copy != Copy::span || c.copy != Copy::span;
+  [[nodiscard]] bool only_bulk_spans() const {
+    const auto is_one_span = [](const Staging& staging) { return staging.copy == Copy::span && !staging.one_by_one; };
+    return bulk && is_one_span(a) && is_one_span(b) && is_one_span(c);
   }
 };
 

@@ -168,6 +168,9 @@ class OptionBuilder {
   void add_line_runs() {
     if (lines_ == 1 || base_.element_stride != element_bytes_ || base_.line_stride < chunk_bytes) return;
     const bool aligned = matrices_aligned_ && base_.line_stride % chunk_bytes == 0;
+    // Chunks and edges would write a ragged line's outer sectors in two parts, and each part costs
+    // the cache a merge. Wider elements fill enough of a warp's store by themselves.
+    if (role_ != Role::input && base_.line_stride != line_bytes() && !base_.listed && !aligned && element_bytes_ > 2) return;
     Staging together = runs_of(line_bytes(), lines_, aligned);
     Staging one_by_one = together;
     one_by_one.one_by_one = true;

@@ -1,4 +1,4 @@
-// What the staged kernel is launched with.
+// What the staged kernel is launched with. It comes in two forms, which differ in how they copy.
 #pragma once
 
 #include <cstdint>
@@ -9,31 +9,50 @@
 
 namespace cliffless::cuda {
 
-struct StagedOperand {
-  Operand global;
-  plan::Staging staging;
-};
-
-struct StagedArguments {
-  StagedOperand operands[3];  ///< a, b, c
-  Batch batch;
+struct Products {
+  std::int64_t total;
   Coefficient alpha, beta;
   int m, n, k;
   int matrices_per_block;
   int slots;
-  int copying_threads;
-  /// These blocks have only spans, which they can load in whole chunks.
-  unsigned first_plain_block, end_of_plain_blocks;
   Divisor row_tiles, col_tiles;
+};
+
+/// For any plan. Operands are a, b and c.
+struct LayoutArguments {
+  struct Staged {
+    Operand global;
+    plan::Staging staging;
+  };
+
+  Products products;
+  Staged operands[3];
+  Batch batch;
   bool bulk;
   bool any_listed;
 };
 
-using StagedKernel = void (*)(StagedArguments);
+/// For a plan that is only_bulk_spans(). A short batch mostly waits for its first reads of code and
+/// arguments, so the commonest case has as little of both as it can.
+struct SpanArguments {
+  struct Span {
+    const void* data;
+    int matrix_stride, matrix_bytes;
+    int offset, row_pitch, col_pitch;
+  };
 
-/// Indexed like plan::tiles, and null where a tile is not built. Each type has a file of its own,
-/// so that they compile in parallel.
+  Products products;
+  Span operands[3];
+};
+
+/// Both are null where a tile is not built.
+struct StagedKernels {
+  void (*for_layouts)(LayoutArguments) = nullptr;
+  void (*for_spans)(SpanArguments) = nullptr;
+};
+
+/// Indexed like plan::tiles. Each type has a file of its own, so that they compile in parallel.
 template <Type type>
-std::span<const StagedKernel> staged_kernels();
+std::span<const StagedKernels> staged_kernels();
 
 }  // namespace cliffless::cuda

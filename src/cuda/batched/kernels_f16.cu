@@ -3,7 +3,7 @@
 namespace cliffless::cuda {
 
 template <>
-std::span<const StagedKernel> staged_kernels<Type::f16>() {
+std::span<const StagedKernels> staged_kernels<Type::f16>() {
   return instantiate_staged_kernels<__half>();
 }
 

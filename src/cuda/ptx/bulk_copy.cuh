@@ -12,6 +12,12 @@
 
 namespace cliffless::cuda::ptx {
 
+#if __CUDA_ARCH__ >= 900
+inline constexpr bool has_bulk_copies = true;
+#else
+inline constexpr bool has_bulk_copies = false;
+#endif
+
 /// Orders this thread's shared-memory writes before the copy engine's accesses.
 __device__ inline void fence_for_bulk_copies() {
   CLIFFLESS_HOPPER_ASM("fence.proxy.async.shared::cta;" ::: "memory");
@@ -21,7 +27,7 @@ __device__ inline void fence_for_bulk_copies() {
 __device__ inline void open_bulk_loads([[maybe_unused]] SharedAddress barrier) {
   CLIFFLESS_HOPPER_ASM("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(barrier)
                        : "memory");
-  fence_for_bulk_copies();
+  CLIFFLESS_HOPPER_ASM("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
 
 __device__ inline void bulk_load([[maybe_unused]] SharedAddress shared, [[maybe_unused]] GlobalAddress global,

@@ -20,13 +20,17 @@ namespace {
 /// Loading a kernel can wait for the whole device, so it happens here and not in a later call.
 /// Returns the instruction set that they were compiled for.
 int load_kernels(int ordinal) {
+  const std::string loading = fmt::format("load this build's kernels on CUDA device {}, which is sm_{}{}", ordinal,
+                        device_attribute(cudaDevAttrComputeCapabilityMajor, ordinal),
+                        device_attribute(cudaDevAttrComputeCapabilityMinor, ordinal));
+  const int shared_limit = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
   cudaFuncAttributes attributes{};
   for (const auto& kernels : {all_staged_kernels(), all_general_kernels()}) {
     for (const void* kernel : kernels) {
-      check(cudaFuncGetAttributes(&attributes, kernel),
-            fmt::format("load this build's kernels on CUDA device {}, which is sm_{}{}", ordinal,
-                        device_attribute(cudaDevAttrComputeCapabilityMajor, ordinal),
-                        device_attribute(cudaDevAttrComputeCapabilityMinor, ordinal)));
+      check(cudaFuncGetAttributes(&attributes, kernel), loading);
+      check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 shared_limit - static_cast<int>(attributes.sharedSizeBytes)),
+            "raise a kernel's shared-memory limit");
     }
   }
   return attributes.ptxVersion;

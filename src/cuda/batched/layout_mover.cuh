@@ -1,29 +1,17 @@
-// Moving one block's share of an operand between global and shared memory; see plan/staging.hpp.
+// Operands in any layout, moved as plan/staging.hpp describes.
 #pragma once
 
 #include <cstdint>
 
-#include "cuda/batched/arguments.hpp"
-#include "cuda/batched/moves.cuh"
-#include "cuda/ptx/bulk_copy.cuh"
-#include "cuda/tiles/element.cuh"
+#include "cuda/batched/span_mover.cuh"
 
 namespace cliffless::cuda {
 
-/// The matrices of one block.
-struct Share {
-  SharedAddress shared;
-  std::int64_t first;
-  int count;
-  std::int64_t margin;  ///< the matrices before them or after them, whichever are fewer
-
-  __device__ SharedAddress bulk_barrier() const { return shared; }
-};
-
+/// One block's share of one operand.
 template <class T>
 class Stage {
  public:
-  __device__ Stage(const StagedOperand& operand, const Share& share)
+  __device__ Stage(const LayoutArguments::Staged& operand, const Share& share)
       : operand_(operand.global), staging_(operand.staging), share_(share) {
     first_.global = global_address(operand_.data) + share.first * staging_.matrix_stride;
     first_.shared = share.shared + staging_.offset + (staging_.listed ? 0 : phase(first_.global));
@@ -43,28 +31,25 @@ class Stage {
     }
   }
 
-  /// Starts the copy. Every thread that copies calls this.
+  /// Starts the copy. Every thread calls this. Warps take bulk copies in turn, from `first_warp` on.
   template <Direction direction>
-  __device__ void copy(bool bulk) const {
+  __device__ void copy(bool bulk, int first_warp) const {
     if (staging_.listed && !staging_.one_by_one) return copy_lines<direction, true>(first_, share_.count);
     const int turns = staging_.one_by_one ? share_.count : 1;
     const int matrices = staging_.one_by_one || staging_.matrix_pitch == 0 ? 1 : share_.count;
+    const bool by_warp = bulk && staging_.copy == plan::Copy::span;
+    int turn = by_warp ? share_.warp - first_warp : 0;
+    if (turn < 0) turn += Share::warps();
 #pragma unroll 1
-    for (int turn = 0; turn < turns; ++turn) {
+    for (; turn < turns; turn += by_warp ? Share::warps() : 1) {
       const Ends start = staging_.listed ? listed_ends(turn) : strided_ends(turn);
       if (staging_.copy == plan::Copy::span) {
-        copy_span<direction>(start, span_bytes(matrices), bulk);
+        copy_span<direction, Bits<T>>(share_, start, (matrices - 1) * staging_.matrix_pitch + staging_.line_bytes,
+                                      share_.can_widen(staging_.matrix_stride), bulk);
       } else {
         copy_lines<direction, false>(start, matrices * staging_.items_per_matrix);
       }
     }
-  }
-
-  /// The short way, for one thread: a span whose chunks are all known to lie within the operand.
-  __device__ void load_whole_chunks() const {
-    const Ends base = first_ + -first_.phase();
-    const unsigned bytes = first_.phase() + span_bytes(share_.count);
-    ptx::bulk_load(base.shared, base.global, round_up(bytes, chunk_bytes), share_.bulk_barrier());
   }
 
   /// Where a matrix lies in shared memory, once listed_phase() is added.
@@ -98,44 +83,6 @@ class Stage {
     return {in_shared(matrix).origin, first_.global + times(matrix, staging_.matrix_stride)};
   }
 
-  __device__ int span_bytes(int matrices) const {
-    return (matrices - 1) * staging_.matrix_pitch + staging_.line_bytes;
-  }
-
-  /// Whether a load may run on to a chunk's boundary, and yet stay within the operand.
-  __device__ bool widens() const { return share_.margin * staging_.matrix_stride >= chunk_bytes; }
-
-  template <Direction direction>
-  __device__ void copy_span(Ends start, int bytes, bool bulk) const {
-    const int member = threadIdx.x;
-    if (bulk && member >= plan::warp_size) return;
-    const bool widened = direction == Direction::load && widens();
-    const int head = widened ? -start.phase() : min(start.bytes_to_chunk(), bytes);
-    const int body_bytes = (bytes - head + (widened ? chunk_bytes - 1 : 0)) & -chunk_bytes;
-    const Ends body = start + head;
-    if (!bulk) {
-#pragma unroll 1
-      for (int at = member * chunk_bytes; at < body_bytes; at += blockDim.x * chunk_bytes) {
-        (body + at).move<direction, Chunk>();
-      }
-    } else if (member == 0 && body_bytes > 0) {
-      if constexpr (direction == Direction::load) {
-        ptx::bulk_load(body.shared, body.global, body_bytes, share_.bulk_barrier());
-      } else {
-        ptx::bulk_store(body.global, body.shared, body_bytes);
-      }
-    }
-
-    const int at = member * element_bytes;
-    const int tail = bytes - head - body_bytes;
-    if (at < head) (start + at).move<direction, Bits<T>>();
-    if constexpr (direction == Direction::load) {
-      if (member == 0 && tail > 0) Move{body + body_bytes, tail}.make<direction, Chunk>();
-    } else {
-      if (at < tail) (body + body_bytes + at).move<direction, Bits<T>>();
-    }
-  }
-
   template <Direction direction, bool listed>
   __device__ void copy_lines(Ends start, int items) const {
     const int bytes = staging_.line_bytes;
@@ -145,7 +92,7 @@ class Stage {
       });
     } else if constexpr (direction == Direction::load) {
       // What lies before a line belongs to the operand too, unless it is the first.
-      const bool widened = !listed && widens();
+      const bool widened = !listed && share_.can_widen(staging_.matrix_stride);
       walk<direction, listed, Chunk>(staging_.body, start, items, [=](Ends line, int chunk) {
         const int at = chunk * chunk_bytes - line.phase();
         return Move{line + at, bytes - at, at < 0 && !widened};
@@ -214,6 +161,44 @@ class Stage {
   const plan::Staging& staging_;
   const Share share_;
   Ends first_;
+};
+
+template <class T>
+class LayoutMover {
+ public:
+  using Arguments = LayoutArguments;
+  static constexpr bool is_built = true;
+
+  __device__ LayoutMover(const Arguments& args, const Share& share) : args_(args), share_(share) {}
+
+  __device__ bool is_bulk() const { return args_.bulk; }
+
+  /// Starts to load operands `begin` to `end`.
+  __device__ void load(int begin, int end) const {
+    if (args_.any_listed) {
+#pragma unroll 1
+      for (int x = begin; x < 3; ++x) stage(x).list_matrices(args_.batch);
+      ptx::wait_for_async_copies();
+      __syncthreads();
+    }
+#pragma unroll 1
+    for (int x = begin; x < end; ++x) stage(x).template copy<Direction::load>(args_.bulk, x == 1 ? Share::warps() / 2 : 0);
+  }
+
+  /// For an operand that was not loaded, the answer is of no use, and does no harm.
+  __device__ SharedMatrix in_shared(int x, int matrix) const {
+    SharedMatrix found = stage(x).in_shared(matrix);
+    if (args_.any_listed) found.origin += stage(x).listed_phase(matrix);
+    return found;
+  }
+
+  __device__ void store() const { stage(2).template copy<Direction::store>(args_.bulk, 0); }
+
+ private:
+  __device__ Stage<T> stage(int x) const { return {args_.operands[x], share_}; }
+
+  const Arguments& args_;
+  const Share share_;
 };
 
 }  // namespace cliffless::cuda

@@ -1,0 +1,83 @@
+// Operands that lie in one piece: each of a block's moves as a single range.
+#pragma once
+
+#include "cuda/batched/moves.cuh"
+#include "cuda/batched/share.cuh"
+#include "cuda/ptx/bulk_copy.cuh"
+#include "cuda/tiles/element.cuh"
+
+namespace cliffless::cuda {
+
+/// Starts to copy a range. With `bulk` one warp calls this, and without it the whole block.
+template <Direction direction, class Word>
+__device__ inline void copy_span(const Share& share, Ends start, int bytes, bool can_widen, bool bulk) {
+  const int member = bulk ? Share::lane() : threadIdx.x;
+  const bool widened = direction == Direction::load && can_widen;
+  const int head = widened ? -start.phase() : min(start.bytes_to_chunk(), bytes);
+  const int body_bytes = (bytes - head + (widened ? chunk_bytes - 1 : 0)) & -chunk_bytes;
+  const Ends body = start + head;
+  if (!bulk) {
+#pragma unroll 1
+    for (int at = member * chunk_bytes; at < body_bytes; at += blockDim.x * chunk_bytes) {
+      (body + at).move<direction, Chunk>();
+    }
+  } else if (member == 0 && body_bytes > 0) {
+    if constexpr (direction == Direction::load) {
+      ptx::bulk_load(body.shared, body.global, body_bytes, share.bulk_barrier());
+    } else {
+      ptx::bulk_store(body.global, body.shared, body_bytes);
+    }
+  }
+
+  const int at = member * int{sizeof(Word)};
+  const int tail = bytes - head - body_bytes;
+  if (at < head) (start + at).move<direction, Word>();
+  if constexpr (direction == Direction::load) {
+    if (member == 0 && tail > 0) Move{body + body_bytes, tail}.make<direction, Chunk>();
+  } else {
+    if (at < tail) (body + body_bytes + at).move<direction, Word>();
+  }
+}
+
+template <class T>
+class SpanMover {
+ public:
+  using Arguments = SpanArguments;
+  static constexpr bool is_built = ptx::has_bulk_copies;
+
+  __device__ SpanMover(const Arguments& args, const Share& share) : args_(args), share_(share) {}
+
+  __device__ static bool is_bulk() { return true; }
+
+  /// Starts to load operands `begin` to `end`, each by a warp of its own.
+  __device__ void load(int begin, int end) const {
+#pragma unroll 1
+    for (int x = begin + share_.warp; x < end; x += Share::warps()) copy<Direction::load>(args_.operands[x]);
+  }
+
+  __device__ SharedMatrix in_shared(int x, int matrix) const {
+    const Arguments::Span& span = args_.operands[x];
+    return {start_of(span).shared + matrix * span.matrix_stride, span.row_pitch, span.col_pitch};
+  }
+
+  __device__ void store() const {
+    if (share_.warp == 0) copy<Direction::store>(args_.operands[2]);
+  }
+
+ private:
+  __device__ Ends start_of(const Arguments::Span& span) const {
+    const GlobalAddress global = global_address(span.data) + share_.first * span.matrix_stride;
+    return {share_.shared + span.offset + static_cast<SharedAddress>(global % chunk_bytes), global};
+  }
+
+  template <Direction direction>
+  __device__ void copy(const Arguments::Span& span) const {
+    copy_span<direction, Bits<T>>(share_, start_of(span), (share_.count - 1) * span.matrix_stride + span.matrix_bytes,
+                                  share_.can_widen(span.matrix_stride), true);
+  }
+
+  const Arguments& args_;
+  const Share share_;
+};
+
+}  // namespace cliffless::cuda
