@@ -28,6 +28,7 @@ bench::GemmRequest request_for(const std::string& family) {
       {"tiny", {.shapes = shapes("1..8x1..8x1..8")}},
       {"large", {.shapes = shapes("24..64x24..64x24..64")}},
       {"aligned", {.shapes = shapes("8..64:8x8..64:8x8..64:8,16..64:16,4..64:*2x4..64:*2x4..64:*2")}},
+      {"aligned_halves", {.shapes = shapes("16..64:8x16..64:8x8..64:8,32..64:32x32..64:32x8..64:*2"), .types = {Type::f16, Type::bf16}}},
       {"large_padded", {.shapes = shapes("24..64x24..64x24..64,32..64:32x32..64:32x32..64:32"), .pads = {1, 2, 4, 8}, .offsets = {0, 1}}},
       {"large_pointers", {.shapes = shapes("24..64x24..64x24..64"), .pointers = true}},
       {"padded", {.pads = {1, 2, 3, 4, 8}, .offsets = {0, 1, 3}}},

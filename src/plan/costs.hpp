@@ -12,8 +12,7 @@ namespace cliffless::plan {
 
 /// Actions are counted once for a warp, however many of its lanes take part.
 enum class Cost {
-  block,         ///< starting and ending one
-  span_warp,     ///< the same for a warp, where there are only bulk spans
+  span_warp,     ///< starting and ending one, where there are only bulk spans
   layout_warp,   ///< and where there is more
   tile,          ///< finding a tile's place
   tile_line,     ///< finding one of its rows or columns
@@ -39,26 +38,25 @@ struct CostWeight {
 };
 
 /// In multiprocessor cycles, as benchmarks/fit_costs.py fits them to an H100.
-inline constexpr std::array<CostWeight, 19> cost_weights = {{
-    {"block", 100},
-    {"span_warp", 30},
-    {"layout_warp", 55},
-    {"tile", 6.4},
-    {"tile_line", 0.79},
-    {"load", 0.35},
-    {"widen_half", 0.1},
+inline constexpr std::array<CostWeight, 18> cost_weights = {{
+    {"span_warp", 12},
+    {"layout_warp", 130},
+    {"tile", 13},
+    {"tile_line", 1.26},
+    {"load", 0.47},
+    {"widen_half", 0.035},
     {"fma", 0.01},
-    {"half_mma", 0.86},
-    {"output", 1.06},
-    {"span_start", 45},
-    {"copy_start", 28},
-    {"chunk_copy", 10},
-    {"edge_copy", 8},
-    {"element_copy", 6},
-    {"listed_copy", 8.2},
-    {"held_room", 8.2},
-    {"lonely_room", 35},
-    {"wavefront", 0.95},
+    {"half_mma", 0.45},
+    {"output", 1.3},
+    {"span_start", 20},
+    {"copy_start", 18.4},
+    {"chunk_copy", 5.2},
+    {"edge_copy", 6},
+    {"element_copy", 7.1},
+    {"listed_copy", 7.2},
+    {"held_room", 10.1},
+    {"lonely_room", 28},
+    {"wavefront", 1.02},
 }};
 
 class Costs {

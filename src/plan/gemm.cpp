@@ -23,7 +23,7 @@ GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts, const R
   const bool is_small = std::max({problem.m, problem.n, problem.k}) <= small_side;
   const bool fills_card = problem.batch.total >= facts.multiprocessors;
   const StagedPlan* staged = is_small || fills_card ? cached_plan_staged(problem, facts) : nullptr;
-  const auto as_staged = [&] { return GemmPlan{.kernel = Kernel::staged, .reason = "each product fits in shared memory", .staged = *staged}; };
+  const auto as_staged = [&] { return GemmPlan{.kernel = Kernel::staged, .reason = "each product fits in shared memory", .staged = staged}; };
   if (staged != nullptr && (is_small || keeps_up(*staged, problem))) return as_staged();
 
   CublasCalls calls = plan_cublas_calls(problem, resources.scratch_bytes);
@@ -35,7 +35,7 @@ GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts, const R
 
 Plan describe(const GemmPlan& plan) {
   switch (plan.kernel) {
-    case Kernel::staged: return {"staged", std::string(plan.reason) + "; " + describe(plan.staged)};
+    case Kernel::staged: return {"staged", std::string(plan.reason) + "; " + describe(*plan.staged)};
     case Kernel::cublas: return {"cublas", plan.reason};
     case Kernel::general: break;
   }

@@ -1,7 +1,7 @@
 // Chooses who serves a product on a GPU.
 #pragma once
 
-#include <optional>
+#include <cstddef>
 
 #include "cliffless/gemm.hpp"
 #include "plan/cublas_calls.hpp"
@@ -14,7 +14,7 @@ enum class Kernel { staged, cublas, general };
 struct GemmPlan {
   Kernel kernel = Kernel::general;
   const char* reason = "";
-  StagedPlan staged{};   ///< for Kernel::staged
+  const StagedPlan* staged = nullptr;  ///< for Kernel::staged; valid until this thread plans again
   CublasCalls cublas{};  ///< for Kernel::cublas
 };
 

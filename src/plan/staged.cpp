@@ -55,10 +55,7 @@ std::vector<Tiling> tilings_for(const GemmProblem& problem, const DeviceFacts& f
   std::vector<Tiling> tilings;
   tilings.reserve(2 * tiles.size());
   for (int index = 0; index < std::ssize(tiles); ++index) {
-    if (!is_built(problem.type, tiles[index])) continue;
-    if (tiles[index].unit == Unit::tensor && !has_tensor_cores_for(problem.type, facts.architecture)) {
-      continue;
-    }
+    if (!can_tile(problem, tiles[index], facts.architecture)) continue;
     for (const bool transposed : {false, true}) {
       tilings.push_back(lay_tile(problem, index, transposed));
     }
@@ -78,6 +75,7 @@ std::vector<StagingOption> worthwhile(std::span<const StagingOption> options, co
   int fewest_passes = 2 * warp_size;
   for (StagingOption option : options) {
     if (tiling.transposed) std::swap(option.staging.row_pitch, option.staging.col_pitch);
+    if (!can_access(tiling, which, option)) continue;
     const int passes = wavefronts(footprint.addresses(option.staging), element_bytes);
     if (passes >= fewest_passes) continue;
     fewest_passes = passes;
@@ -129,12 +127,18 @@ void size_block(StagedPlan& plan, const Tiling& tiling, BlockSize aim, std::int6
   if (!plan.only_bulk_spans()) plan.threads = std::max(plan.threads, aim.threads);
 }
 
-void lay_out_shared_memory(StagedPlan& plan) {
-  plan.shared_bytes = staged_header_bytes;
-  for (Staging* staging : {&plan.a, &plan.b, &plan.c}) {
-    staging->offset = plan.shared_bytes;
-    plan.shared_bytes += region_bytes(*staging, plan.matrices_per_block);
-  }
+void lay_out_shared_memory(StagedPlan& plan, const Tiling& tiling, bool reads_c) {
+  const auto bytes = [&plan](const Staging& staging) { return region_bytes(staging, plan.matrices_per_block); };
+  plan.a.offset = staged_header_bytes;
+  plan.b.offset = plan.a.offset + bytes(plan.a);
+  const int end_of_inputs = plan.b.offset + bytes(plan.b);
+  // If every thread has just one tile, all of c is in registers when the inputs are done with.
+  // That takes a barrier, so it is worth it only where shared memory is what limits the blocks.
+  const bool one_tile_each = plan.slots == plan.matrices_per_block && round_up(plan.slots * tiling.threads_per_matrix(), warp_size) == plan.threads;
+  constexpr int ample_bytes_per_thread = 256;
+  plan.c_replaces_inputs = !reads_c && one_tile_each && end_of_inputs + bytes(plan.c) > ample_bytes_per_thread * plan.threads;
+  plan.c.offset = plan.c_replaces_inputs ? plan.a.offset : end_of_inputs;
+  plan.shared_bytes = std::max(end_of_inputs, plan.c.offset + bytes(plan.c));
   for (Staging* staging : {&plan.a, &plan.b, &plan.c}) {
     staging->table_offset = plan.shared_bytes;
     if (staging->listed) plan.shared_bytes += plan.matrices_per_block * static_cast<int>(sizeof(void*));
@@ -146,7 +150,6 @@ void add_block_costs(StagedPlan& plan, const Tiling& tiling, const DeviceFacts& 
   const double rounds = matrices / plan.slots;
   const int tile_threads = plan.slots * tiling.threads_per_matrix();
   plan.costs.add(tiling.costs, rounds * ceil_div(tile_threads, warp_size) / matrices);
-  plan.costs.add(Cost::block, 1 / matrices);
   plan.costs.add(plan.only_bulk_spans() ? Cost::span_warp : Cost::layout_warp, ceil_div(plan.threads, warp_size) / matrices);
 
   constexpr int reserved_bytes = 1024;       // of shared memory, by the driver for each block
@@ -187,7 +190,7 @@ std::vector<StagedPlan> staged_plans(const GemmProblem& problem, const DeviceFac
         StagedPlan plan = layout;
         plan.bulk = facts.architecture >= 90;
         size_block(plan, tiling, aim, most_matrices);
-        lay_out_shared_memory(plan);
+        lay_out_shared_memory(plan, tiling, !problem.beta.is(0));
         if (plan.shared_bytes > facts.shared_bytes_per_block) continue;
         add_block_costs(plan, tiling, facts);
         const double cycles = plan.costs.cycles();
@@ -212,10 +215,11 @@ std::optional<StagedPlan> plan_staged(const GemmProblem& problem, const DeviceFa
 }
 
 std::string describe(const StagedPlan& plan) {
+  constexpr std::array units = {"FMA", "tensor-core", "aligned tensor-core"};
   const Tile tile = tiles[plan.tile];
   return fmt::format(
       "{} {}x{} tiles{}; a block takes {} matrices with {} threads and {} bytes; copies: {}, {}, {}",
-      tile.unit == Unit::fma ? "FMA" : "tensor-core", tile.rows, tile.cols,
+      units[static_cast<int>(tile.unit)], tile.rows, tile.cols,
       plan.transposed ? " of the transposed product" : "", plan.matrices_per_block, plan.threads,
       plan.shared_bytes, describe(plan.a), describe(plan.b), describe(plan.c));
 }

@@ -25,6 +25,7 @@ struct StagedPlan {
   int tile = 0;             ///< an index into `tiles`
   bool transposed = false;  ///< the plan is for transposed(problem)
   bool bulk = false;        ///< spans move through Hopper's copy engine
+  bool c_replaces_inputs = false;  ///< in shared memory
   int threads = 0;
   int matrices_per_block = 0;
   int slots = 0;  ///< the matrices that a block multiplies at a time

@@ -109,7 +109,7 @@ class OptionBuilder {
     Costs costs;
     if (role_ != Role::output) costs.add(one_way_costs(staging, false));
     if (role_ != Role::input) costs.add(one_way_costs(staging, true));
-    options_.push_back({staging, costs});
+    options_.push_back({staging, costs, matrices_aligned_ && element_pitch == element_bytes_ && (line_pitch | staging.matrix_pitch) % chunk_bytes == 0});
   }
 
   void add_mirrored(const Staging& staging) {

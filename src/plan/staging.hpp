@@ -66,6 +66,7 @@ struct Staging {
 struct StagingOption {
   Staging staging;
   Costs costs;
+  bool lines_are_aligned = false;  ///< in shared memory: contiguous, and starting on chunks
 };
 
 /// An output that is also read travels twice.

@@ -13,6 +13,7 @@ inline constexpr int warp_size = 32;
 enum class Unit {
   fma,     ///< a thread computes the tile
   tensor,  ///< a warp computes the tile on tensor cores
+  aligned, ///< the same for halves in aligned blocks of 8×8, with far fewer instructions
 };
 
 struct Tile {
@@ -33,7 +34,7 @@ inline constexpr std::array tiles = {
     Tile{Unit::fma, 4, 2},      Tile{Unit::fma, 3, 3},      Tile{Unit::fma, 4, 4},
     Tile{Unit::fma, 6, 3},      Tile{Unit::tensor, 16, 16}, Tile{Unit::tensor, 32, 8},
     Tile{Unit::tensor, 16, 24}, Tile{Unit::tensor, 32, 16}, Tile{Unit::tensor, 32, 24},
-    Tile{Unit::tensor, 32, 32}, Tile{Unit::tensor, 48, 24},
+    Tile{Unit::tensor, 32, 32}, Tile{Unit::tensor, 48, 24}, Tile{Unit::aligned, 16, 16}, Tile{Unit::aligned, 16, 32}, Tile{Unit::aligned, 32, 16}, Tile{Unit::aligned, 32, 32},
 };
 
 /// The registers that hold one thread's sums.
@@ -44,6 +45,7 @@ constexpr int sum_registers(Type type, Tile tile) {
 
 /// Whether the staged kernel is compiled for this pair. With more registers too few blocks fit.
 constexpr bool is_built(Type type, Tile tile) {
+  if (tile.unit == Unit::aligned) return size_of(type) == 2;
   return sum_registers(type, tile) <= (tile.unit == Unit::fma ? 32 : 36);
 }
 

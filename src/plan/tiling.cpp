@@ -17,12 +17,13 @@ Tiling lay_tile(const GemmProblem& problem, int tile, bool transposed) {
   const int b_lines = is_fma ? shape.cols : shape.cols / 8;
   const int sums = shape.rows * shape.cols / shape.threads();
   const int steps = is_fma ? k : ceil_div(k, is_half ? 8 : 4);
-  const int loads_per_line = !is_fma && is_half ? 2 * steps : steps;
-  const double loads = (a_lines + b_lines) * loads_per_line;
+  const bool is_aligned = shape.unit == Unit::aligned;
+  const int loads_per_line = shape.unit == Unit::tensor && is_half ? 2 * steps : steps;
+  const double loads = (is_aligned ? 4 : a_lines + b_lines) * loads_per_line;
   const double products = steps * (is_fma ? sums : sums / 4);
-  const double outputs = problem.beta.is(0) ? sums : 2 * sums;
+  const double outputs = (problem.beta.is(0) ? sums : 2 * sums) / (is_aligned ? 2.0 : 1.0);
 
-  Costs costs{{Cost::tile, 1}, {Cost::tile_line, a_lines + b_lines}, {Cost::load, loads}, {Cost::output, outputs}};
+  Costs costs{{Cost::tile, 1}, {Cost::tile_line, is_aligned ? 4 : a_lines + b_lines}, {Cost::load, loads}, {Cost::output, outputs}};
   if (is_fma) {
     costs.add(Cost::fma, problem.type == Type::f64 ? 2 * products : products);
     if (is_half) costs.add(Cost::widen_half, loads);
@@ -42,7 +43,18 @@ Tiling lay_tile(const GemmProblem& problem, int tile, bool transposed) {
           .instructions = 30 + 2 * loads + 5 * outputs + products * (is_fma ? 1 : slots_per_mma)};
 }
 
-Footprint::Footprint(const Tiling& tiling, Which which) {
+bool can_tile(const GemmProblem& problem, Tile tile, int architecture) {
+  if (!is_built(problem.type, tile)) return false;
+  if (tile.unit == Unit::aligned && (problem.k == 0 || (problem.m | problem.n | problem.k) % 8 != 0)) return false;
+  return tile.unit == Unit::fma || has_tensor_cores_for(problem.type, architecture);
+}
+
+bool can_access(const Tiling& tiling, Which which, const StagingOption& option) {
+  if (tiles[tiling.tile].unit != Unit::aligned) return true;
+  return option.lines_are_aligned && (which != operand_c || option.staging.col_pitch < option.staging.row_pitch);
+}
+
+Footprint::Footprint(const Tiling& tiling, Which which) : by_blocks_(tiles[tiling.tile].unit == Unit::aligned) {
   const Divisor row_tiles(tiling.row_tiles);
   const Divisor col_tiles(tiling.col_tiles);
   for (int lane = 0; lane < warp_size; ++lane) {
@@ -67,7 +79,7 @@ Footprint::Footprint(const Tiling& tiling, Which which) {
 std::array<int, warp_size> Footprint::addresses(const Staging& staging) const {
   std::array<int, warp_size> all{};
   for (int lane = 0; lane < warp_size; ++lane) {
-    all[lane] = matrix_[lane] * staging.matrix_pitch + row_[lane] * staging.row_pitch + col_[lane] * staging.col_pitch;
+    all[lane] = by_blocks_ ? lane / 4 * staging.line_pitch + lane % 4 * 4 : matrix_[lane] * staging.matrix_pitch + row_[lane] * staging.row_pitch + col_[lane] * staging.col_pitch;
   }
   return all;
 }

@@ -25,7 +25,11 @@ struct Tiling {
   [[nodiscard]] double warps_per_matrix() const { return 1.0 * threads_per_matrix() / warp_size; }
 };
 
+bool can_tile(const GemmProblem& problem, Tile tile, int architecture);
 Tiling lay_tile(const GemmProblem& problem, int tile, bool transposed);
+
+/// Whether the tile can work with an operand in this layout.
+bool can_access(const Tiling& tiling, Which which, const StagingOption& option);
 
 /// The element of an operand that each lane of a warp touches first.
 class Footprint {
@@ -35,6 +39,7 @@ class Footprint {
   [[nodiscard]] std::array<int, warp_size> addresses(const Staging& staging) const;
 
  private:
+  bool by_blocks_;
   std::array<int, warp_size> matrix_{}, row_{}, col_{};
 };
 

@@ -16,6 +16,7 @@ struct Products {
   int matrices_per_block;
   int slots;
   Divisor row_tiles, col_tiles;
+  bool c_replaces_inputs;
 };
 
 /// For any plan. Operands are a, b and c.

@@ -38,6 +38,7 @@ __device__ inline void multiply_in_shared(const typename Mover::Arguments& args,
       const bool is_own = position < positions && matrix == first + slot;
       RegisterTile<T, shape> tile{tile_row, tile_col, row_tiles, col_tiles};
       tile.accumulate(mover.in_shared(0, matrix), mover.in_shared(1, matrix), products.m, products.n, k);
+      if (products.c_replaces_inputs) __syncthreads();
       const SharedMatrix c = mover.in_shared(2, matrix);
       write_tile<T>(tile, c.origin, c.row_pitch, c.col_pitch, is_own ? products.m : 0, products.n, alpha, beta);
     }

@@ -26,7 +26,8 @@ Products products_of(const GemmProblem& problem, const plan::StagedPlan& plan) {
           .matrices_per_block = plan.matrices_per_block,
           .slots = plan.slots,
           .row_tiles = plan.row_tiles,
-          .col_tiles = plan.col_tiles};
+          .col_tiles = plan.col_tiles,
+          .c_replaces_inputs = plan.c_replaces_inputs};
 }
 
 SpanArguments::Span span_of(const Operand& operand, const plan::Staging& staging) {

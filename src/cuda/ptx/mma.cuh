@@ -7,7 +7,12 @@
 
 #include <cuda_runtime.h>
 
+#include <cuda_fp16.h>
+
 #include <cstdint>
+#include <type_traits>
+
+#include "cuda/ptx/address.cuh"
 
 namespace cliffless::cuda::ptx {
 
@@ -47,5 +52,38 @@ __device__ inline void mma_f64(double&, double&, double&, double&, double, doubl
   __trap();
 }
 #endif
+
+template <class T>
+__device__ inline void mma_half(float& c0, float& c1, float& c2, float& c3, std::uint32_t a0, std::uint32_t a1, std::uint32_t b) {
+  if constexpr (std::is_same_v<T, __half>) {
+    mma_f16(c0, c1, c2, c3, a0, a1, b);
+  } else {
+    mma_bf16(c0, c1, c2, c3, a0, a1, b);
+  }
+}
+
+/// A lane's share of `count` blocks of 8×8 halves, as the instructions above take them.
+template <int count>
+struct Blocks {
+  std::uint32_t words[count];
+};
+
+/// Lanes 8i to 8i + 7 give the addresses of block i's lines.
+template <int count, bool transposed>
+__device__ inline Blocks<count> load_blocks(SharedAddress line) {
+  static_assert(count == 2 || count == 4);
+  Blocks<count> blocks;
+  auto& words = blocks.words;
+  if constexpr (count == 2 && transposed) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0, %1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "r"(line) : "memory");
+  } else if constexpr (count == 2) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%0, %1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "r"(line) : "memory");
+  } else if constexpr (transposed) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(line) : "memory");
+  } else {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(line) : "memory");
+  }
+  return blocks;
+}
 
 }  // namespace cliffless::cuda::ptx

@@ -19,6 +19,19 @@ using Accumulator = std::conditional_t<std::is_same_v<T, double>, double, float>
 template <class T>
 using Bits = std::conditional_t<sizeof(T) == 2, std::uint16_t, T>;
 
+/// Two neighbouring halves.
+template <class T>
+using Pair = std::conditional_t<std::is_same_v<T, __half>, __half2, __nv_bfloat162>;
+
+template <class T>
+__device__ inline Pair<T> round_pair(float2 values) {
+  if constexpr (std::is_same_v<T, __half>) {
+    return __float22half2_rn(values);
+  } else {
+    return __float22bfloat162_rn(values);
+  }
+}
+
 /// Calls `body` with a value of the element type.
 template <class Body>
 auto with_element_type(Type type, const Body& body) {

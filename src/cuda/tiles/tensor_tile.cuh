@@ -9,8 +9,7 @@ namespace cliffless::cuda {
 
 /// One warp's Rows×Cols elements of a product, summed on tensor cores.
 ///
-/// Fragments are gathered an element at a time. ldmatrix would be quicker, but it needs aligned,
-/// contiguous rows, and at these sizes shared memory keeps ahead of global memory without it.
+/// Fragments are gathered an element at a time, so any size, pitch and alignment will do.
 template <class T, int Rows, int Cols>
 struct TensorTile {
   static constexpr int rows = Rows / 8;  ///< of `sum`, which is one lane's share
@@ -80,10 +79,8 @@ struct TensorTile {
   }
 
   __device__ void multiply(int i, int j, Fragment a0, Fragment a1, Fragment b) {
-    if constexpr (std::is_same_v<T, __half>) {
-      ptx::mma_f16(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
-    } else if constexpr (is_half) {
-      ptx::mma_bf16(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
+    if constexpr (is_half) {
+      ptx::mma_half<T>(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
     } else {
       ptx::mma_f64(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
     }

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+
+#include "cuda/ptx/mma.cuh"
+#include "cuda/tiles/element.cuh"
+
+namespace cliffless::cuda {
+
+/// One warp's Rows×Cols elements of a product of halves, on tensor cores. It moves whole blocks of
+/// 8×8, so all sides are multiples of 8, all lines are aligned, and c's rows are contiguous.
+template <class T, int Rows, int Cols>
+struct AlignedTile {
+  static constexpr int row_blocks = Rows / 8;
+  static constexpr int col_blocks = Cols / 8;
+
+  int tile_row, tile_col;
+  int row_tiles, col_tiles;
+  float2 sum[row_blocks][col_blocks] = {};
+
+  /// Adds a (m×k) · b (k×n). Blocks past the edge repeat the last one.
+  __device__ void accumulate(SharedMatrix a, SharedMatrix b, int m, int n, int k) {
+    Panel a_panel(a.origin, a.row_pitch, a.col_pitch, tile_row * Rows, m);
+    Panel b_panel(b.origin, b.col_pitch, b.row_pitch, tile_col * Cols, n);
+#pragma unroll 2
+    for (int depth = 0; depth < k; depth += 8) {
+      const auto a_blocks = a_panel.template next<row_blocks>();
+      const auto b_blocks = b_panel.template next<col_blocks>();
+#pragma unroll
+      for (int j = 0; j < col_blocks; ++j) {
+#pragma unroll
+        for (int i = 0; i < row_blocks; i += 2) {
+          ptx::mma_half<T>(sum[i][j].x, sum[i][j].y, sum[i + 1][j].x, sum[i + 1][j].y, a_blocks.words[i],
+                           a_blocks.words[i + 1], b_blocks.words[j]);
+        }
+      }
+    }
+  }
+
+ private:
+  /// The blocks of a, or of bᵀ, that a step along k takes. A lane points at one line of one block.
+  class Panel {
+   public:
+    __device__ Panel(SharedAddress origin, int side_pitch, int depth_pitch, int first, int side)
+        : along_depth_(depth_pitch == sizeof(T)), step_(8 * depth_pitch) {
+      const int lane = threadIdx.x % 32;
+      line_ = origin + min(first + lane / 8 * 8, side - 8) * side_pitch + lane % 8 * (along_depth_ ? side_pitch : depth_pitch);
+    }
+
+    template <int count>
+    __device__ ptx::Blocks<count> next() {
+      const SharedAddress line = line_;
+      line_ += step_;
+      return along_depth_ ? ptx::load_blocks<count, false>(line) : ptx::load_blocks<count, true>(line);
+    }
+
+   private:
+    bool along_depth_;
+    int step_;
+    SharedAddress line_;
+  };
+};
+
+/// As the general write_tile, but a lane's two neighbouring elements travel as one word.
+template <class T, int Rows, int Cols>
+__device__ inline void write_tile(const AlignedTile<T, Rows, Cols>& tile, SharedAddress c, int row_pitch, int /*col_pitch*/,
+                                  int m, int n, float alpha, float beta) {
+  const int row = tile.tile_row * Rows;
+  const int col = tile.tile_col * Cols;
+  const int lane = threadIdx.x % 32;
+  const SharedAddress corner = c + (row + lane / 4) * row_pitch + (col + lane % 4 * 2) * int{sizeof(T)};
+#pragma unroll
+  for (int i = 0; i < Rows / 8; ++i) {
+#pragma unroll
+    for (int j = 0; j < Cols / 8; ++j) {
+      if (row + 8 * i >= m || col + 8 * j >= n) continue;
+      auto& pair = element_at<Pair<T>>(corner + 8 * i * row_pitch + 8 * j * int{sizeof(T)});
+      float2 result = {alpha * tile.sum[i][j].x, alpha * tile.sum[i][j].y};
+      if (beta != 0) {
+        const Pair<T> old = pair;
+        result = {fmaf(beta, old.x, result.x), fmaf(beta, old.y, result.y)};
+      }
+      pair = round_pair<T>(result);
+    }
+  }
+}
+
+}  // namespace cliffless::cuda
