@@ -7,12 +7,14 @@ Usage: fit_costs.py SWEEP.csv...
 import csv
 import sys
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
-Floats = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.float64]
 
 H100_CYCLES_PER_SECOND = 132 * 1.755e9  # of all its multiprocessors together
 FIRST_COUNT = 5  # the column
@@ -30,7 +32,7 @@ def read(paths: list[str]) -> Sweep:
     names: list[str] = []
     rows: list[list[str]] = []
     for path in paths:
-        with open(path, newline="") as file:
+        with Path(path).open(newline="") as file:
             for row in csv.reader(file):
                 if row[0] == "case":
                     names = row[FIRST_COUNT:]

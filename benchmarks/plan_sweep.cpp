@@ -27,21 +27,30 @@ bench::GemmRequest request_for(const std::string& family) {
       {"dense", {}},
       {"tiny", {.shapes = shapes("1..8x1..8x1..8")}},
       {"large", {.shapes = shapes("24..64x24..64x24..64")}},
-      {"aligned", {.shapes = shapes("8..64:8x8..64:8x8..64:8,16..64:16,4..64:*2x4..64:*2x4..64:*2")}},
-      {"aligned_halves", {.shapes = shapes("16..64:8x16..64:8x8..64:8,32..64:32x32..64:32x8..64:*2"), .types = {Type::f16, Type::bf16}}},
-      {"large_padded", {.shapes = shapes("24..64x24..64x24..64,32..64:32x32..64:32x32..64:32"), .pads = {1, 2, 4, 8}, .offsets = {0, 1}}},
+      {"aligned",
+       {.shapes = shapes("8..64:8x8..64:8x8..64:8,16..64:16,4..64:*2x4..64:*2x4..64:*2")}},
+      {"aligned_halves",
+       {.shapes = shapes("16..64:8x16..64:8x8..64:8,32..64:32x32..64:32x8..64:*2"),
+        .types = {Type::f16, Type::bf16}}},
+      {"large_padded",
+       {.shapes = shapes("24..64x24..64x24..64,32..64:32x32..64:32x32..64:32"),
+        .pads = {1, 2, 4, 8},
+        .offsets = {0, 1}}},
       {"large_pointers", {.shapes = shapes("24..64x24..64x24..64"), .pointers = true}},
       {"padded", {.pads = {1, 2, 3, 4, 8}, .offsets = {0, 1, 3}}},
       {"pointers", {.pointers = true}}};
-  return families.contains(family) ? families.at(family) : bench::GemmRequest{.shapes = shapes(family.c_str())};
+  return families.contains(family) ? families.at(family)
+                                   : bench::GemmRequest{.shapes = shapes(family.c_str())};
 }
 
 /// A ranking needs less care than measure() takes, and far more plans than it has time for.
-void time_plans(const bench::GemmCase& gemm, const bench::GemmData& data, measuring::Probe& probe, double floor) {
+void time_plans(const bench::GemmCase& gemm, const bench::GemmData& data, measuring::Probe& probe,
+                double floor) {
   constexpr double slack = 1.5;
   constexpr std::size_t most_plans = 60;
   const auto [a, b, c] = data.views(0);
-  const auto problem = api::make_gemm_problem(a.raw(), b.raw(), c.raw(), detail::raw({.beta = gemm.beta}));
+  const auto problem =
+      api::make_gemm_problem(a.raw(), b.raw(), c.raw(), detail::raw({.beta = gemm.beta}));
   if (!problem) return;
   const cuda::Device& device = cuda::open_device(0);
   std::set<std::string> seen;
@@ -55,8 +64,8 @@ void time_plans(const bench::GemmCase& gemm, const bench::GemmData& data, measur
       launch();
     }
     const double seconds = probe.time_on_device([&] { launch(), launch(); }).seconds / 2;
-    fmt::print("{},\"{}\",{},{:.4g},{:.4g},{:.4g}\n", gemm.label(), describe(plan), gemm.batch, floor, seconds,
-               fmt::join(plan.costs.counts(), ","));
+    fmt::print("{},\"{}\",{},{:.4g},{:.4g},{:.4g}\n", gemm.label(), describe(plan), gemm.batch,
+               floor, seconds, fmt::join(plan.costs.counts(), ","));
   }
 }
 
@@ -73,8 +82,9 @@ void sweep(const std::string& family, std::size_t count, std::uint64_t seed) {
   for (const plan::CostWeight& weight : plan::cost_weights) fmt::print(",{}", weight.name);
   fmt::print("\n");
   for (const bench::GemmCase& gemm : cases) {
- time_plans(gemm, {*workbench, gemm, 1}, *probe, floor_seconds(ceilings, gemm.type, gemm.bytes_moved(), gemm.operations()));
-}
+    time_plans(gemm, {*workbench, gemm, 1}, *probe,
+               floor_seconds(ceilings, gemm.type, gemm.bytes_moved(), gemm.operations()));
+  }
 }
 
 }  // namespace

@@ -50,7 +50,8 @@ struct Timing {
   [[nodiscard]] std::vector<std::string> warnings() const {
     std::vector<std::string> all;
     if (unchecked) all.emplace_back("the result was not checked");
-    if (launch_bound) all.emplace_back("mostly launch overhead: an empty kernel takes half as long");
+    if (launch_bound)
+      all.emplace_back("mostly launch overhead: an empty kernel takes half as long");
     if (noisy) all.emplace_back("noisy: the middle half of the samples spans over 5%");
     if (from_cache) all.emplace_back("the data came from cache");
     if (host_time) all.emplace_back("host time is included: the work waits for the device");

@@ -28,7 +28,8 @@ void validate(const cliffless_work& work) {
   if (!in_range) refuse("seconds is {}, outside 0..{}", work.seconds, max_seconds);
   if (work.outputs == nullptr && work.output_count > 0) refuse("work.outputs is null");
   for (std::size_t i = 0; i < work.output_count; ++i) {
-    if (work.outputs[i].data == nullptr && work.outputs[i].bytes > 0) refuse("outputs[{}].data is null", i);
+    if (work.outputs[i].data == nullptr && work.outputs[i].bytes > 0)
+      refuse("outputs[{}].data is null", i);
   }
 }
 
@@ -42,7 +43,8 @@ measuring::Work work_from(const cliffless_work& raw) {
       .hot = raw.hot != 0,
       .wait = raw.wait != 0};
   if (raw.seconds > 0) work.seconds = raw.seconds;
-  if (raw.prepare != nullptr) work.prepare = [raw] { stop_unless_ok(raw.prepare(raw.user), "prepare"); };
+  if (raw.prepare != nullptr)
+    work.prepare = [raw] { stop_unless_ok(raw.prepare(raw.user), "prepare"); };
   if (raw.check != nullptr) work.check = [raw] { stop_unless_ok(raw.check(raw.user), "check"); };
   return work;
 }

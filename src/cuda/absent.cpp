@@ -18,7 +18,8 @@ std::unique_ptr<Backend> cuda::make_backend(cliffless_context_options& /*options
   fail_without_cuda();
 }
 
-std::unique_ptr<measuring::Probe> measuring::make_cuda_probe(const cliffless_context_options& /*context*/) {
+std::unique_ptr<measuring::Probe> measuring::make_cuda_probe(
+    const cliffless_context_options& /*context*/) {
   fail_without_cuda();
 }
 

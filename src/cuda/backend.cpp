@@ -13,7 +13,9 @@ namespace {
 class CudaBackend final : public Backend {
  public:
   CudaBackend(const Device& device, const cliffless_context_options& context)
-      : device_(device), context_(context), resources_{scratch_limit(device, context), has_cublas} {}
+      : device_(device),
+        context_(context),
+        resources_{scratch_limit(device, context), has_cublas} {}
 
   void gemm(const GemmProblem& problem) const override {
     const CurrentDevice current(device_.ordinal);
@@ -24,7 +26,9 @@ class CudaBackend final : public Backend {
     check_accessible(device_, problem.beta.pointer, "beta.pointer");
     const plan::GemmPlan plan = plan::plan_gemm(problem, device_.facts, resources_);
     switch (plan.kernel) {
-      case plan::Kernel::staged: launch_staged(problem, *plan.staged, device_, context_.stream); break;
+      case plan::Kernel::staged:
+        launch_staged(problem, *plan.staged, device_, context_.stream);
+        break;
       case plan::Kernel::cublas: cublas_gemm(problem, plan.cublas, device_, context_); break;
       case plan::Kernel::general: launch_general(problem, device_, context_.stream); break;
     }

@@ -15,7 +15,16 @@ double product_rate(Probe& probe, const Backend& backend, Type type, std::int64_
   const Memory output = probe.allocate(bytes * count);
   probe.fill(input.get(), 0x3c, bytes);  // a normal number in every type
 
-  GemmProblem problem{.type = type, .m = side, .n = side, .k = side, .batch = {}, .a = {}, .b = {}, .c = {}, .alpha = {1}, .beta = {0}};
+  GemmProblem problem{.type = type,
+                      .m = side,
+                      .n = side,
+                      .k = side,
+                      .batch = {},
+                      .a = {},
+                      .b = {},
+                      .c = {},
+                      .alpha = {1},
+                      .beta = {0}};
   problem.a = {.data = input.get(), .alignment = 16, .row_stride = side, .col_stride = 1};
   problem.b = {.data = input.get(), .alignment = 16, .row_stride = 1, .col_stride = side};
   problem.c = {.data = output.get(), .alignment = 16, .row_stride = 1, .col_stride = side};
@@ -38,7 +47,9 @@ cliffless_ceilings measure_ceilings(Probe& probe, const Backend& backend) {
   cliffless_ceilings ceilings{};
   probe.measure_own_ceilings(ceilings);
   if (probe.is_asynchronous()) {
-    const auto rate = [&](Type type, int side) { return product_rate(probe, backend, type, side, 1); };
+    const auto rate = [&](Type type, int side) {
+      return product_rate(probe, backend, type, side, 1);
+    };
     ceilings.f64_rate = std::max(ceilings.f64_fma_rate, rate(Type::f64, 2048));
     ceilings.f16_rate = rate(Type::f16, 4096);
     ceilings.bf16_rate = rate(Type::bf16, 4096);

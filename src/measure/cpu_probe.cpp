@@ -33,7 +33,8 @@ std::size_t page_total(int name) { return std::max(sysconf(name), 0L) * sysconf(
 std::size_t available_bytes() {
   const auto kibibytes = field_of("/proc/meminfo", "MemAvailable");
   std::size_t bytes = kibibytes ? std::stoull(*kibibytes) * 1024 : page_total(_SC_AVPHYS_PAGES);
-  for (const char* path : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+  for (const char* path :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
     if (std::size_t limit = 0; std::ifstream(path) >> limit) bytes = std::min(bytes, limit);
   }
   return bytes;
@@ -57,7 +58,8 @@ class CpuProbe final : public Probe {
 
   [[nodiscard]] std::size_t cache_bytes() const override {
     constexpr long where_unknown = 32L << 20;
-    const long reported = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), threads_ * sysconf(_SC_LEVEL2_CACHE_SIZE));
+    const long reported =
+        std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), threads_ * sysconf(_SC_LEVEL2_CACHE_SIZE));
     return reported > 0 ? reported : where_unknown;
   }
 
@@ -69,7 +71,9 @@ class CpuProbe final : public Probe {
   }
 
   void fill(void* data, int byte, std::size_t bytes) override {
-    in_parts(bytes, [&](std::size_t at, std::size_t part) { std::memset(static_cast<char*>(data) + at, byte, part); });
+    in_parts(bytes, [&](std::size_t at, std::size_t part) {
+      std::memset(static_cast<char*>(data) + at, byte, part);
+    });
   }
 
   void evict_cache() override {
@@ -98,7 +102,9 @@ class CpuProbe final : public Probe {
     const Memory target = allocate(bytes);
     fill(source.get(), 1, bytes);
     const double seconds = steady_seconds(*this, [&] {
-      in_parts(bytes, [&](std::size_t at, std::size_t part) { std::memcpy(target.get() + at, source.get() + at, part); });
+      in_parts(bytes, [&](std::size_t at, std::size_t part) {
+        std::memcpy(target.get() + at, source.get() + at, part);
+      });
     });
     ceilings.copy_bandwidth = 2 * static_cast<double>(bytes) / seconds;
   }

@@ -42,13 +42,15 @@ class Measurement {
     if (spread(times_) > noisy_spread) flags |= CLIFFLESS_TIMING_NOISY;
     if (fits_in_cache_ && work_.hot) flags |= CLIFFLESS_TIMING_FROM_CACHE;
     if (2 * samples_with_host_time_ > times_.size()) flags |= CLIFFLESS_TIMING_HOST_TIME;
-    return {sizeof(cliffless_timing), seconds, spread(times_), static_cast<int>(times_.size()), flags};
+    return {sizeof(cliffless_timing), seconds, spread(times_), static_cast<int>(times_.size()),
+            flags};
   }
 
  private:
   void check_once() {
     probe_.finish();
-    for (const cliffless_range& output : work_.outputs) probe_.fill(output.data, 0xff, output.bytes);
+    for (const cliffless_range& output : work_.outputs)
+      probe_.fill(output.data, 0xff, output.bytes);
     probe_.finish();
     if (work_.prepare) work_.prepare();
     probe_.finish();
@@ -97,7 +99,8 @@ class Measurement {
 
   void take_samples() {
     double elapsed = 0;
-    while (times_.size() < min_samples || (elapsed < work_.seconds && times_.size() < max_samples)) {
+    while (times_.size() < min_samples ||
+           (elapsed < work_.seconds && times_.size() < max_samples)) {
       elapsed += host_seconds([&] {
         if (evicts_) probe_.evict_cache();
         const Sample taken = sample([this] { call_next(); });
@@ -141,10 +144,15 @@ class Measurement {
 
 }  // namespace
 
-cliffless_timing time_work(Probe& probe, const Work& work) { return Measurement(probe, work).run(); }
+cliffless_timing time_work(Probe& probe, const Work& work) {
+  return Measurement(probe, work).run();
+}
 
 double steady_seconds(Probe& probe, const std::function<void()>& run, bool wait) {
-  return time_work(probe, {.run = [&](std::int64_t) { run(); }, .hot = true, .wait = wait, .seconds = 0.05}).seconds;
+  return time_work(
+             probe,
+             {.run = [&](std::int64_t) { run(); }, .hot = true, .wait = wait, .seconds = 0.05})
+      .seconds;
 }
 
 }  // namespace cliffless::measuring

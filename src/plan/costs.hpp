@@ -67,7 +67,8 @@ class Costs {
 
   void add(Cost cost, double count) {
     counts_[static_cast<int>(cost)] += count;
-    (cost == Cost::wavefront ? bank_cycles_ : issue_cycles_) += count * cost_weights[static_cast<int>(cost)].cycles;
+    (cost == Cost::wavefront ? bank_cycles_ : issue_cycles_) +=
+        count * cost_weights[static_cast<int>(cost)].cycles;
   }
 
   void add(const Costs& other, double times = 1) {

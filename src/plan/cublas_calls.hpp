@@ -13,7 +13,7 @@ inline constexpr std::int64_t cublas_max_batch = 65535;
 struct CublasCalls {
   const char* obstacle = nullptr;  ///< why cuBLAS cannot take the product; null if it can
   bool transposed = false;         ///< the calls are for transposed(problem)
-  int batch_dim = 0;               ///< cuBLAS steps along this batch dimension, the host along the rest
+  int batch_dim = 0;  ///< cuBLAS steps along this batch dimension, the host along the rest
 };
 
 CublasCalls plan_cublas_calls(const GemmProblem& problem, std::size_t scratch_bytes);

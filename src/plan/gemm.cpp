@@ -13,29 +13,38 @@ constexpr std::int64_t small_side = 64;
 /// Past that side, whether the staged kernel is expected to keep up with memory.
 bool keeps_up(const StagedPlan& plan, const GemmProblem& problem) {
   constexpr double bytes_per_cycle = 13;  // of one multiprocessor, on the card of the cost model
-  const std::int64_t elements = problem.m * problem.k + problem.k * problem.n + problem.m * problem.n * (problem.beta.is(0) ? 1 : 2);
-  return plan.costs.cycles() * bytes_per_cycle < 0.85 * static_cast<double>(elements * size_of(problem.type));
+  const std::int64_t elements = problem.m * problem.k + problem.k * problem.n +
+                                problem.m * problem.n * (problem.beta.is(0) ? 1 : 2);
+  return plan.costs.cycles() * bytes_per_cycle <
+         0.85 * static_cast<double>(elements * size_of(problem.type));
 }
 
 }  // namespace
 
-GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts, const Resources& resources) {
+GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
+                   const Resources& resources) {
   const bool is_small = std::max({problem.m, problem.n, problem.k}) <= small_side;
   const bool fills_card = problem.batch.total >= facts.multiprocessors;
   const StagedPlan* staged = is_small || fills_card ? cached_plan_staged(problem, facts) : nullptr;
-  const auto as_staged = [&] { return GemmPlan{.kernel = Kernel::staged, .reason = "each product fits in shared memory", .staged = staged}; };
+  const auto as_staged = [&] {
+    return GemmPlan{
+        .kernel = Kernel::staged, .reason = "each product fits in shared memory", .staged = staged};
+  };
   if (staged != nullptr && (is_small || keeps_up(*staged, problem))) return as_staged();
 
   CublasCalls calls = plan_cublas_calls(problem, resources.scratch_bytes);
-  if (calls.obstacle == nullptr && !resources.has_cublas()) calls.obstacle = "cuBLAS could not be loaded";
-  if (calls.obstacle == nullptr) return {.kernel = Kernel::cublas, .reason = "the products are large", .cublas = calls};
+  if (calls.obstacle == nullptr && !resources.has_cublas())
+    calls.obstacle = "cuBLAS could not be loaded";
+  if (calls.obstacle == nullptr)
+    return {.kernel = Kernel::cublas, .reason = "the products are large", .cublas = calls};
   if (staged != nullptr) return as_staged();
   return {.kernel = Kernel::general, .reason = calls.obstacle};
 }
 
 Plan describe(const GemmPlan& plan) {
   switch (plan.kernel) {
-    case Kernel::staged: return {"staged", std::string(plan.reason) + "; " + describe(*plan.staged)};
+    case Kernel::staged:
+      return {"staged", std::string(plan.reason) + "; " + describe(*plan.staged)};
     case Kernel::cublas: return {"cublas", plan.reason};
     case Kernel::general: break;
   }

@@ -15,7 +15,7 @@ struct GemmPlan {
   Kernel kernel = Kernel::general;
   const char* reason = "";
   const StagedPlan* staged = nullptr;  ///< for Kernel::staged; valid until this thread plans again
-  CublasCalls cublas{};  ///< for Kernel::cublas
+  CublasCalls cublas{};                ///< for Kernel::cublas
 };
 
 /// What a context offers besides its device.
@@ -24,7 +24,8 @@ struct Resources {
   bool (*has_cublas)();  ///< asked only if the answer matters, since it loads cuBLAS
 };
 
-GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts, const Resources& resources);
+GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
+                   const Resources& resources);
 
 Plan describe(const GemmPlan& plan);
 

@@ -40,7 +40,8 @@ std::array<GemmProblem, 2> halves(const GemmProblem& problem) {
     operand.alignment = static_cast<int>(std::gcd(bytes, operand.alignment));
   };
   const auto cut = [](std::int64_t& first_count, std::int64_t& second_count) {
-    first_count = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(first_count - 1)));
+    first_count =
+        static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(first_count - 1)));
     second_count -= first_count;
     return first_count;
   };
@@ -51,13 +52,16 @@ std::array<GemmProblem, 2> halves(const GemmProblem& problem) {
     const std::int64_t skipped = cut(first.batch.count[dim], second.batch.count[dim]);
     first.batch.total = problem.batch.total / counts[dim] * skipped;
     second.batch.total -= first.batch.total;
-    for (Operand* operand : {&second.a, &second.b, &second.c}) advance(*operand, skipped * operand->batch_stride[dim]);
+    for (Operand* operand : {&second.a, &second.b, &second.c})
+      advance(*operand, skipped * operand->batch_stride[dim]);
   } else if (problem.m > problem.n) {
     const std::int64_t skipped = cut(first.m, second.m);
-    for (Operand* operand : {&second.a, &second.c}) advance(*operand, skipped * operand->row_stride);
+    for (Operand* operand : {&second.a, &second.c})
+      advance(*operand, skipped * operand->row_stride);
   } else {
     const std::int64_t skipped = cut(first.n, second.n);
-    for (Operand* operand : {&second.b, &second.c}) advance(*operand, skipped * operand->col_stride);
+    for (Operand* operand : {&second.b, &second.c})
+      advance(*operand, skipped * operand->col_stride);
   }
   return {first, second};
 }

@@ -25,7 +25,8 @@ struct BlockSize {
 
 /// Smaller blocks spend too much on starting, and of larger ones too few fit to cover each other.
 constexpr std::array block_sizes = {BlockSize{96, 20 << 10}, BlockSize{128, 26 << 10},
-                                    BlockSize{160, 35 << 10}, BlockSize{192, 42 << 10}, BlockSize{256, 36 << 10}};
+                                    BlockSize{160, 35 << 10}, BlockSize{192, 42 << 10},
+                                    BlockSize{256, 36 << 10}};
 
 bool may_fit(const GemmProblem& problem, const DeviceFacts& facts) {
   const std::int64_t limit = facts.shared_bytes_per_block / size_of(problem.type);
@@ -35,9 +36,13 @@ bool may_fit(const GemmProblem& problem, const DeviceFacts& facts) {
 }
 
 Options options_for(const GemmProblem& problem) {
-  const std::int64_t bytes = (problem.m * problem.k + problem.k * problem.n + problem.m * problem.n) * size_of(problem.type);
-  const auto matrices = static_cast<int>(std::max<std::int64_t>(block_sizes[1].shared_bytes / bytes, 1));
-  const auto options = [&](const Operand& operand, std::int64_t rows, std::int64_t cols, Role role) {
+  const std::int64_t bytes =
+      (problem.m * problem.k + problem.k * problem.n + problem.m * problem.n) *
+      size_of(problem.type);
+  const auto matrices =
+      static_cast<int>(std::max<std::int64_t>(block_sizes[1].shared_bytes / bytes, 1));
+  const auto options = [&](const Operand& operand, std::int64_t rows, std::int64_t cols,
+                           Role role) {
     if (rows * cols == 0) return std::vector<StagingOption>{};
     return staging_options(operand, static_cast<int>(rows), static_cast<int>(cols), problem.batch,
                            size_of(problem.type), role, matrices);
@@ -48,7 +53,9 @@ Options options_for(const GemmProblem& problem) {
 }
 
 /// With full warps, and nothing to copy or wait for.
-double least_cycles(const Tiling& tiling) { return tiling.warps_per_matrix() * tiling.costs.issue_cycles(); }
+double least_cycles(const Tiling& tiling) {
+  return tiling.warps_per_matrix() * tiling.costs.issue_cycles();
+}
 
 /// The most promising first.
 std::vector<Tiling> tilings_for(const GemmProblem& problem, const DeviceFacts& facts) {
@@ -66,8 +73,8 @@ std::vector<Tiling> tilings_for(const GemmProblem& problem, const DeviceFacts& f
 
 /// The layouts of an operand worth having: each costs more to copy than the one before it, and
 /// causes fewer bank conflicts.
-std::vector<StagingOption> worthwhile(std::span<const StagingOption> options, const Tiling& tiling, Which which,
-                                      int element_bytes) {
+std::vector<StagingOption> worthwhile(std::span<const StagingOption> options, const Tiling& tiling,
+                                      Which which, int element_bytes) {
   if (options.empty()) return {StagingOption{}};
   const Footprint footprint(tiling, which);
   const double accesses = tiling.warps_per_matrix() * tiling.accesses[which];
@@ -80,7 +87,8 @@ std::vector<StagingOption> worthwhile(std::span<const StagingOption> options, co
     if (passes >= fewest_passes) continue;
     fewest_passes = passes;
     option.costs.add(Cost::wavefront, passes * accesses);
-    if (!kept.empty() && kept.back().costs.issue_cycles() == option.costs.issue_cycles()) kept.pop_back();
+    if (!kept.empty() && kept.back().costs.issue_cycles() == option.costs.issue_cycles())
+      kept.pop_back();
     kept.push_back(option);
     if (passes == 1) break;
   }
@@ -88,8 +96,11 @@ std::vector<StagingOption> worthwhile(std::span<const StagingOption> options, co
 }
 
 /// A plan, as yet without a block's size, for each worthwhile way to lay out the three operands.
-std::vector<StagedPlan> layouts_for(const GemmProblem& problem, const Tiling& tiling, const Options& options) {
-  const auto of = [&](Which which, Which source) { return worthwhile(options[source], tiling, which, size_of(problem.type)); };
+std::vector<StagedPlan> layouts_for(const GemmProblem& problem, const Tiling& tiling,
+                                    const Options& options) {
+  const auto of = [&](Which which, Which source) {
+    return worthwhile(options[source], tiling, which, size_of(problem.type));
+  };
   const auto as = of(operand_a, tiling.transposed ? operand_b : operand_a);
   const auto bs = of(operand_b, tiling.transposed ? operand_a : operand_b);
   const auto cs = of(operand_c, operand_c);
@@ -97,7 +108,14 @@ std::vector<StagedPlan> layouts_for(const GemmProblem& problem, const Tiling& ti
   for (const StagingOption& a : as) {
     for (const StagingOption& b : bs) {
       for (const StagingOption& c : cs) {
-        StagedPlan& plan = plans.emplace_back(StagedPlan{.tile = tiling.tile, .transposed = tiling.transposed, .row_tiles = Divisor(tiling.row_tiles), .col_tiles = Divisor(tiling.col_tiles), .a = a.staging, .b = b.staging, .c = c.staging, .costs = a.costs});
+        StagedPlan& plan = plans.emplace_back(StagedPlan{.tile = tiling.tile,
+                                                         .transposed = tiling.transposed,
+                                                         .row_tiles = Divisor(tiling.row_tiles),
+                                                         .col_tiles = Divisor(tiling.col_tiles),
+                                                         .a = a.staging,
+                                                         .b = b.staging,
+                                                         .c = c.staging,
+                                                         .costs = a.costs});
         plan.costs.add(b.costs);
         plan.costs.add(c.costs);
       }
@@ -121,27 +139,34 @@ void size_block(StagedPlan& plan, const Tiling& tiling, BlockSize aim, std::int6
   plan.matrices_per_block = rounds * plan.slots;
   // Where one matrix has far more tiles than that, the warps make several passes.
   const int tile_warps = ceil_div(plan.slots * tiling.threads_per_matrix(), warp_size);
-  const int passes = std::max((tile_warps * warp_size + aim.threads / 2) / aim.threads, ceil_div(tile_warps * warp_size, staged_max_threads));
+  const int passes = std::max((tile_warps * warp_size + aim.threads / 2) / aim.threads,
+                              ceil_div(tile_warps * warp_size, staged_max_threads));
   plan.threads = ceil_div(tile_warps, passes) * warp_size;
   // Threads without a tile still help to copy, unless the copy engine does it all.
   if (!plan.only_bulk_spans()) plan.threads = std::max(plan.threads, aim.threads);
 }
 
 void lay_out_shared_memory(StagedPlan& plan, const Tiling& tiling, bool reads_c) {
-  const auto bytes = [&plan](const Staging& staging) { return region_bytes(staging, plan.matrices_per_block); };
+  const auto bytes = [&plan](const Staging& staging) {
+    return region_bytes(staging, plan.matrices_per_block);
+  };
   plan.a.offset = staged_header_bytes;
   plan.b.offset = plan.a.offset + bytes(plan.a);
   const int end_of_inputs = plan.b.offset + bytes(plan.b);
   // If every thread has just one tile, all of c is in registers when the inputs are done with.
   // That takes a barrier, so it is worth it only where shared memory is what limits the blocks.
-  const bool one_tile_each = plan.slots == plan.matrices_per_block && round_up(plan.slots * tiling.threads_per_matrix(), warp_size) == plan.threads;
+  const bool one_tile_each =
+      plan.slots == plan.matrices_per_block &&
+      round_up(plan.slots * tiling.threads_per_matrix(), warp_size) == plan.threads;
   constexpr int ample_bytes_per_thread = 256;
-  plan.c_replaces_inputs = !reads_c && one_tile_each && end_of_inputs + bytes(plan.c) > ample_bytes_per_thread * plan.threads;
+  plan.c_replaces_inputs = !reads_c && one_tile_each &&
+                           end_of_inputs + bytes(plan.c) > ample_bytes_per_thread * plan.threads;
   plan.c.offset = plan.c_replaces_inputs ? plan.a.offset : end_of_inputs;
   plan.shared_bytes = std::max(end_of_inputs, plan.c.offset + bytes(plan.c));
   for (Staging* staging : {&plan.a, &plan.b, &plan.c}) {
     staging->table_offset = plan.shared_bytes;
-    if (staging->listed) plan.shared_bytes += plan.matrices_per_block * static_cast<int>(sizeof(void*));
+    if (staging->listed)
+      plan.shared_bytes += plan.matrices_per_block * static_cast<int>(sizeof(void*));
   }
 }
 
@@ -150,11 +175,13 @@ void add_block_costs(StagedPlan& plan, const Tiling& tiling, const DeviceFacts& 
   const double rounds = matrices / plan.slots;
   const int tile_threads = plan.slots * tiling.threads_per_matrix();
   plan.costs.add(tiling.costs, rounds * ceil_div(tile_threads, warp_size) / matrices);
-  plan.costs.add(plan.only_bulk_spans() ? Cost::span_warp : Cost::layout_warp, ceil_div(plan.threads, warp_size) / matrices);
+  plan.costs.add(plan.only_bulk_spans() ? Cost::span_warp : Cost::layout_warp,
+                 ceil_div(plan.threads, warp_size) / matrices);
 
-  constexpr int reserved_bytes = 1024;       // of shared memory, by the driver for each block
-  const int blocks = std::clamp(facts.shared_bytes_per_multiprocessor / (plan.shared_bytes + reserved_bytes), 1,
-                                staged_resident_threads / plan.threads);
+  constexpr int reserved_bytes = 1024;  // of shared memory, by the driver for each block
+  const int blocks =
+      std::clamp(facts.shared_bytes_per_multiprocessor / (plan.shared_bytes + reserved_bytes), 1,
+                 staged_resident_threads / plan.threads);
   const double kilobytes = facts.shared_bytes_per_multiprocessor / 1e3 / blocks / matrices;
   const double instructions = rounds * ceil_div(tile_threads, plan.threads) * tiling.instructions;
   plan.costs.add(Cost::held_room, kilobytes * instructions / 1e3);
@@ -163,7 +190,8 @@ void add_block_costs(StagedPlan& plan, const Tiling& tiling, const DeviceFacts& 
 
 std::string describe(const Staging& staging) {
   constexpr std::array names = {"span", "runs", "elements"};
-  return fmt::format("{}{}", names[static_cast<int>(staging.copy)], staging.one_by_one ? " by matrix" : "");
+  return fmt::format("{}{}", names[static_cast<int>(staging.copy)],
+                     staging.one_by_one ? " by matrix" : "");
 }
 
 }  // namespace
@@ -172,13 +200,15 @@ std::int64_t planned_batch(const GemmProblem& problem) {
   return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(problem.batch.total)));
 }
 
-std::vector<StagedPlan> staged_plans(const GemmProblem& problem, const DeviceFacts& facts, double slack) {
+std::vector<StagedPlan> staged_plans(const GemmProblem& problem, const DeviceFacts& facts,
+                                     double slack) {
   if (!may_fit(problem, facts)) return {};
   // A short batch is spread over the whole card.
   const std::int64_t most_matrices = ceil_div(planned_batch(problem), 2 * facts.multiprocessors);
   const Options options = options_for(problem);
   double least_for_copies = 0;
-  for (const auto& list : options) least_for_copies += list.empty() ? 0 : list.front().costs.issue_cycles();
+  for (const auto& list : options)
+    least_for_copies += list.empty() ? 0 : list.front().costs.issue_cycles();
 
   std::vector<StagedPlan> plans;
   double limit = HUGE_VAL;
@@ -203,7 +233,8 @@ std::vector<StagedPlan> staged_plans(const GemmProblem& problem, const DeviceFac
   std::erase_if(plans, [limit](const StagedPlan& plan) { return plan.costs.cycles() > limit; });
   std::ranges::stable_sort(plans, {}, [](const StagedPlan& plan) { return plan.costs.cycles(); });
   for (StagedPlan& plan : plans) {
-    for (Staging* staging : {&plan.a, &plan.b, &plan.c}) share_out(*staging, plan.matrices_per_block, plan.threads);
+    for (Staging* staging : {&plan.a, &plan.b, &plan.c})
+      share_out(*staging, plan.matrices_per_block, plan.threads);
   }
   return plans;
 }
@@ -218,7 +249,8 @@ std::string describe(const StagedPlan& plan) {
   constexpr std::array units = {"FMA", "tensor-core", "aligned tensor-core"};
   const Tile tile = tiles[plan.tile];
   return fmt::format(
-      "{} {}x{} tiles{}; a block takes {} matrices with {} threads and {} bytes; copies: {}, {}, {}",
+      "{} {}x{} tiles{}; a block takes {} matrices with {} threads and {} bytes; copies: {}, {}, "
+      "{}",
       units[static_cast<int>(tile.unit)], tile.rows, tile.cols,
       plan.transposed ? " of the transposed product" : "", plan.matrices_per_block, plan.threads,
       plan.shared_bytes, describe(plan.a), describe(plan.b), describe(plan.c));

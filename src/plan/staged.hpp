@@ -22,9 +22,9 @@ inline constexpr int staged_resident_threads = 1024;
 inline constexpr int staged_header_bytes = 128;
 
 struct StagedPlan {
-  int tile = 0;             ///< an index into `tiles`
-  bool transposed = false;  ///< the plan is for transposed(problem)
-  bool bulk = false;        ///< spans move through Hopper's copy engine
+  int tile = 0;                    ///< an index into `tiles`
+  bool transposed = false;         ///< the plan is for transposed(problem)
+  bool bulk = false;               ///< spans move through Hopper's copy engine
   bool c_replaces_inputs = false;  ///< in shared memory
   int threads = 0;
   int matrices_per_block = 0;
@@ -35,7 +35,9 @@ struct StagedPlan {
   Costs costs;
 
   [[nodiscard]] bool only_bulk_spans() const {
-    const auto is_one_span = [](const Staging& staging) { return staging.copy == Copy::span && !staging.one_by_one; };
+    const auto is_one_span = [](const Staging& staging) {
+      return staging.copy == Copy::span && !staging.one_by_one;
+    };
     return bulk && is_one_span(a) && is_one_span(b) && is_one_span(c);
   }
 };
@@ -44,7 +46,8 @@ struct StagedPlan {
 std::int64_t planned_batch(const GemmProblem& problem);
 
 /// The plans that cost at most `slack` times the cheapest, in the order of their cost.
-std::vector<StagedPlan> staged_plans(const GemmProblem& problem, const DeviceFacts& facts, double slack);
+std::vector<StagedPlan> staged_plans(const GemmProblem& problem, const DeviceFacts& facts,
+                                     double slack);
 
 /// The cheapest. Empty if one product does not fit in shared memory.
 std::optional<StagedPlan> plan_staged(const GemmProblem& problem, const DeviceFacts& facts);

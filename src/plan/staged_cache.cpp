@@ -13,14 +13,18 @@ using Key = std::array<std::int64_t, 34>;
 Key key_of(const GemmProblem& problem, const DeviceFacts& facts) {
   Key key{};
   auto* next = key.begin();
-  const auto add = [&next](auto... values) { ((*next++ = static_cast<std::int64_t>(values)), ...); };
+  const auto add = [&next](auto... values) {
+    ((*next++ = static_cast<std::int64_t>(values)), ...);
+  };
   add(facts.architecture, facts.multiprocessors, facts.shared_bytes_per_block,
       facts.shared_bytes_per_multiprocessor);
   add(problem.type, problem.m, problem.n, problem.k, problem.beta.is(0), planned_batch(problem));
   // The outermost count matters only through planned_batch.
-  for (int d = 0; d + 1 < max_batch_dims; ++d) add(d + 1 < problem.batch.dims ? problem.batch.count[d] : 0);
+  for (int d = 0; d + 1 < max_batch_dims; ++d)
+    add(d + 1 < problem.batch.dims ? problem.batch.count[d] : 0);
   for (const Operand* operand : {&problem.a, &problem.b, &problem.c}) {
-    add(operand->indirect ? -operand->alignment : operand->alignment, operand->row_stride, operand->col_stride);
+    add(operand->indirect ? -operand->alignment : operand->alignment, operand->row_stride,
+        operand->col_stride);
     for (const std::int64_t stride : operand->batch_stride) add(stride);
   }
   return key;
@@ -36,8 +40,7 @@ struct Hash {
 
 }  // namespace
 
-const StagedPlan* cached_plan_staged(const GemmProblem& problem,
-                                                    const DeviceFacts& facts) {
+const StagedPlan* cached_plan_staged(const GemmProblem& problem, const DeviceFacts& facts) {
   constexpr std::size_t capacity = 4096;  // about 5 MB
   thread_local std::unordered_map<Key, std::optional<StagedPlan>, Hash> plans;
   const Key key = key_of(problem, facts);

@@ -30,7 +30,8 @@ int congruent_pitch(int minimum, std::int64_t stride) {
 
 /// Such data coalesces only if neighbouring threads take neighbouring matrices.
 bool is_batch_densest(const Staging& staging) {
-  return staging.matrix_stride != 0 && std::abs(staging.matrix_stride) < std::abs(staging.element_stride);
+  return staging.matrix_stride != 0 &&
+         std::abs(staging.matrix_stride) < std::abs(staging.element_stride);
 }
 
 class OptionBuilder {
@@ -61,7 +62,9 @@ class OptionBuilder {
     if (const auto span = copyable_matrix_span()) add_whole_matrices(*span);
     add_line_runs();
     add_elements();
-    std::ranges::stable_sort(options_, {}, [](const StagingOption& option) { return std::pair(option.costs.issue_cycles(), option.staging.matrix_pitch); });
+    std::ranges::stable_sort(options_, {}, [](const StagingOption& option) {
+      return std::pair(option.costs.issue_cycles(), option.staging.matrix_pitch);
+    });
     return std::move(options_);
   }
 
@@ -93,7 +96,8 @@ class OptionBuilder {
     const double edge_words = is_store ? share * staging.edges.positions / warp_size : 0;
     constexpr int usual_threads = 128;
     share_out(staging, matrices_, usual_threads);
-    const int warps = ceil_div(staging.body.positions, warp_size) + (is_store ? ceil_div(staging.edges.positions, warp_size) : 0);
+    const int warps = ceil_div(staging.body.positions, warp_size) +
+                      (is_store ? ceil_div(staging.edges.positions, warp_size) : 0);
     return {{Cost::copy_start, starts * warps},
             {staging.copy == Copy::runs ? Cost::chunk_copy : Cost::element_copy, words},
             {Cost::edge_copy, edge_words},
@@ -104,12 +108,15 @@ class OptionBuilder {
     staging.line_pitch = line_pitch;
     staging.row_pitch = lines_are_columns_ ? element_pitch : line_pitch;
     staging.col_pitch = lines_are_columns_ ? line_pitch : element_pitch;
-    staging.matrix_bytes = (lines_ - 1) * line_pitch + (length_ - 1) * element_pitch + element_bytes_;
+    staging.matrix_bytes =
+        (lines_ - 1) * line_pitch + (length_ - 1) * element_pitch + element_bytes_;
     if (is_broadcast_) staging.matrix_pitch = 0;
     Costs costs;
     if (role_ != Role::output) costs.add(one_way_costs(staging, false));
     if (role_ != Role::input) costs.add(one_way_costs(staging, true));
-    options_.push_back({staging, costs, matrices_aligned_ && element_pitch == element_bytes_ && (line_pitch | staging.matrix_pitch) % chunk_bytes == 0});
+    options_.push_back({staging, costs,
+                        matrices_aligned_ && element_pitch == element_bytes_ &&
+                            (line_pitch | staging.matrix_pitch) % chunk_bytes == 0});
   }
 
   void add_mirrored(const Staging& staging) {
@@ -135,14 +142,16 @@ class OptionBuilder {
     if (starts_aligned) staging.phase_mask = 0;
     staging.line_bytes = bytes;
     staging.lines_per_item = Divisor(lines);
-    const int chunks = role_ == Role::output ? std::max(bytes / chunk_bytes, 1)
-                                             : ceil_div(slot_bytes(bytes, starts_aligned), chunk_bytes);
+    const int chunks = role_ == Role::output
+                           ? std::max(bytes / chunk_bytes, 1)
+                           : ceil_div(slot_bytes(bytes, starts_aligned), chunk_bytes);
     staging.body = {.words = Divisor(chunks), .positions = lines * chunks};
     if (role_ == Role::input) return staging;
 
     // The two edges are each less than a chunk, and together differ from `bytes` by whole chunks.
     const int remainder = bytes % chunk_bytes;
-    const bool may_take_a_chunk = !starts_aligned && bytes >= chunk_bytes && remainder < chunk_bytes - element_bytes_;
+    const bool may_take_a_chunk =
+        !starts_aligned && bytes >= chunk_bytes && remainder < chunk_bytes - element_bytes_;
     const int edge = (remainder + (may_take_a_chunk ? chunk_bytes : 0)) / element_bytes_;
     staging.edges = {.words = Divisor(std::max(edge, 1)), .positions = lines * edge};
     return staging;
@@ -166,16 +175,20 @@ class OptionBuilder {
   }
 
   void add_line_runs() {
-    if (lines_ == 1 || base_.element_stride != element_bytes_ || base_.line_stride < chunk_bytes) return;
+    if (lines_ == 1 || base_.element_stride != element_bytes_ || base_.line_stride < chunk_bytes)
+      return;
     const bool aligned = matrices_aligned_ && base_.line_stride % chunk_bytes == 0;
     // Chunks and edges would write a ragged line's outer sectors in two parts, and each part costs
     // the cache a merge. Wider elements fill enough of a warp's store by themselves.
-    if (role_ != Role::input && base_.line_stride != line_bytes() && !base_.listed && !aligned && element_bytes_ > 2) return;
+    if (role_ != Role::input && base_.line_stride != line_bytes() && !base_.listed && !aligned &&
+        element_bytes_ > 2)
+      return;
     Staging together = runs_of(line_bytes(), lines_, aligned);
     Staging one_by_one = together;
     one_by_one.one_by_one = true;
     for (const int line_gap : {0, 16, 32}) {
-      const int line_pitch = congruent_pitch(slot_bytes(line_bytes(), aligned), base_.line_stride) + line_gap;
+      const int line_pitch =
+          congruent_pitch(slot_bytes(line_bytes(), aligned), base_.line_stride) + line_gap;
       const int pitch = congruent_pitch(lines_ * line_pitch, base_.matrix_stride);
       for (const int matrix_gap : {0, 16}) {
         together.matrix_pitch = one_by_one.matrix_pitch = pitch + matrix_gap;
@@ -214,7 +227,8 @@ class OptionBuilder {
 }  // namespace
 
 std::vector<StagingOption> staging_options(const Operand& operand, int rows, int cols,
-                                           const Batch& batch, int element_bytes, Role role, int matrices) {
+                                           const Batch& batch, int element_bytes, Role role,
+                                           int matrices) {
   return OptionBuilder(operand, rows, cols, batch, element_bytes, role, matrices).build();
 }
 
@@ -224,15 +238,18 @@ void share_out(Staging& staging, int matrices, int threads) {
   const int lines = staging.lines_per_item.value();
   const bool uses_table = staging.listed && !staging.one_by_one;
   const bool interleaves = is_batch_densest(staging) && matrices > 1;
-  const bool evenly_spaced = staging.matrix_stride == lines * staging.line_stride && staging.matrix_pitch == lines * staging.line_pitch;
-  const bool items_are_lines = lines > 1 && !uses_table && !interleaves && (matrices == 1 || evenly_spaced);
+  const bool evenly_spaced = staging.matrix_stride == lines * staging.line_stride &&
+                             staging.matrix_pitch == lines * staging.line_pitch;
+  const bool items_are_lines =
+      lines > 1 && !uses_table && !interleaves && (matrices == 1 || evenly_spaced);
   staging.item_stride = items_are_lines ? staging.line_stride : staging.matrix_stride;
   staging.item_pitch = items_are_lines ? staging.line_pitch : staging.matrix_pitch;
   staging.items_per_matrix = items_are_lines ? lines : 1;
   staging.lines_per_item = Divisor(lines / staging.items_per_matrix);
 
   // A thread's runs must all have the same phase.
-  const int period = staging.copy == Copy::runs ? chunk_bytes / std::gcd(staging.item_stride, chunk_bytes) : 1;
+  const int period =
+      staging.copy == Copy::runs ? chunk_bytes / std::gcd(staging.item_stride, chunk_bytes) : 1;
   for (Walk* walk : {&staging.body, &staging.edges}) {
     if (walk->positions == 0) continue;
     const int per_item = walk->positions / staging.items_per_matrix;

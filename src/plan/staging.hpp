@@ -38,7 +38,7 @@ struct Walk {
 /// operands move as fast as aligned ones, and pitches are congruent to strides.
 struct Staging {
   Copy copy = Copy::span;
-  bool listed = false;  ///< no one stride leads from matrix to matrix: a table lists them
+  bool listed = false;      ///< no one stride leads from matrix to matrix: a table lists them
   bool one_by_one = false;  ///< the whole block copies each matrix in turn: for large ones
   int phase_mask = chunk_bytes - 1;  ///< 0 where the phase is not kept, or is always 0
 
@@ -75,7 +75,8 @@ enum class Role { input, output, both };
 /// Every sound way to stage the operand, the cheapest copy first. Costs are for a block that takes
 /// about `matrices`.
 std::vector<StagingOption> staging_options(const Operand& operand, int rows, int cols,
-                                           const Batch& batch, int element_bytes, Role role, int matrices);
+                                           const Batch& batch, int element_bytes, Role role,
+                                           int matrices);
 
 /// Completes the walks, for blocks of this size.
 void share_out(Staging& staging, int matrices, int threads);

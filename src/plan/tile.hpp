@@ -11,9 +11,9 @@ namespace cliffless::plan {
 inline constexpr int warp_size = 32;
 
 enum class Unit {
-  fma,     ///< a thread computes the tile
-  tensor,  ///< a warp computes the tile on tensor cores
-  aligned, ///< the same for halves in aligned blocks of 8×8, with far fewer instructions
+  fma,      ///< a thread computes the tile
+  tensor,   ///< a warp computes the tile on tensor cores
+  aligned,  ///< the same for halves in aligned blocks of 8×8, with far fewer instructions
 };
 
 struct Tile {
@@ -30,11 +30,12 @@ struct Tile {
 
 /// A tile's mirror image is not needed: the planner can transpose the product instead.
 inline constexpr std::array tiles = {
-    Tile{Unit::fma, 1, 1},      Tile{Unit::fma, 2, 1},      Tile{Unit::fma, 4, 1},
-    Tile{Unit::fma, 4, 2},      Tile{Unit::fma, 3, 3},      Tile{Unit::fma, 4, 4},
-    Tile{Unit::fma, 6, 3},      Tile{Unit::tensor, 16, 16}, Tile{Unit::tensor, 32, 8},
-    Tile{Unit::tensor, 16, 24}, Tile{Unit::tensor, 32, 16}, Tile{Unit::tensor, 32, 24},
-    Tile{Unit::tensor, 32, 32}, Tile{Unit::tensor, 48, 24}, Tile{Unit::aligned, 16, 16}, Tile{Unit::aligned, 16, 32}, Tile{Unit::aligned, 32, 16}, Tile{Unit::aligned, 32, 32},
+    Tile{Unit::fma, 1, 1},       Tile{Unit::fma, 2, 1},       Tile{Unit::fma, 4, 1},
+    Tile{Unit::fma, 4, 2},       Tile{Unit::fma, 3, 3},       Tile{Unit::fma, 4, 4},
+    Tile{Unit::fma, 6, 3},       Tile{Unit::tensor, 16, 16},  Tile{Unit::tensor, 32, 8},
+    Tile{Unit::tensor, 16, 24},  Tile{Unit::tensor, 32, 16},  Tile{Unit::tensor, 32, 24},
+    Tile{Unit::tensor, 32, 32},  Tile{Unit::tensor, 48, 24},  Tile{Unit::aligned, 16, 16},
+    Tile{Unit::aligned, 16, 32}, Tile{Unit::aligned, 32, 16}, Tile{Unit::aligned, 32, 32},
 };
 
 /// The registers that hold one thread's sums.

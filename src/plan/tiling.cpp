@@ -23,7 +23,10 @@ Tiling lay_tile(const GemmProblem& problem, int tile, bool transposed) {
   const double products = steps * (is_fma ? sums : sums / 4);
   const double outputs = (problem.beta.is(0) ? sums : 2 * sums) / (is_aligned ? 2.0 : 1.0);
 
-  Costs costs{{Cost::tile, 1}, {Cost::tile_line, is_aligned ? 4 : a_lines + b_lines}, {Cost::load, loads}, {Cost::output, outputs}};
+  Costs costs{{Cost::tile, 1},
+              {Cost::tile_line, is_aligned ? 4 : a_lines + b_lines},
+              {Cost::load, loads},
+              {Cost::output, outputs}};
   if (is_fma) {
     costs.add(Cost::fma, problem.type == Type::f64 ? 2 * products : products);
     if (is_half) costs.add(Cost::widen_half, loads);
@@ -45,16 +48,20 @@ Tiling lay_tile(const GemmProblem& problem, int tile, bool transposed) {
 
 bool can_tile(const GemmProblem& problem, Tile tile, int architecture) {
   if (!is_built(problem.type, tile)) return false;
-  if (tile.unit == Unit::aligned && (problem.k == 0 || (problem.m | problem.n | problem.k) % 8 != 0)) return false;
+  if (tile.unit == Unit::aligned &&
+      (problem.k == 0 || (problem.m | problem.n | problem.k) % 8 != 0))
+    return false;
   return tile.unit == Unit::fma || has_tensor_cores_for(problem.type, architecture);
 }
 
 bool can_access(const Tiling& tiling, Which which, const StagingOption& option) {
   if (tiles[tiling.tile].unit != Unit::aligned) return true;
-  return option.lines_are_aligned && (which != operand_c || option.staging.col_pitch < option.staging.row_pitch);
+  return option.lines_are_aligned &&
+         (which != operand_c || option.staging.col_pitch < option.staging.row_pitch);
 }
 
-Footprint::Footprint(const Tiling& tiling, Which which) : by_blocks_(tiles[tiling.tile].unit == Unit::aligned) {
+Footprint::Footprint(const Tiling& tiling, Which which)
+    : by_blocks_(tiles[tiling.tile].unit == Unit::aligned) {
   const Divisor row_tiles(tiling.row_tiles);
   const Divisor col_tiles(tiling.col_tiles);
   for (int lane = 0; lane < warp_size; ++lane) {
@@ -79,7 +86,9 @@ Footprint::Footprint(const Tiling& tiling, Which which) : by_blocks_(tiles[tilin
 std::array<int, warp_size> Footprint::addresses(const Staging& staging) const {
   std::array<int, warp_size> all{};
   for (int lane = 0; lane < warp_size; ++lane) {
-    all[lane] = by_blocks_ ? lane / 4 * staging.line_pitch + lane % 4 * 4 : matrix_[lane] * staging.matrix_pitch + row_[lane] * staging.row_pitch + col_[lane] * staging.col_pitch;
+    all[lane] = by_blocks_ ? lane / 4 * staging.line_pitch + lane % 4 * 4
+                           : matrix_[lane] * staging.matrix_pitch + row_[lane] * staging.row_pitch +
+                                 col_[lane] * staging.col_pitch;
   }
   return all;
 }

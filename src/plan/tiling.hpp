@@ -21,7 +21,9 @@ struct Tiling {
   std::array<double, 3> accesses;  ///< to shared memory in one tile, by operand
   double instructions;             ///< that a thread runs for one tile, roughly
 
-  [[nodiscard]] int threads_per_matrix() const { return row_tiles * col_tiles * tiles[tile].threads(); }
+  [[nodiscard]] int threads_per_matrix() const {
+    return row_tiles * col_tiles * tiles[tile].threads();
+  }
   [[nodiscard]] double warps_per_matrix() const { return 1.0 * threads_per_matrix() / warp_size; }
 };
 

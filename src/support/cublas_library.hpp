@@ -51,7 +51,8 @@ struct CublasLibrary {
   static std::optional<CublasLibrary> load() {
     const std::string name = "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR);
     void* handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    if (handle == nullptr) handle = dlopen((CLIFFLESS_TOOLKIT_LIBRARIES "/" + name).c_str(), RTLD_LAZY | RTLD_LOCAL);
+    if (handle == nullptr)
+      handle = dlopen((CLIFFLESS_TOOLKIT_LIBRARIES "/" + name).c_str(), RTLD_LAZY | RTLD_LOCAL);
     if (handle == nullptr) return std::nullopt;
 
     CublasLibrary library{};
@@ -59,7 +60,8 @@ struct CublasLibrary {
       function = reinterpret_cast<Function>(dlsym(handle, symbol));
       return function != nullptr;
     };
-    const bool complete = bind(library.create, "cublasCreate_v2") && bind(library.destroy, "cublasDestroy_v2") &&
+    const bool complete =
+        bind(library.create, "cublasCreate_v2") && bind(library.destroy, "cublasDestroy_v2") &&
         bind(library.get_version, "cublasGetVersion_v2") &&
         bind(library.status_string, "cublasGetStatusString") &&
         bind(library.set_stream, "cublasSetStream_v2") &&

@@ -15,7 +15,8 @@ class Divisor {
   };
 
   Divisor() = default;
-  CLIFFLESS_HOST_DEVICE explicit Divisor(int value) : value_(value), reciprocal_(ceil_div(std::uint32_t{1} << 31, value)) {}
+  CLIFFLESS_HOST_DEVICE explicit Divisor(int value)
+      : value_(value), reciprocal_(ceil_div(std::uint32_t{1} << 31, value)) {}
 
   [[nodiscard]] CLIFFLESS_HOST_DEVICE int value() const { return value_; }
 

@@ -7,6 +7,7 @@ add_executable(cliffless_conformance
   huge_test.cpp
   log_test.cpp
   main.cpp
+  measure_test.cpp
   random_test.cpp
   reported_test.cpp
   semantics_test.cpp
@@ -14,7 +15,8 @@ add_executable(cliffless_conformance
   types_test.cpp
   view_test.cpp)
 if(CLIFFLESS_WITH_CUDA)
-  target_sources(cliffless_conformance PRIVATE graph_test.cpp scratch_test.cpp stream_test.cpp)
+  target_sources(cliffless_conformance PRIVATE
+    graph_test.cpp own_kernel_test.cu scratch_test.cpp stream_test.cpp)
 endif()
 set_target_properties(cliffless_conformance PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_link_libraries(cliffless_conformance PRIVATE cliffless_test_support)

@@ -95,10 +95,16 @@ TEST_P(Scratch, StaysInsideTheWorkspace) {
 TEST_P(Scratch, LessThanCServesAnAlphaOnTheDevice) {
   constexpr std::size_t bytes = 1 << 20;
   Buffer memory(device(), bytes);
-  const Context context = Context::cuda(nullptr, {.workspace = memory.data(), .workspace_bytes = bytes});
+  const Context context =
+      Context::cuda(nullptr, {.workspace = memory.data(), .workspace_bytes = bytes});
   for (const double alpha : {0, 2}) {
     for (GemmCase gemm_case : {GemmCase{.m = 901, .n = 703, .k = 70},
-                               GemmCase{.type = Type::f64, .m = 300, .n = 450, .k = 65, .batch = {3}, .c = {.transposed = true, .padding = 1}}}) {
+                               GemmCase{.type = Type::f64,
+                                        .m = 300,
+                                        .n = 450,
+                                        .k = 65,
+                                        .batch = {3},
+                                        .c = {.transposed = true, .padding = 1}}}) {
       gemm_case.alpha = {.value = alpha, .on_device = true};
       gemm_case.beta = {-1.5};
       EXPECT_TRUE(GemmTrial(device(), gemm_case).passes(context));

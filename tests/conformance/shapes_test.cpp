@@ -20,6 +20,29 @@ TEST_P(Shapes, EverySquareUpTo64) {
   EXPECT_TRUE(all_conform(device(), cases));
 }
 
+TEST_P(Shapes, HalvesInMultiplesOfEight) {
+  const auto draw = [](Random& random) {
+    const auto layout = [&] {
+      return Layout{.transposed = random.chance(0.5), .padding = random.pick({0, 0, 8, 64})};
+    };
+    GemmCase gemm_case = {.type = random.pick({Type::f16, Type::bf16}),
+                          .m = 8 * random.uniform(1, 8),
+                          .n = 8 * random.uniform(1, 8),
+                          .k = 8 * random.uniform(1, 8),
+                          .batch = {random.log_uniform(1, 3000)},
+                          .a = layout(),
+                          .b = layout(),
+                          .c = layout(),
+                          .alpha = {random.pick({1.0, -2.0})},
+                          .beta = {random.pick({0.0, 0.5})},
+                          .seed = random.bits()};
+    if (random.chance(0.2)) gemm_case.b.repeated = batch_axes;
+    if (random.chance(0.2)) gemm_case.a = {.indirect = true, .alignment = 16};
+    return affordable(gemm_case);
+  };
+  EXPECT_TRUE(all_conform(device(), draw_cases(device(), 40, draw)));
+}
+
 TEST_P(Shapes, EveryShortBatch) {
   std::vector<GemmCase> cases;
   for (std::int64_t count = 1; count <= 70; ++count) {

@@ -14,7 +14,8 @@ namespace {
 std::int64_t copies_for(const GemmCase& gemm, const DeviceInfo& device) {
   constexpr double most = 64;
   if (gemm.hot) return 1;
-  return static_cast<std::int64_t>(std::min(most, std::ceil(2.0 * device.cache_bytes / gemm.layout().bytes)));
+  return static_cast<std::int64_t>(
+      std::min(most, std::ceil(2.0 * device.cache_bytes / gemm.layout().bytes)));
 }
 
 }  // namespace
@@ -28,11 +29,14 @@ std::size_t memory_for(std::span<const GemmCase> cases, const DeviceInfo& device
     double needed = gemm.bytes_at_most();
     if (needed <= usable) needed *= copies_for(gemm, device);
     const bool peer_widens = !is_gpu && size_of(gemm.type) == 2;
-    if (peer_widens) needed += 2 * gemm.bytes_at_most() / gemm.batch * std::min<double>(gemm.batch, device.processors);
+    if (peer_widens)
+      needed +=
+          2 * gemm.bytes_at_most() / gemm.batch * std::min<double>(gemm.batch, device.processors);
     if (needed > usable) {
       throw Error(Status::out_of_memory,
-                  fmt::format("{} does not fit in memory: it needs {}, and {} can spare {}", gemm.label(),
-                              report::format_bytes(needed), device.name, report::format_bytes(std::max(usable, 0.0))));
+                  fmt::format("{} does not fit in memory: it needs {}, and {} can spare {}",
+                              gemm.label(), report::format_bytes(needed), device.name,
+                              report::format_bytes(std::max(usable, 0.0))));
     }
     most = std::max(most, gemm.layout().bytes * copies_for(gemm, device));
   }
@@ -58,7 +62,9 @@ report::Result GemmBench::run(const GemmCase& gemm) const {
   };
   const Plan plan = plan_gemm(context_, views[0][0], views[0][1], views[0][2], options);
 
-  const auto floor = [&](double bytes, double operations) { return floor_seconds(machine_.ceilings, gemm.type, bytes, operations); };
+  const auto floor = [&](double bytes, double operations) {
+    return floor_seconds(machine_.ceilings, gemm.type, bytes, operations);
+  };
   return {.op = "gemm",
           .label = gemm.label(),
           .parameters = gemm.parameters(),
@@ -67,7 +73,8 @@ report::Result GemmBench::run(const GemmCase& gemm) const {
           .floor_seconds = floor(gemm.bytes_moved(), gemm.operations()),
           .bound_by_memory = floor(gemm.bytes_moved(), 0) >= floor(0, gemm.operations()),
           .ours = attempt(plan.kernel, gemm, data, ours),
-          .peer = attempt(peer_.name(), gemm, data, [&](std::int64_t copy) { peer_.gemm(data.operands(copy)); })};
+          .peer = attempt(peer_.name(), gemm, data,
+                          [&](std::int64_t copy) { peer_.gemm(data.operands(copy)); })};
 }
 
 report::Attempt GemmBench::attempt(std::string name, const GemmCase& gemm, const GemmData& data,

@@ -19,13 +19,19 @@ std::unique_ptr<Peer> make_peer(const Context& context);
 class GemmBench {
  public:
   /// `seconds` is the sampling time for each contender and case.
-  GemmBench(Context context, const report::Machine& machine, Workbench& workbench, Peer& peer, double seconds)
-      : context_(std::move(context)), machine_(machine), workbench_(workbench), peer_(peer), seconds_(seconds) {}
+  GemmBench(Context context, const report::Machine& machine, Workbench& workbench, Peer& peer,
+            double seconds)
+      : context_(std::move(context)),
+        machine_(machine),
+        workbench_(workbench),
+        peer_(peer),
+        seconds_(seconds) {}
 
   [[nodiscard]] report::Result run(const GemmCase& gemm) const;
 
  private:
-  [[nodiscard]] report::Attempt attempt(std::string name, const GemmCase& gemm, const GemmData& data,
+  [[nodiscard]] report::Attempt attempt(std::string name, const GemmCase& gemm,
+                                        const GemmData& data,
                                         const std::function<void(std::int64_t)>& work) const;
 
   Context context_;

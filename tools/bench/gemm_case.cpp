@@ -12,7 +12,9 @@ constexpr std::int64_t operand_alignment = 256;
 /// cuBLAS needs this of the matrices in a pointer array.
 constexpr std::int64_t pointed_alignment = 16;
 
-std::int64_t next_multiple(std::int64_t value, std::int64_t of) { return (value + of - 1) / of * of; }
+std::int64_t next_multiple(std::int64_t value, std::int64_t of) {
+  return (value + of - 1) / of * of;
+}
 
 double stored_bytes_per_product(const GemmCase& x) {
   const auto elements = [&x](double rows, double cols, char op) {
@@ -20,7 +22,8 @@ double stored_bytes_per_product(const GemmCase& x) {
   };
   const double for_pointers = x.pointers ? 3 * (pointed_alignment + sizeof(void*)) : 0;
   return size_of(x.type) * (elements(x.m, x.k, x.ops[0]) + elements(x.k, x.n, x.ops[1]) +
-                            elements(x.m, x.n, 'N')) + for_pointers;
+                            elements(x.m, x.n, 'N')) +
+         for_pointers;
 }
 
 }  // namespace
@@ -34,7 +37,8 @@ double GemmCase::bytes_moved() const {
 double GemmCase::operations() const { return 2.0 * m * n * k * batch; }
 
 double GemmCase::bytes_at_most() const {
-  return stored_bytes_per_product(*this) * batch + 4.0 * (offset * size_of(type) + operand_alignment);
+  return stored_bytes_per_product(*this) * batch +
+         4.0 * (offset * size_of(type) + operand_alignment);
 }
 
 GemmLayout GemmCase::layout() const {
@@ -71,9 +75,18 @@ std::string GemmCase::label() const {
 }
 
 std::vector<report::Parameter> GemmCase::parameters() const {
-  return {{"type", std::string(name_of(type))}, {"m", m}, {"n", n}, {"k", k}, {"batch", batch},
-          {"ops", ops}, {"beta", beta}, {"pad", pad}, {"offset", offset}, {"pointers", pointers},
-          {"hot", hot}, {"wait", wait}};
+  return {{"type", std::string(name_of(type))},
+          {"m", m},
+          {"n", n},
+          {"k", k},
+          {"batch", batch},
+          {"ops", ops},
+          {"beta", beta},
+          {"pad", pad},
+          {"offset", offset},
+          {"pointers", pointers},
+          {"hot", hot},
+          {"wait", wait}};
 }
 
 }  // namespace cliffless::bench

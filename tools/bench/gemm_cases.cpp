@@ -43,12 +43,17 @@ Shape random_shape(Dice& dice) {
 }
 
 GemmCase case_for(const Shape& shape, const GemmRequest& request) {
-  return {.m = shape.m, .n = shape.n, .k = shape.k, .pointers = request.pointers, .hot = request.hot, .wait = request.wait};
+  return {.m = shape.m,
+          .n = shape.n,
+          .k = shape.k,
+          .pointers = request.pointers,
+          .hot = request.hot,
+          .wait = request.wait};
 }
 
 /// Replaces each case by one for every value.
 template <class T>
-void vary(std::vector<GemmCase>& cases, T GemmCase::*parameter, const std::vector<T>& values) {
+void vary(std::vector<GemmCase>& cases, T GemmCase::* parameter, const std::vector<T>& values) {
   if (values.empty()) return;
   if (cases.size() * values.size() > max_cases) {
     throw std::invalid_argument(fmt::format("the lists make more than {} cases", max_cases));
@@ -81,7 +86,8 @@ std::vector<GemmCase> every_combination(const GemmRequest& request) {
   return cases;
 }
 
-std::vector<GemmCase> random_cases(const GemmRequest& request, std::size_t count, std::uint64_t seed) {
+std::vector<GemmCase> random_cases(const GemmRequest& request, std::size_t count,
+                                   std::uint64_t seed) {
   Dice dice(seed);
   std::vector<GemmCase> cases(count);
   for (GemmCase& one : cases) {
@@ -99,7 +105,8 @@ std::vector<GemmCase> random_cases(const GemmRequest& request, std::size_t count
 
 std::vector<GemmCase> headline_cases(double bytes) {
   std::vector<GemmCase> cases;
-  for (const int side : {2, 3, 4, 9, 16, 17, 32, 33, 64}) cases.push_back({.m = side, .n = side, .k = side});
+  for (const int side : {2, 3, 4, 9, 16, 17, 32, 33, 64})
+    cases.push_back({.m = side, .n = side, .k = side});
   cases.insert(cases.end(), {{.m = 3, .n = 3, .k = 3, .ops = "NT"},
                              {.m = 3, .n = 1, .k = 3},
                              {.m = 6, .n = 6, .k = 6, .beta = 1},

@@ -33,7 +33,8 @@ struct GemmRequest {
 std::vector<GemmCase> every_combination(const GemmRequest& request);
 
 /// Draws each parameter from its list. The same seed gives the same cases on any machine.
-std::vector<GemmCase> random_cases(const GemmRequest& request, std::size_t count, std::uint64_t seed);
+std::vector<GemmCase> random_cases(const GemmRequest& request, std::size_t count,
+                                   std::uint64_t seed);
 
 /// A few cases of each kind that users meet.
 std::vector<GemmCase> headline_cases(double bytes);

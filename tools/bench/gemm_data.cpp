@@ -12,17 +12,19 @@ GemmData::GemmData(Workbench& workbench, GemmCase gemm, std::int64_t copies)
     // Backwards, so that whoever ignores the pointers gains nothing from the order.
     for (int operand = 0; const Storage& storage : {layout_.a, layout_.b, layout_.c}) {
       workbench.write_pointers(pointer_array(copy, operand++), gemm_.batch,
-                               element(copy, storage.end - storage.stride), -storage.stride * size_of(gemm_.type));
+                               element(copy, storage.end - storage.stride),
+                               -storage.stride * size_of(gemm_.type));
     }
   }
 }
 
 GemmOperands GemmData::operands(std::int64_t copy) const {
   if (gemm_.pointers) {
-    return {gemm_, layout_, static_cast<void*>(pointer_array(copy, 0)), static_cast<void*>(pointer_array(copy, 1)),
-            static_cast<void*>(pointer_array(copy, 2))};
+    return {gemm_, layout_, static_cast<void*>(pointer_array(copy, 0)),
+            static_cast<void*>(pointer_array(copy, 1)), static_cast<void*>(pointer_array(copy, 2))};
   }
-  return {gemm_, layout_, element(copy, layout_.a.first), element(copy, layout_.b.first), element(copy, layout_.c.first)};
+  return {gemm_, layout_, element(copy, layout_.a.first), element(copy, layout_.b.first),
+          element(copy, layout_.c.first)};
 }
 
 std::array<View<void>, 3> GemmData::views(std::int64_t copy) const {
@@ -48,16 +50,20 @@ void GemmData::restore_output() const {
 
 Verdict GemmData::check() const {
   const auto matrices = [](const Storage& storage) {
-    return GemmCheck::Matrices{storage.first, storage.row_stride(), storage.col_stride(), storage.stride};
+    return GemmCheck::Matrices{storage.first, storage.row_stride(), storage.col_stride(),
+                               storage.stride};
   };
   auto sampling = 1 + static_cast<std::int64_t>(gemm_.operations() / 2 / workbench_.check_budget());
   // So that the samples fall on every row and column.
   while (std::gcd(sampling, gemm_.m * gemm_.n) != 1) ++sampling;
-  return workbench_.check({gemm_.type, start_of(0), matrices(layout_.a), matrices(layout_.b), matrices(layout_.c),
-                           gemm_.m, gemm_.n, gemm_.k, gemm_.batch, gemm_.beta, sampling});
+  return workbench_.check({gemm_.type, start_of(0), matrices(layout_.a), matrices(layout_.b),
+                           matrices(layout_.c), gemm_.m, gemm_.n, gemm_.k, gemm_.batch, gemm_.beta,
+                           sampling});
 }
 
-char* GemmData::start_of(std::int64_t copy) const { return workbench_.memory() + copy * layout_.bytes; }
+char* GemmData::start_of(std::int64_t copy) const {
+  return workbench_.memory() + copy * layout_.bytes;
+}
 
 char* GemmData::element(std::int64_t copy, std::int64_t index) const {
   return start_of(copy) + index * size_of(gemm_.type);

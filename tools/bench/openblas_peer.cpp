@@ -25,10 +25,14 @@ template <class From, class To>
 [[gnu::target("avx,f16c")]] void convert_with_f16c(const From* from, To* to, std::int64_t count) {
   std::int64_t i = 0;
   if constexpr (std::is_same_v<From, Half>) {
-    for (; i + 8 <= count; i += 8) _mm256_storeu_ps(to + i, _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from + i))));
+    for (; i + 8 <= count; i += 8)
+      _mm256_storeu_ps(
+          to + i, _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from + i))));
     for (; i < count; ++i) to[i] = _cvtsh_ss(from[i].bits);
   } else {
-    for (; i + 8 <= count; i += 8) _mm_storeu_si128(reinterpret_cast<__m128i*>(to + i), _mm256_cvtps_ph(_mm256_loadu_ps(from + i), 0));
+    for (; i + 8 <= count; i += 8)
+      _mm_storeu_si128(reinterpret_cast<__m128i*>(to + i),
+                       _mm256_cvtps_ph(_mm256_loadu_ps(from + i), 0));
     for (; i < count; ++i) to[i].bits = _cvtss_sh(from[i], 0);
   }
 }
@@ -44,16 +48,20 @@ void convert_matrix(const From* from, To* to, const Storage& storage) {
   }
 #endif
   if (storage.ld == storage.rows) return function(from, to, storage.rows * storage.cols);
-  for (std::int64_t j = 0; j < storage.cols; ++j) function(from + j * storage.ld, to + j * storage.ld, storage.rows);
+  for (std::int64_t j = 0; j < storage.cols; ++j)
+    function(from + j * storage.ld, to + j * storage.ld, storage.rows);
 }
 
 template <class T>
 void blas_gemm(const GemmOperands& operands, const T* a, const T* b, T* c) {
   const GemmCase& x = operands.gemm;
   const GemmLayout& layout = operands.layout;
-  const auto op = [](const Storage& storage) { return storage.transposed ? CblasTrans : CblasNoTrans; };
+  const auto op = [](const Storage& storage) {
+    return storage.transposed ? CblasTrans : CblasNoTrans;
+  };
   const auto call = [&](auto function) {
-    function(CblasColMajor, op(layout.a), op(layout.b), x.m, x.n, x.k, 1, a, layout.a.ld, b, layout.b.ld, x.beta, c, layout.c.ld);
+    function(CblasColMajor, op(layout.a), op(layout.b), x.m, x.n, x.k, 1, a, layout.a.ld, b,
+             layout.b.ld, x.beta, c, layout.c.ld);
   };
   if constexpr (std::is_same_v<T, float>) {
     call(cblas_sgemm);
@@ -65,7 +73,8 @@ void blas_gemm(const GemmOperands& operands, const T* a, const T* b, T* c) {
 template <class T>
 void multiply_one(const GemmOperands& operands, std::int64_t index) {
   const auto matrix = [&](void* operand, const Storage& storage) {
-    return operands.gemm.pointers ? static_cast<T**>(operand)[index] : static_cast<T*>(operand) + index * storage.stride;
+    return operands.gemm.pointers ? static_cast<T**>(operand)[index]
+                                  : static_cast<T*>(operand) + index * storage.stride;
   };
   const GemmLayout& layout = operands.layout;
   const T* a = matrix(operands.a, layout.a);
@@ -75,7 +84,8 @@ void multiply_one(const GemmOperands& operands, std::int64_t index) {
     blas_gemm(operands, a, b, c);
   } else {
     thread_local std::vector<float> wide;
-    wide.resize(std::max<std::size_t>(wide.size(), layout.a.stride + layout.b.stride + layout.c.stride));
+    wide.resize(
+        std::max<std::size_t>(wide.size(), layout.a.stride + layout.b.stride + layout.c.stride));
     float* wide_a = wide.data();
     float* wide_b = wide_a + layout.a.stride;
     float* wide_c = wide_b + layout.b.stride;
@@ -101,8 +111,11 @@ class OpenBlasPeer final : public Peer {
     // A few large products are better shared out by OpenBLAS itself. Its serial build takes one
     // caller at a time.
     const bool few = x.batch < threads_ && x.operations() > 1e7 * x.batch;
-    const int callers = few || openblas_get_parallel() == OPENBLAS_SEQUENTIAL ? 1 : static_cast<int>(std::min<std::int64_t>(threads_, x.batch));
-    if (const int wanted = few ? threads_ : 1; openblas_get_num_threads() != wanted) openblas_set_num_threads(wanted);
+    const int callers = few || openblas_get_parallel() == OPENBLAS_SEQUENTIAL
+                            ? 1
+                            : static_cast<int>(std::min<std::int64_t>(threads_, x.batch));
+    if (const int wanted = few ? threads_ : 1; openblas_get_num_threads() != wanted)
+      openblas_set_num_threads(wanted);
     with_element(x.type, [&]<class T>(T) {
 #pragma omp parallel for num_threads(callers) if (callers > 1)
       for (std::int64_t index = 0; index < x.batch; ++index) multiply_one<T>(operands, index);

@@ -33,7 +33,8 @@ ON_HOST_AND_DEVICE T random_element(std::uint64_t index) {
   std::uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15;
   bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93;
   bits ^= bits >> 32;
-  const double magnitude = 0.25 + 0.75 * 0x1p-53 * static_cast<double>(static_cast<std::int64_t>(bits >> 11));
+  const double magnitude =
+      0.25 + 0.75 * 0x1p-53 * static_cast<double>(static_cast<std::int64_t>(bits >> 11));
   return T(static_cast<Widened<T>>(bits % 2 == 0 ? magnitude : -magnitude));
 }
 
@@ -57,8 +58,8 @@ struct GemmCheck {
 
   /// Of row `i` and column `j` in one matrix.
   template <class T>
-  [[nodiscard]] ON_HOST_AND_DEVICE Verdict element(std::int64_t i, std::int64_t j, std::int64_t matrix,
-                                                   bool recompute) const {
+  [[nodiscard]] ON_HOST_AND_DEVICE Verdict element(std::int64_t i, std::int64_t j,
+                                                   std::int64_t matrix, bool recompute) const {
     const auto at = [this](std::int64_t index) -> double {
       return static_cast<Widened<T>>(static_cast<const T*>(data)[index]);
     };
@@ -75,7 +76,8 @@ struct GemmCheck {
       const double product = x * y;
       const double next = sum + product;
       const double taken = next - sum;
-      if constexpr (sizeof(T) == 8) lost += (sum - (next - taken)) + (product - taken) + std::fma(x, y, -product);
+      if constexpr (sizeof(T) == 8)
+        lost += (sum - (next - taken)) + (product - taken) + std::fma(x, y, -product);
       sum = next;
       scale += std::fabs(product);
     };
@@ -92,8 +94,10 @@ struct GemmCheck {
   /// With random signs, rounding grows as √k: the classical bound's k would let a wrong sum pass.
   template <class T>
   [[nodiscard]] ON_HOST_AND_DEVICE double tolerance(double magnitude, double scale) const {
-    const double summing = (4 + std::sqrt(static_cast<double>(k))) * (sizeof(T) == 8 ? 0x1p-52 : 0x1p-23) * scale;
-    if constexpr (sizeof(T) == 2) return summing + magnitude * (std::is_same_v<T, Half> ? 0x1p-11 : 0x1p-8);
+    const double summing =
+        (4 + std::sqrt(static_cast<double>(k))) * (sizeof(T) == 8 ? 0x1p-52 : 0x1p-23) * scale;
+    if constexpr (sizeof(T) == 2)
+      return summing + magnitude * (std::is_same_v<T, Half> ? 0x1p-11 : 0x1p-8);
     return summing;
   }
 };

@@ -43,7 +43,8 @@ class CpuWorkbench final : public Workbench {
     const std::int64_t last = check.m * check.n * check.batch - 1;
     double error = 0;
     bool right = true;
-#pragma omp parallel for collapse(2) num_threads(threads_) reduction(max : error) reduction(&& : right)
+#pragma omp parallel for collapse(2) num_threads(threads_) reduction(max : error) \
+    reduction(&& : right)
     for (std::int64_t matrix = 0; matrix < check.batch; ++matrix) {
       for (std::int64_t j = 0; j < check.n; ++j) {
         std::int64_t until_sample = (last - (matrix * check.n + j) * check.m) % check.sampling;

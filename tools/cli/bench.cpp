@@ -57,7 +57,8 @@ class Outputs {
   }
 
   [[nodiscard]] std::FILE* place_for_table() const {
-    const bool taken = (json_ && json_->is_standard_output()) || (csv_ && csv_->is_standard_output());
+    const bool taken =
+        (json_ && json_->is_standard_output()) || (csv_ && csv_->is_standard_output());
     return taken ? stderr : stdout;
   }
 
@@ -94,7 +95,8 @@ int bench(const CommonFlags& common, const BenchFlags& flags, const GemmFlags* g
   try {
     for (const GemmCase& one : cases) {
       if (Console::interruption() != 0) break;
-      console.show_progress(fmt::format("[{}/{}] {}", run.results.size() + 1, cases.size(), one.label()));
+      console.show_progress(
+          fmt::format("[{}/{}] {}", run.results.size() + 1, cases.size(), one.label()));
       run.results.push_back(runner.run(one));
       console.print(table.row(run.results.back()));
     }
@@ -106,7 +108,8 @@ int bench(const CommonFlags& common, const BenchFlags& flags, const GemmFlags* g
   console.print(table.summary(run.results));
 
   if (run.results.size() < cases.size()) {
-    fmt::print(stderr, "cliffless: interrupted after {} of {} cases\n", run.results.size(), cases.size());
+    fmt::print(stderr, "cliffless: interrupted after {} of {} cases\n", run.results.size(),
+               cases.size());
     return 128 + Console::interruption();
   }
   return std::ranges::all_of(run.results, &report::Result::ok) ? 0 : exit_failed;

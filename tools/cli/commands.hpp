@@ -29,7 +29,8 @@ struct BenchFlags {
 
 struct GemmFlags {
   Given sizes{"size"}, m{"--m"}, n{"--n"}, k{"--k"};
-  Given batch{"--batch"}, type{"--type"}, ops{"--ops"}, beta{"--beta"}, pad{"--pad"}, offset{"--offset"};
+  Given batch{"--batch"}, type{"--type"}, ops{"--ops"}, beta{"--beta"}, pad{"--pad"},
+      offset{"--offset"};
   bool pointers = false;
   bool hot = false;
   bool wait = false;

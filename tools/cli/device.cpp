@@ -16,7 +16,9 @@ Context open_device(const CommonFlags& common) {
     const char* end = name.data() + name.size();
     if (std::from_chars(name.data() + prefix.size(), end, ordinal).ptr != end) ordinal = -1;
   }
-  if (ordinal < 0) throw std::invalid_argument(fmt::format("--device: '{}' is none of cpu, cuda and cuda:N", name));
+  if (ordinal < 0)
+    throw std::invalid_argument(
+        fmt::format("--device: '{}' is none of cpu, cuda and cuda:N", name));
   if (common.threads != 0) throw std::invalid_argument("--threads needs --device cpu");
   return Context::cuda(nullptr, {.device = ordinal});
 }

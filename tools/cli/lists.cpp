@@ -35,11 +35,13 @@ auto parse_items(const Given& given, const Parse& parse) {
     for (const std::string& item : split(text, ",")) {
       std::string plain = item.substr(0, item.find_last_not_of(' ') + 1);
       plain.erase(0, plain.find_first_not_of(' '));
-      for (char& letter : plain) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+      for (char& letter : plain)
+        letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
       try {
         const auto values = parse(plain);
         all.insert(all.end(), values.begin(), values.end());
-        if (all.size() > max_cases) throw std::invalid_argument(fmt::format("makes more than {} cases", max_cases));
+        if (all.size() > max_cases)
+          throw std::invalid_argument(fmt::format("makes more than {} cases", max_cases));
       } catch (const std::invalid_argument& error) {
         throw std::invalid_argument(fmt::format("{}: '{}' {}", given.flag, item, error.what()));
       }
@@ -58,9 +60,11 @@ std::optional<double> number_in(std::string_view text) {
 std::int64_t integer_in(std::string_view text, std::int64_t least, std::string_view part = "") {
   const auto value = number_in(text);
   if (!value || *value != std::floor(*value)) {
-    throw std::invalid_argument("is not a whole number, or a range such as 2..9, 8..64:8 or 2..64:*2");
+    throw std::invalid_argument(
+        "is not a whole number, or a range such as 2..9, 8..64:8 or 2..64:*2");
   }
-  if (*value < least) throw std::invalid_argument(fmt::format("is too small: the least{} is {}", part, least));
+  if (*value < least)
+    throw std::invalid_argument(fmt::format("is too small: the least{} is {}", part, least));
   if (*value > largest_integer) throw std::invalid_argument("is too large: the most is 1e15");
   return static_cast<std::int64_t>(*value);
 }
@@ -94,7 +98,8 @@ std::vector<std::int64_t> parse_integers(const Given& given, std::int64_t least)
 std::vector<bench::Shape> parse_shapes(const Given& given) {
   return parse_items(given, [](const std::string& item) {
     std::vector<std::string> sides = split(item, item.find("×") == std::string::npos ? "x" : "×");
-    if (sides.size() == 3) return cross(range_in(sides[0], 1), range_in(sides[1], 1), range_in(sides[2], 1));
+    if (sides.size() == 3)
+      return cross(range_in(sides[0], 1), range_in(sides[1], 1), range_in(sides[2], 1));
     if (sides.size() != 1) throw std::invalid_argument("needs one side, or three as in MxNxK");
     std::vector<bench::Shape> squares;
     for (const std::int64_t side : range_in(item, 1)) squares.push_back({side, side, side});
@@ -129,7 +134,8 @@ std::vector<std::string> parse_ops(const Given& given) {
   });
 }
 
-std::vector<bench::Shape> cross(const std::vector<std::int64_t>& ms, const std::vector<std::int64_t>& ns,
+std::vector<bench::Shape> cross(const std::vector<std::int64_t>& ms,
+                                const std::vector<std::int64_t>& ns,
                                 const std::vector<std::int64_t>& ks) {
   if (ms.size() * ns.size() * ks.size() > max_cases) {
     throw std::invalid_argument(fmt::format("makes more than {} cases", max_cases));

@@ -32,7 +32,8 @@ std::vector<Type> parse_types(const Given& given);
 std::vector<std::string> parse_ops(const Given& given);
 
 /// Every m with every n and every k.
-std::vector<bench::Shape> cross(const std::vector<std::int64_t>& ms, const std::vector<std::int64_t>& ns,
+std::vector<bench::Shape> cross(const std::vector<std::int64_t>& ms,
+                                const std::vector<std::int64_t>& ns,
                                 const std::vector<std::int64_t>& ks);
 
 }  // namespace cliffless::cli

@@ -21,25 +21,34 @@ CLI::Validator between(double least, double most) {
 }
 
 void add_common(CLI::App& app, CommonFlags& flags) {
-  app.add_option("--device", flags.device, "cpu, cuda or cuda:N; by default a GPU if there is one")->type_name("NAME");
-  app.add_option("--threads", flags.threads, "On the CPU; by default one for each core")->type_name("N")->check(between(1, 4096));
-  app.add_option("--json", flags.json, "Write the results as JSON; - is standard output")->type_name("FILE");
+  app.add_option("--device", flags.device, "cpu, cuda or cuda:N; by default a GPU if there is one")
+      ->type_name("NAME");
+  app.add_option("--threads", flags.threads, "On the CPU; by default one for each core")
+      ->type_name("N")
+      ->check(between(1, 4096));
+  app.add_option("--json", flags.json, "Write the results as JSON; - is standard output")
+      ->type_name("FILE");
 }
 
 void add_bench(CLI::App& app, CommonFlags& common, BenchFlags& flags) {
   add_common(app, common);
   app.add_option("--csv", flags.csv, "Write the results as CSV")->type_name("FILE");
-  app.add_option("--megabytes", flags.megabytes, "The data of a case with no --batch: 512, or on the CPU 32 a thread")
-      ->type_name("MB")->check(between(0.001, 1e9));
-  app.add_option("--sample-seconds", flags.sample_seconds, "How long to take samples of each timing: 0.1")
-      ->type_name("S")->check(between(0.001, 3600));
+  app.add_option("--megabytes", flags.megabytes,
+                 "The data of a case with no --batch: 512, or on the CPU 32 a thread")
+      ->type_name("MB")
+      ->check(between(0.001, 1e9));
+  app.add_option("--sample-seconds", flags.sample_seconds,
+                 "How long to take samples of each timing: 0.1")
+      ->type_name("S")
+      ->check(between(0.001, 3600));
 }
 
 void add_gemm(CLI::App& app, GemmFlags& flags) {
   const auto list = [&app](const std::string& names, Given& given, const std::string& help) {
     return app.add_option(names, given.texts, help)->type_name("LIST")->allow_extra_args(false);
   };
-  list("sizes,--size,--sizes", flags.sizes, "Sides of square products, or MxNxK")->allow_extra_args();
+  list("sizes,--size,--sizes", flags.sizes, "Sides of square products, or MxNxK")
+      ->allow_extra_args();
   list("-m,--m", flags.m, "Rows of C; with --n and --k, in place of sizes");
   list("-n,--n", flags.n, "Columns of C");
   list("-k,--k", flags.k, "Length of the sums");
@@ -52,9 +61,14 @@ void add_gemm(CLI::App& app, GemmFlags& flags) {
   app.add_flag("--pointers", flags.pointers, "Pass arrays of pointers to the matrices");
   app.add_flag("--hot", flags.hot, "Let the data stay in cache");
   app.add_flag("--wait", flags.wait, "Time the launch and the wait too, on the host's clock");
-  auto* random = app.add_option("--random", flags.random, "Draw N cases: from the lists given, and the rest by chance")
-                     ->type_name("N")->check(between(1, bench::max_cases));
-  app.add_option("--seed", flags.seed, "For --random: 1")->type_name("S")->check(between(0, 1e19))->needs(random);
+  auto* random = app.add_option("--random", flags.random,
+                                "Draw N cases: from the lists given, and the rest by chance")
+                     ->type_name("N")
+                     ->check(between(1, bench::max_cases));
+  app.add_option("--seed", flags.seed, "For --random: 1")
+      ->type_name("S")
+      ->check(between(0, 1e19))
+      ->needs(random);
   app.footer(
       "A LIST has commas between items such as 7, 1e6, 2..9, 8..64:8 (a step) and 2..64:*2.\n\n"
       "Examples:\n"
@@ -66,7 +80,9 @@ void add_gemm(CLI::App& app, GemmFlags& flags) {
 std::string command_line(std::span<char*> arguments) {
   std::string line = "cliffless";
   for (const std::string word : arguments.subspan(1)) {
-    const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::string_view("-_.,:/=").find(c) != std::string_view::npos; };
+    const auto is_plain = [](unsigned char c) {
+      return std::isalnum(c) != 0 || std::string_view("-_.,:/=").find(c) != std::string_view::npos;
+    };
     const bool plain = !word.empty() && std::ranges::all_of(word, is_plain);
     line += plain ? ' ' + word : " '" + CLI::detail::find_and_replace(word, "'", "'\\''") + "'";
   }
@@ -85,9 +101,11 @@ int run(int argc, char** argv) {
   CLI::App& info_app = *app.add_subcommand("info", "Describe the device, and measure its ceilings");
   add_common(info_app, common);
   info_app.footer("Example:\n  cliffless info --device cuda:1");
-  CLI::App& bench_app = *app.add_subcommand("bench", "Check and time our kernels beside the peer and the limit");
+  CLI::App& bench_app =
+      *app.add_subcommand("bench", "Check and time our kernels beside the peer and the limit");
   add_bench(bench_app, common, bench_flags);
-  bench_app.footer("With no subcommand, a headline table.\n\nExample:\n  cliffless bench --json headline.json");
+  bench_app.footer(
+      "With no subcommand, a headline table.\n\nExample:\n  cliffless bench --json headline.json");
   CLI::App& gemm_app = *bench_app.add_subcommand("gemm", "Batched matrix products of your choice");
   add_gemm(gemm_app, gemm_flags);
   add_bench(gemm_app, common, bench_flags);

@@ -40,17 +40,20 @@ std::string to_csv(const Run& run) {
 
   std::string text = "device,op,";
   for (const std::string& flag : flags) text += flag + ',';
-  text += "ok,kernel,seconds,spread,floor_seconds,efficiency,bytes,operations,error,peer,peer_seconds,speedup,failure\n";
+  text +=
+      "ok,kernel,seconds,spread,floor_seconds,efficiency,bytes,operations,error,peer,peer_seconds,"
+      "speedup,failure\n";
   for (const Result& result : run.results) {
     const auto& timing = result.ours.timing;
     text += text_field(run.machine.info.name) + ',' + result.op + ',';
     for (const std::string& flag : flags) text += parameter_field(result, flag) + ',';
-    text += fmt::format("{},{},{},{},{},{},{:.0f},{:.0f},{},{},{},{},{}\n", result.ok(), text_field(result.ours.name),
-                        number_field(seconds_of(result.ours)), timing ? number_field(timing->spread) : "",
-                        number_field(result.floor_seconds), number_field(result.efficiency()), result.bytes,
-                        result.operations, number_field(result.ours.error), text_field(result.peer.name),
-                        number_field(seconds_of(result.peer)), number_field(result.speedup()),
-                        text_field(result.ours.failure));
+    text += fmt::format("{},{},{},{},{},{},{:.0f},{:.0f},{},{},{},{},{}\n", result.ok(),
+                        text_field(result.ours.name), number_field(seconds_of(result.ours)),
+                        timing ? number_field(timing->spread) : "",
+                        number_field(result.floor_seconds), number_field(result.efficiency()),
+                        result.bytes, result.operations, number_field(result.ours.error),
+                        text_field(result.peer.name), number_field(seconds_of(result.peer)),
+                        number_field(result.speedup()), text_field(result.ours.failure));
   }
   return text;
 }

@@ -56,7 +56,8 @@ void add_attempt(Json& json, const Attempt& attempt) {
 Json json_of(const Result& result) {
   Json json = {{"op", result.op}};
   for (const Parameter& parameter : result.parameters) {
-    json[parameter.flag] = std::visit([](const auto& value) { return Json(value); }, parameter.value);
+    json[parameter.flag] =
+        std::visit([](const auto& value) { return Json(value); }, parameter.value);
   }
   json["ok"] = result.ok();
   json["kernel"] = result.ours.name;
@@ -69,7 +70,9 @@ Json json_of(const Result& result) {
   return json;
 }
 
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 }  // namespace
 

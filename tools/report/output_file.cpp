@@ -35,8 +35,10 @@ OutputFile::OutputFile(const fs::path& path) : path_(path) {
   if (fs::is_directory(path, ignored)) cannot_write(path, EISDIR);
   if (fs::exists(path, ignored) && access(path.c_str(), W_OK) != 0) cannot_write(path, errno);
   if (is_stream()) return;
-  path_ = fs::weakly_canonical(fs::absolute(path));  // so that a link's target is replaced, not the link
-  if (const int error = put(std::fopen(draft().c_str(), "wx"), ""); error != 0) cannot_write(path, error);
+  path_ = fs::weakly_canonical(
+      fs::absolute(path));  // so that a link's target is replaced, not the link
+  if (const int error = put(std::fopen(draft().c_str(), "wx"), ""); error != 0)
+    cannot_write(path, error);
   fs::remove(draft());
 }
 

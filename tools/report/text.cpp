@@ -49,8 +49,8 @@ std::string overview(std::span<const Result> results, const std::string& name,
     least = std::min(least, *value);
   }
   if (count < 2) return "";
-  return fmt::format("{}: geometric mean {}, worst {} ({})\n", name, format(std::exp(log_sum / count)),
-                     format(least), worst);
+  return fmt::format("{}: geometric mean {}, worst {} ({})\n", name,
+                     format(std::exp(log_sum / count)), format(least), worst);
 }
 
 }  // namespace
@@ -63,10 +63,13 @@ std::string machine_text(const Machine& machine) {
   const auto add = [&text](std::string_view name, const std::string& value) {
     text += fmt::format("  {:<30}{}\n", name, value);
   };
-  const auto version = [](int number) { return fmt::format("{}.{}", number / 1000, number % 1000 / 10); };
+  const auto version = [](int number) {
+    return fmt::format("{}.{}", number / 1000, number % 1000 / 10);
+  };
 
   if (is_gpu) {
-    add("architecture", fmt::format("sm_{}, {} multiprocessors", info.architecture, info.processors));
+    add("architecture",
+        fmt::format("sm_{}, {} multiprocessors", info.architecture, info.processors));
     add("CUDA", fmt::format("driver {}, toolkit {}", version(info.driver), version(info.runtime)));
   } else {
     add("threads", std::to_string(info.processors));
@@ -75,7 +78,8 @@ std::string machine_text(const Machine& machine) {
   add("last-level cache", format_bytes(info.cache_bytes));
 
   text += "Measured bandwidth\n";
-  add(is_gpu ? "device to device" : "copy", format_bandwidth(ceilings.copy_bandwidth) + ", read plus written");
+  add(is_gpu ? "device to device" : "copy",
+      format_bandwidth(ceilings.copy_bandwidth) + ", read plus written");
   if (const auto& transfers = machine.transfers) {
     add("host to device, pinned", format_bandwidth(transfers->pinned_to_device));
     add("host to device, pageable", format_bandwidth(transfers->pageable_to_device));
@@ -110,19 +114,22 @@ std::string Table::row(const Result& result) const {
     return result.bound_by_memory ? format_bandwidth(result.bytes / seconds)
                                   : format_rate(result.operations / seconds);
   };
-  return fmt::format(columns, result.label, label_width_,
-                     or_dash(seconds_of(result.ours), format_seconds),
-                     or_dash(seconds_of(result.peer), format_seconds),
-                     or_dash(result.speedup(), format_speedup), or_dash(seconds_of(result.ours), rate),
-                     or_dash(result.efficiency(), format_efficiency),
-                     or_dash(result.ours.error, [](double error) { return fmt::format("{:.1e}", error); })) +
+  return fmt::format(
+             columns, result.label, label_width_, or_dash(seconds_of(result.ours), format_seconds),
+             or_dash(seconds_of(result.peer), format_seconds),
+             or_dash(result.speedup(), format_speedup), or_dash(seconds_of(result.ours), rate),
+             or_dash(result.efficiency(), format_efficiency),
+             or_dash(result.ours.error,
+                     [](double error) { return fmt::format("{:.1e}", error); })) +
          notes_on(result) + '\n';
 }
 
 std::string Table::summary(std::span<const Result> results) const {
-  std::string text = overview(results, "efficiency", &Result::efficiency, format_efficiency) +
-                     overview(results, "speed-up over " + peer_name_, &Result::speedup, format_speedup);
-  if (const auto failed = std::ssize(results) - std::ranges::count_if(results, &Result::ok); failed > 0) {
+  std::string text =
+      overview(results, "efficiency", &Result::efficiency, format_efficiency) +
+      overview(results, "speed-up over " + peer_name_, &Result::speedup, format_speedup);
+  if (const auto failed = std::ssize(results) - std::ranges::count_if(results, &Result::ok);
+      failed > 0) {
     text += fmt::format("{} of {} cases FAILED\n", failed, results.size());
   }
   return text.empty() ? "" : '\n' + text;

@@ -18,8 +18,8 @@ namespace cliffless::cuda {
 /// The block works on `slots` matrices at a time. A thread keeps one tile position in one slot, so
 /// going on to its next matrix costs only additions.
 template <class T, plan::Tile shape, class Mover>
-__device__ inline void multiply_in_shared(const typename Mover::Arguments& args, const Share& share, int k,
-                                          Accumulator<T> alpha, Accumulator<T> beta) {
+__device__ inline void multiply_in_shared(const typename Mover::Arguments& args, const Share& share,
+                                          int k, Accumulator<T> alpha, Accumulator<T> beta) {
   const Products& products = args.products;
   const Mover mover(args, share);
   constexpr int per_warp = plan::warp_size / shape.threads();
@@ -37,16 +37,19 @@ __device__ inline void multiply_in_shared(const typename Mover::Arguments& args,
       const int matrix = min(first + slot, share.count - 1);
       const bool is_own = position < positions && matrix == first + slot;
       RegisterTile<T, shape> tile{tile_row, tile_col, row_tiles, col_tiles};
-      tile.accumulate(mover.in_shared(0, matrix), mover.in_shared(1, matrix), products.m, products.n, k);
+      tile.accumulate(mover.in_shared(0, matrix), mover.in_shared(1, matrix), products.m,
+                      products.n, k);
       if (products.c_replaces_inputs) __syncthreads();
       const SharedMatrix c = mover.in_shared(2, matrix);
-      write_tile<T>(tile, c.origin, c.row_pitch, c.col_pitch, is_own ? products.m : 0, products.n, alpha, beta);
+      write_tile<T>(tile, c.origin, c.row_pitch, c.col_pitch, is_own ? products.m : 0, products.n,
+                    alpha, beta);
     }
   }
 }
 
 template <class T, plan::Unit unit, int rows, int cols, class Mover>
-__global__ void __launch_bounds__(plan::staged_max_threads, plan::staged_resident_threads / plan::staged_max_threads)
+__global__ void __launch_bounds__(plan::staged_max_threads,
+                                  plan::staged_resident_threads / plan::staged_max_threads)
     staged_gemm(const __grid_constant__ typename Mover::Arguments args) {
   if constexpr (Mover::is_built) {
     extern __shared__ __align__(128) char shared[];
@@ -66,7 +69,8 @@ __global__ void __launch_bounds__(plan::staged_max_threads, plan::staged_residen
     __syncthreads();
 
     // Each phase works the share out again, which is cheaper than keeping it in registers.
-    multiply_in_shared<T, plan::Tile{unit, rows, cols}, Mover>(args, Share(products, shared), reads_inputs ? products.k : 0, alpha, beta);
+    multiply_in_shared<T, plan::Tile{unit, rows, cols}, Mover>(
+        args, Share(products, shared), reads_inputs ? products.k : 0, alpha, beta);
     if (mover.is_bulk()) ptx::fence_for_bulk_copies();
     __syncthreads();
 

@@ -31,17 +31,19 @@ Products products_of(const GemmProblem& problem, const plan::StagedPlan& plan) {
 }
 
 SpanArguments::Span span_of(const Operand& operand, const plan::Staging& staging) {
-  return {operand.data, staging.matrix_pitch, staging.line_bytes, staging.offset, staging.row_pitch, staging.col_pitch};
+  return {operand.data,   staging.matrix_pitch, staging.line_bytes,
+          staging.offset, staging.row_pitch,    staging.col_pitch};
 }
 
 void launch_oriented(const GemmProblem& problem, const plan::StagedPlan& plan, const Device& device,
                      cudaStream_t stream) {
   const StagedKernels kernels = kernels_for(problem.type)[plan.tile];
-  const Grid grid{ceil_div(problem.batch.total, plan.matrices_per_block), plan.threads, plan.shared_bytes,
-                  device.overlaps_launches};
+  const Grid grid{ceil_div(problem.batch.total, plan.matrices_per_block), plan.threads,
+                  plan.shared_bytes, device.overlaps_launches};
   if (plan.only_bulk_spans()) {
     launch(kernels.for_spans, grid, stream,
-           {products_of(problem, plan), {span_of(problem.a, plan.a), span_of(problem.b, plan.b), span_of(problem.c, plan.c)}});
+           {products_of(problem, plan),
+            {span_of(problem.a, plan.a), span_of(problem.b, plan.b), span_of(problem.c, plan.c)}});
   } else {
     launch(kernels.for_layouts, grid, stream,
            {.products = products_of(problem, plan),

@@ -31,10 +31,12 @@ class Stage {
     }
   }
 
-  /// Starts the copy. Every thread calls this. Warps take bulk copies in turn, from `first_warp` on.
+  /// Starts the copy. Every thread calls this. Warps take bulk copies in turn, from `first_warp`
+  /// on.
   template <Direction direction>
   __device__ void copy(bool bulk, int first_warp) const {
-    if (staging_.listed && !staging_.one_by_one) return copy_lines<direction, true>(first_, share_.count);
+    if (staging_.listed && !staging_.one_by_one)
+      return copy_lines<direction, true>(first_, share_.count);
     const int turns = staging_.one_by_one ? share_.count : 1;
     const int matrices = staging_.one_by_one || staging_.matrix_pitch == 0 ? 1 : share_.count;
     const bool by_warp = bulk && staging_.copy == plan::Copy::span;
@@ -44,7 +46,8 @@ class Stage {
     for (; turn < turns; turn += by_warp ? Share::warps() : 1) {
       const Ends start = staging_.listed ? listed_ends(turn) : strided_ends(turn);
       if (staging_.copy == plan::Copy::span) {
-        copy_span<direction, Bits<T>>(share_, start, (matrices - 1) * staging_.matrix_pitch + staging_.line_bytes,
+        copy_span<direction, Bits<T>>(share_, start,
+                                      (matrices - 1) * staging_.matrix_pitch + staging_.line_bytes,
                                       share_.can_widen(staging_.matrix_stride), bulk);
       } else {
         copy_lines<direction, false>(start, matrices * staging_.items_per_matrix);
@@ -66,9 +69,13 @@ class Stage {
   static constexpr int elements_per_chunk = chunk_bytes / element_bytes;
 
   /// An index has no sign, which saves a multiplication.
-  __device__ static std::int64_t times(unsigned index, std::int64_t stride) { return index * stride; }
+  __device__ static std::int64_t times(unsigned index, std::int64_t stride) {
+    return index * stride;
+  }
 
-  __device__ int phase(GlobalAddress address) const { return static_cast<int>(address) & staging_.phase_mask; }
+  __device__ int phase(GlobalAddress address) const {
+    return static_cast<int>(address) & staging_.phase_mask;
+  }
 
   __device__ SharedAddress table_entry(int matrix) const {
     return share_.shared + staging_.table_offset + matrix * int{sizeof(GlobalAddress)};
@@ -88,7 +95,9 @@ class Stage {
     const int bytes = staging_.line_bytes;
     if (staging_.copy == plan::Copy::elements) {
       walk<direction, listed, Bits<T>>(staging_.body, start, items, [this](Ends line, int element) {
-        return Move{{line.shared + element * element_bytes, line.global + times(element, staging_.element_stride)}, element_bytes};
+        return Move{{line.shared + element * element_bytes,
+                     line.global + times(element, staging_.element_stride)},
+                    element_bytes};
       });
     } else if constexpr (direction == Direction::load) {
       // What lies before a line belongs to the operand too, unless it is the first.
@@ -99,7 +108,8 @@ class Stage {
       });
       if (widened || staging_.phase_mask == 0) return;
 #pragma unroll 1
-      for (int index = threadIdx.x; index < (listed ? items : 1) * elements_per_chunk; index += blockDim.x) {
+      for (int index = threadIdx.x; index < (listed ? items : 1) * elements_per_chunk;
+           index += blockDim.x) {
         const Ends line = listed ? listed_ends(index / elements_per_chunk) : start;
         const int at = index % elements_per_chunk * element_bytes;
         if (at < min(line.bytes_to_chunk(), bytes)) (line + at).move<direction, Bits<T>>();
@@ -137,18 +147,21 @@ class Stage {
         make_moves<direction, Word>(more, [&] {
           const Ends matrix = listed_ends(item);
           item += walk.items_at_once;
-          Move move = move_of({matrix.shared + to_line.shared, matrix.global + to_line.global}, word);
+          Move move =
+              move_of({matrix.shared + to_line.shared, matrix.global + to_line.global}, word);
           if (move.starts_early && line == 0) move.bytes = 0;
           return move;
         });
       } else {
         // A step keeps the phase, so one move stands for all of this thread's.
         Move move = move_of({start.shared + item * staging_.item_pitch + to_line.shared,
-                             start.global + times(item, staging_.item_stride) + to_line.global}, word);
+                             start.global + times(item, staging_.item_stride) + to_line.global},
+                            word);
         const auto next = [&] {
           const Move current = move;
           item += walk.items_at_once;
-          move.ends = {pinned(move.ends.shared + walk.shared_step), pinned(move.ends.global + walk.global_step)};
+          move.ends = {pinned(move.ends.shared + walk.shared_step),
+                       pinned(move.ends.global + walk.global_step)};
           return current;
         };
         if (move.starts_early && line == 0 && item == 0) next();
@@ -182,7 +195,8 @@ class LayoutMover {
       __syncthreads();
     }
 #pragma unroll 1
-    for (int x = begin; x < end; ++x) stage(x).template copy<Direction::load>(args_.bulk, x == 1 ? Share::warps() / 2 : 0);
+    for (int x = begin; x < end; ++x)
+      stage(x).template copy<Direction::load>(args_.bulk, x == 1 ? Share::warps() / 2 : 0);
   }
 
   /// For an operand that was not loaded, the answer is of no use, and does no harm.

@@ -13,7 +13,8 @@ struct Share {
   __device__ Share(const Products& products, const void* shared_memory)
       : shared(shared_address(shared_memory)),
         first(std::int64_t{blockIdx.x} * products.matrices_per_block),
-        count(static_cast<int>(std::min<std::int64_t>(products.total - first, products.matrices_per_block))),
+        count(static_cast<int>(
+            std::min<std::int64_t>(products.total - first, products.matrices_per_block))),
         margin(std::min(first, products.total - first - count)),
         // The shuffle tells the compiler that a warp has one value. Loops over it then keep their
         // steps in uniform registers, which saves an addition for every shared-memory load.
@@ -26,7 +27,9 @@ struct Share {
   __device__ SharedAddress bulk_barrier() const { return shared + warp * sizeof(std::uint64_t); }
 
   /// Whether a load may run on to a chunk's boundary, and yet stay within its operand.
-  __device__ bool can_widen(std::int64_t matrix_stride) const { return margin * matrix_stride >= plan::chunk_bytes; }
+  __device__ bool can_widen(std::int64_t matrix_stride) const {
+    return margin * matrix_stride >= plan::chunk_bytes;
+  }
 
   SharedAddress shared;
   std::int64_t first;

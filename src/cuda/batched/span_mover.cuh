@@ -10,7 +10,8 @@ namespace cliffless::cuda {
 
 /// Starts to copy a range. With `bulk` one warp calls this, and without it the whole block.
 template <Direction direction, class Word>
-__device__ inline void copy_span(const Share& share, Ends start, int bytes, bool can_widen, bool bulk) {
+__device__ inline void copy_span(const Share& share, Ends start, int bytes, bool can_widen,
+                                 bool bulk) {
   const int member = bulk ? Share::lane() : threadIdx.x;
   const bool widened = direction == Direction::load && can_widen;
   const int head = widened ? -start.phase() : min(start.bytes_to_chunk(), bytes);
@@ -52,7 +53,8 @@ class SpanMover {
   /// Starts to load operands `begin` to `end`, each by a warp of its own.
   __device__ void load(int begin, int end) const {
 #pragma unroll 1
-    for (int x = begin + share_.warp; x < end; x += Share::warps()) copy<Direction::load>(args_.operands[x]);
+    for (int x = begin + share_.warp; x < end; x += Share::warps())
+      copy<Direction::load>(args_.operands[x]);
   }
 
   __device__ SharedMatrix in_shared(int x, int matrix) const {
@@ -72,7 +74,8 @@ class SpanMover {
 
   template <Direction direction>
   __device__ void copy(const Arguments::Span& span) const {
-    copy_span<direction, Bits<T>>(share_, start_of(span), (share_.count - 1) * span.matrix_stride + span.matrix_bytes,
+    copy_span<direction, Bits<T>>(share_, start_of(span),
+                                  (share_.count - 1) * span.matrix_stride + span.matrix_bytes,
                                   share_.can_widen(span.matrix_stride), true);
   }
 

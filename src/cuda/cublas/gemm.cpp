@@ -13,7 +13,8 @@
 namespace cliffless::cuda {
 namespace {
 
-/// Where cuBLAS takes an operand's matrix `index` from: the matrix, or its place in a pointer array.
+/// Where cuBLAS takes an operand's matrix `index` from: the matrix, or its place in a pointer
+/// array.
 void* argument_at(Operand operand, const Batch& batch, std::int64_t index, Type type) {
   const int step_bytes = operand.indirect ? int{sizeof(void*)} : size_of(type);
   operand.indirect = false;
@@ -28,7 +29,8 @@ struct Call {
   int dim;
 
   /// Multiplies `count` matrices along `dim`, from matrix `first` on.
-  [[nodiscard]] cublasStatus_t operator()(const GemmProblem& problem, std::int64_t first, std::int64_t count) const {
+  [[nodiscard]] cublasStatus_t operator()(const GemmProblem& problem, std::int64_t first,
+                                          std::int64_t count) const {
     const auto [m, n, k] = std::tuple(problem.m, problem.n, problem.k);
     const auto [a, b, c] = std::tie(problem.a, problem.b, problem.c);
     const Type type = problem.type;
@@ -44,16 +46,18 @@ struct Call {
     const void* b_at = argument_at(b, batch, first, type);
     void* c_at = argument_at(c, batch, first, type);
     if (c.indirect) {
-      return cublas.gemm_batched(handle, op_a, op_b, m, n, k, alpha, static_cast<const void* const*>(a_at), data, a_layout.ld,
-                                 static_cast<const void* const*>(b_at), data, b_layout.ld, beta,
-                                 static_cast<void* const*>(c_at), data, ldc, count, compute, CUBLAS_GEMM_DEFAULT);
+      return cublas.gemm_batched(
+          handle, op_a, op_b, m, n, k, alpha, static_cast<const void* const*>(a_at), data,
+          a_layout.ld, static_cast<const void* const*>(b_at), data, b_layout.ld, beta,
+          static_cast<void* const*>(c_at), data, ldc, count, compute, CUBLAS_GEMM_DEFAULT);
     }
     if (count == 1) {
-      return cublas.gemm(handle, op_a, op_b, m, n, k, alpha, a_at, data, a_layout.ld, b_at, data, b_layout.ld,
-                         beta, c_at, data, ldc, compute, CUBLAS_GEMM_DEFAULT);
+      return cublas.gemm(handle, op_a, op_b, m, n, k, alpha, a_at, data, a_layout.ld, b_at, data,
+                         b_layout.ld, beta, c_at, data, ldc, compute, CUBLAS_GEMM_DEFAULT);
     }
-    return cublas.gemm_strided_batched(handle, op_a, op_b, m, n, k, alpha, a_at, data, a_layout.ld, a.batch_stride[dim],
-                                       b_at, data, b_layout.ld, b.batch_stride[dim], beta, c_at, data, ldc,
+    return cublas.gemm_strided_batched(handle, op_a, op_b, m, n, k, alpha, a_at, data, a_layout.ld,
+                                       a.batch_stride[dim], b_at, data, b_layout.ld,
+                                       b.batch_stride[dim], beta, c_at, data, ldc,
                                        c.batch_stride[dim], count, compute, CUBLAS_GEMM_DEFAULT);
   }
 };
@@ -66,7 +70,9 @@ void call_over_batch(const Call& call, const GemmProblem& problem) {
   for (std::int64_t other = 0; other < batch.total / count; ++other) {
     const std::int64_t start = other % inner + other / inner * inner * count;
     for (std::int64_t done = 0; done < count; done += plan::cublas_max_batch) {
-      call.cublas.check(call(problem, start + done * inner, std::min(count - done, plan::cublas_max_batch)), "multiply");
+      call.cublas.check(
+          call(problem, start + done * inner, std::min(count - done, plan::cublas_max_batch)),
+          "multiply");
     }
   }
 }
@@ -76,7 +82,8 @@ std::size_t c_bytes(const GemmProblem& problem) {
 }
 
 /// For an alpha on the device: in pieces of c that fit in `saved`, unless there is no need to save.
-void call_guarded(const Call& call, const GemmProblem& problem, std::span<char> saved, cudaStream_t stream) {
+void call_guarded(const Call& call, const GemmProblem& problem, std::span<char> saved,
+                  cudaStream_t stream) {
   if (!saved.empty() && c_bytes(problem) > saved.size()) {
     for (const GemmProblem& half : halves(problem)) call_guarded(call, half, saved, stream);
     return;
@@ -89,7 +96,8 @@ void call_guarded(const Call& call, const GemmProblem& problem, std::span<char> 
 /// A host scalar in the accumulator's type.
 class HostScalar {
  public:
-  HostScalar(double value, Type type) : wide_(value), narrow_(static_cast<float>(value)), type_(type) {}
+  HostScalar(double value, Type type)
+      : wide_(value), narrow_(static_cast<float>(value)), type_(type) {}
 
   [[nodiscard]] const void* get() const {
     return type_ == Type::f64 ? static_cast<const void*>(&wide_) : &narrow_;
@@ -134,8 +142,10 @@ void cublas_gemm(const GemmProblem& problem, const plan::CublasCalls& calls, con
   const auto saved = take(saves ? std::min(c_bytes(problem), workspace.size() / 4 * 3) : 0);
 
   cublas.check(cublas.set_stream(handle.get(), context.stream), "take the stream");
-  cublas.check(cublas.set_workspace(handle.get(), workspace.data(), workspace.size()), "take the workspace");
-  cublas.check(cublas.set_pointer_mode(handle.get(), on_device ? CUBLAS_POINTER_MODE_DEVICE : CUBLAS_POINTER_MODE_HOST),
+  cublas.check(cublas.set_workspace(handle.get(), workspace.data(), workspace.size()),
+               "take the workspace");
+  cublas.check(cublas.set_pointer_mode(
+                   handle.get(), on_device ? CUBLAS_POINTER_MODE_DEVICE : CUBLAS_POINTER_MODE_HOST),
                "set the pointer mode");
   const Call call{cublas, handle.get(), alpha, beta, calls.batch_dim};
   const GemmProblem oriented = calls.transposed ? transposed(problem) : problem;

@@ -11,14 +11,17 @@ __global__ void write(void* target, Coefficient coefficient) {
 }
 
 template <class T>
-__global__ void keep_scaled_c(const __grid_constant__ GemmProblem problem, void* saved, bool restores) {
+__global__ void keep_scaled_c(const __grid_constant__ GemmProblem problem, void* saved,
+                              bool restores) {
   if (problem.alpha.read<Accumulator<T>>() != 0) return;
   const auto beta = problem.beta.read<Accumulator<T>>();
   for (std::int64_t index = blockIdx.x * blockDim.x + threadIdx.x;
        index < problem.m * problem.n * problem.batch.total; index += gridDim.x * blockDim.x) {
     const std::int64_t column = index / problem.m;
-    T* matrix = reinterpret_cast<T*>(matrix_address(problem.c, problem.batch, column / problem.n, sizeof(T)));
-    T& element = matrix[index % problem.m * problem.c.row_stride + column % problem.n * problem.c.col_stride];
+    T* matrix = reinterpret_cast<T*>(
+        matrix_address(problem.c, problem.batch, column / problem.n, sizeof(T)));
+    T& element = matrix[index % problem.m * problem.c.row_stride +
+                        column % problem.n * problem.c.col_stride];
     if (restores) {
       element = beta == 0 ? T(0.0F) : static_cast<T*>(saved)[index];
     } else if (beta != 0) {

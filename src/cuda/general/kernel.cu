@@ -30,7 +30,8 @@ class Panel {
   __device__ Panel(SharedAddress shared, GlobalAddress global, std::int64_t side_stride,
                    std::int64_t depth_stride, int lines)
       : lines_(lines) {
-    const bool along_side = depth_stride == 0 || (side_stride != 0 && llabs(side_stride) <= llabs(depth_stride));
+    const bool along_side =
+        depth_stride == 0 || (side_stride != 0 && llabs(side_stride) <= llabs(depth_stride));
     const int thread = threadIdx.x;
     line_ = along_side ? thread % side : thread / depth;
     depth_ = along_side ? thread / side : thread % depth;
@@ -62,7 +63,9 @@ class Panel {
   }
 
   __device__ SharedMatrix as_a() const { return shared_; }
-  __device__ SharedMatrix as_b() const { return {shared_.origin, shared_.col_pitch, shared_.row_pitch}; }
+  __device__ SharedMatrix as_b() const {
+    return {shared_.origin, shared_.col_pitch, shared_.row_pitch};
+  }
 
  private:
   static constexpr int element_bytes = sizeof(T);
@@ -76,8 +79,10 @@ class Panel {
 };
 
 template <class T, plan::Unit unit>
-__global__ void __launch_bounds__(threads) general_gemm(const __grid_constant__ GemmProblem problem) {
-  constexpr auto shape = unit == plan::Unit::fma ? plan::Tile{unit, 4, 4} : plan::Tile{unit, 32, 16};
+__global__ void __launch_bounds__(threads)
+    general_gemm(const __grid_constant__ GemmProblem problem) {
+  constexpr auto shape =
+      unit == plan::Unit::fma ? plan::Tile{unit, 4, 4} : plan::Tile{unit, 32, 16};
   constexpr int row_tiles = side / shape.rows;
   constexpr int element_bytes = sizeof(T);
   __shared__ __align__(16) char shared[2 * Panel<T>::bytes];
@@ -99,7 +104,8 @@ __global__ void __launch_bounds__(threads) general_gemm(const __grid_constant__ 
              (i * operand.row_stride + j * operand.col_stride) * element_bytes;
     };
 
-    RegisterTile<T, shape> tile{position % row_tiles, position / row_tiles, row_tiles, side / shape.cols};
+    RegisterTile<T, shape> tile{position % row_tiles, position / row_tiles, row_tiles,
+                                side / shape.cols};
     if (alpha != 0) {
       Panel<T> a(shared_address(shared), corner(problem.a, row, 0), problem.a.row_stride,
                  problem.a.col_stride, rows);
@@ -144,8 +150,10 @@ GeneralKernel kernel_for(Type type, bool tensor_cores) {
 
 void launch_general(const GemmProblem& problem, const Device& device, cudaStream_t stream) {
   const bool tensor_cores = plan::has_tensor_cores_for(problem.type, device.facts.architecture);
-  const std::int64_t blocks = ceil_div(problem.m, side) * ceil_div(problem.n, side) * problem.batch.total;
-  launch(kernel_for(problem.type, tensor_cores), {std::min(blocks, max_blocks), threads}, stream, problem);
+  const std::int64_t blocks =
+      ceil_div(problem.m, side) * ceil_div(problem.n, side) * problem.batch.total;
+  launch(kernel_for(problem.type, tensor_cores), {std::min(blocks, max_blocks), threads}, stream,
+         problem);
 }
 
 std::vector<const void*> all_general_kernels() {

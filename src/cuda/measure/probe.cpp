@@ -133,7 +133,8 @@ class CudaProbe final : public measuring::Probe {
     std::ranges::copy(pageable, pinned.get());
     // On the host's clock, since the host does part of a pageable copy.
     const auto bandwidth = [&](char* target, const char* source) {
-      return static_cast<double>(bytes) / steady_seconds(*this, [&] { memcpy_async(target, source, bytes); }, true);
+      return static_cast<double>(bytes) /
+             steady_seconds(*this, [&] { memcpy_async(target, source, bytes); }, true);
     };
     return {.size = sizeof(cliffless_transfers),
             .pinned_to_device = bandwidth(device.get(), pinned.get()),
@@ -162,7 +163,8 @@ class CudaProbe final : public measuring::Probe {
   double fma_rate(Type type) {
     const int multiprocessors = device_attribute(cudaDevAttrMultiProcessorCount, ordinal_);
     double operations = 0;
-    const double seconds = steady_seconds(*this, [&] { operations = launch_fma_loop(type, multiprocessors, stream_); });
+    const double seconds = steady_seconds(
+        *this, [&] { operations = launch_fma_loop(type, multiprocessors, stream_); });
     return operations / seconds;
   }
 

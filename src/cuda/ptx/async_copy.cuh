@@ -10,12 +10,10 @@ template <class Word>
 __device__ inline void copy_async(SharedAddress shared, GlobalAddress global) {
 #if __CUDA_ARCH__ >= 800
   if constexpr (sizeof(Word) == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared),
-                 "l"(global)
-                 : "memory");
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(global) : "memory");
   } else if constexpr (sizeof(Word) >= 4) {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared),
-                 "l"(global), "n"(sizeof(Word))
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared), "l"(global),
+                 "n"(sizeof(Word))
                  : "memory");
   } else
 #endif
@@ -28,7 +26,9 @@ __device__ inline void copy_async(SharedAddress shared, GlobalAddress global) {
 /// may overwrite the rest of the chunk in shared memory.
 __device__ inline void copy_async_part(SharedAddress shared, GlobalAddress global, int bytes) {
 #if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(global), "r"(bytes) : "memory");
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(global),
+               "r"(bytes)
+               : "memory");
 #else
   if (bytes == 16) return copy_async<uint4>(shared, global);
 #pragma unroll 1

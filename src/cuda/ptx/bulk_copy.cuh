@@ -20,25 +20,23 @@ inline constexpr bool has_bulk_copies = false;
 
 /// Orders this thread's shared-memory writes before the copy engine's accesses.
 __device__ inline void fence_for_bulk_copies() {
-  CLIFFLESS_HOPPER_ASM("fence.proxy.async.shared::cta;" ::: "memory");
+  CLIFFLESS_HOPPER_ASM("fence.proxy.async.shared::cta;" :: : "memory");
 }
 
 /// Prepares a barrier for one round of bulk_load calls by this thread.
 __device__ inline void open_bulk_loads([[maybe_unused]] SharedAddress barrier) {
-  CLIFFLESS_HOPPER_ASM("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(barrier)
-                       : "memory");
-  CLIFFLESS_HOPPER_ASM("fence.mbarrier_init.release.cluster;" ::: "memory");
+  CLIFFLESS_HOPPER_ASM("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(barrier) : "memory");
+  CLIFFLESS_HOPPER_ASM("fence.mbarrier_init.release.cluster;" :: : "memory");
 }
 
-__device__ inline void bulk_load([[maybe_unused]] SharedAddress shared, [[maybe_unused]] GlobalAddress global,
-                                 [[maybe_unused]] int bytes,
+__device__ inline void bulk_load([[maybe_unused]] SharedAddress shared,
+                                 [[maybe_unused]] GlobalAddress global, [[maybe_unused]] int bytes,
                                  [[maybe_unused]] SharedAddress barrier) {
   CLIFFLESS_HOPPER_ASM(
       "mbarrier.expect_tx.shared::cta.b64 [%3], %2;\n"
       "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
           "r"(shared),
-      "l"(global), "r"(bytes), "r"(barrier)
-      : "memory");
+      "l"(global), "r"(bytes), "r"(barrier) : "memory");
 }
 
 __device__ inline void wait_for_bulk_loads([[maybe_unused]] SharedAddress barrier) {
@@ -48,18 +46,20 @@ __device__ inline void wait_for_bulk_loads([[maybe_unused]] SharedAddress barrie
       "mbarrier.arrive.shared::cta.b64 _, [%0];\n"
       "waiting: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], 0;\n"
       "@!done bra waiting;\n"
-      "}" ::"r"(barrier)
-      : "memory");
+      "}" ::"r"(barrier) : "memory");
 }
 
-__device__ inline void bulk_store([[maybe_unused]] GlobalAddress global, [[maybe_unused]] SharedAddress shared,
+__device__ inline void bulk_store([[maybe_unused]] GlobalAddress global,
+                                  [[maybe_unused]] SharedAddress shared,
                                   [[maybe_unused]] int bytes) {
-  CLIFFLESS_HOPPER_ASM("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(global), "r"(shared), "r"(bytes) : "memory");
+  CLIFFLESS_HOPPER_ASM("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(global),
+                       "r"(shared), "r"(bytes) : "memory");
 }
 
 /// Returns once this thread's bulk stores have read their shared memory, so that the block may end.
 __device__ inline void wait_for_bulk_stores() {
-  CLIFFLESS_HOPPER_ASM("cp.async.bulk.commit_group;\ncp.async.bulk.wait_group.read 0;" ::: "memory");
+  CLIFFLESS_HOPPER_ASM(
+      "cp.async.bulk.commit_group;\ncp.async.bulk.wait_group.read 0;" :: : "memory");
 }
 
 }  // namespace cliffless::cuda::ptx

@@ -19,7 +19,8 @@ namespace cliffless::cuda::ptx {
 /// Depth 8: each operand register packs two halves.
 __device__ inline void mma_f16(float& d00, float& d01, float& d10, float& d11, std::uint32_t a0,
                                std::uint32_t a1, std::uint32_t b) {
-  asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+      "{%0,%1,%2,%3};"
       : "+f"(d00), "+f"(d01), "+f"(d10), "+f"(d11)
       : "r"(a0), "r"(a1), "r"(b));
 }
@@ -43,7 +44,8 @@ __device__ inline void mma_bf16(float&, float&, float&, float&, std::uint32_t, s
 #if __CUDA_ARCH__ >= 900
 __device__ inline void mma_f64(double& d00, double& d01, double& d10, double& d11, double a0,
                                double a1, double b) {
-  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+      "{%0,%1,%2,%3};"
       : "+d"(d00), "+d"(d01), "+d"(d10), "+d"(d11)
       : "d"(a0), "d"(a1), "d"(b));
 }
@@ -54,7 +56,8 @@ __device__ inline void mma_f64(double&, double&, double&, double&, double, doubl
 #endif
 
 template <class T>
-__device__ inline void mma_half(float& c0, float& c1, float& c2, float& c3, std::uint32_t a0, std::uint32_t a1, std::uint32_t b) {
+__device__ inline void mma_half(float& c0, float& c1, float& c2, float& c3, std::uint32_t a0,
+                                std::uint32_t a1, std::uint32_t b) {
   if constexpr (std::is_same_v<T, __half>) {
     mma_f16(c0, c1, c2, c3, a0, a1, b);
   } else {
@@ -75,13 +78,25 @@ __device__ inline Blocks<count> load_blocks(SharedAddress line) {
   Blocks<count> blocks;
   auto& words = blocks.words;
   if constexpr (count == 2 && transposed) {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0, %1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "r"(line) : "memory");
+    asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0, %1}, [%2];"
+                 : "=r"(words[0]), "=r"(words[1])
+                 : "r"(line)
+                 : "memory");
   } else if constexpr (count == 2) {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%0, %1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "r"(line) : "memory");
+    asm volatile("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%0, %1}, [%2];"
+                 : "=r"(words[0]), "=r"(words[1])
+                 : "r"(line)
+                 : "memory");
   } else if constexpr (transposed) {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(line) : "memory");
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(line)
+                 : "memory");
   } else {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(line) : "memory");
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(line)
+                 : "memory");
   }
   return blocks;
 }

@@ -20,9 +20,10 @@ namespace {
 /// Loading a kernel can wait for the whole device, so it happens here and not in a later call.
 /// Returns the instruction set that they were compiled for.
 int load_kernels(int ordinal) {
-  const std::string loading = fmt::format("load this build's kernels on CUDA device {}, which is sm_{}{}", ordinal,
-                        device_attribute(cudaDevAttrComputeCapabilityMajor, ordinal),
-                        device_attribute(cudaDevAttrComputeCapabilityMinor, ordinal));
+  const std::string loading =
+      fmt::format("load this build's kernels on CUDA device {}, which is sm_{}{}", ordinal,
+                  device_attribute(cudaDevAttrComputeCapabilityMajor, ordinal),
+                  device_attribute(cudaDevAttrComputeCapabilityMinor, ordinal));
   const int shared_limit = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
   cudaFuncAttributes attributes{};
   for (const auto& kernels : {all_staged_kernels(), all_general_kernels()}) {
@@ -92,7 +93,8 @@ const Device& open_device(int ordinal) {
     fail(Status::no_device, "no CUDA device can be used: {}",
          has_driver ? cudaGetErrorString(status) : "no NVIDIA driver is installed");
   }
-  if (ordinal == CLIFFLESS_CURRENT_DEVICE) check(cudaGetDevice(&ordinal), "find the current device");
+  if (ordinal == CLIFFLESS_CURRENT_DEVICE)
+    check(cudaGetDevice(&ordinal), "find the current device");
   if (ordinal >= count) {
     fail(Status::no_device, "there is no CUDA device {}: this machine has {}", ordinal, count);
   }

@@ -9,7 +9,8 @@ namespace cliffless::cuda {
 
 std::size_t scratch_limit(const Device& device, const cliffless_context_options& context) {
   if (context.workspace != nullptr) return std::min(context.workspace_bytes, max_scratch_bytes);
-  return context.allocator.allocate != nullptr || device.scratch_pool != nullptr ? max_scratch_bytes : 0;
+  return context.allocator.allocate != nullptr || device.scratch_pool != nullptr ? max_scratch_bytes
+                                                                                 : 0;
 }
 
 Scratch::Scratch(const Device& device, const cliffless_context_options& context, std::size_t wanted)
@@ -20,7 +21,8 @@ Scratch::Scratch(const Device& device, const cliffless_context_options& context,
   } else if (context.allocator.allocate != nullptr) {
     data_ = context.allocator.allocate(context.allocator.user, wanted, context.stream);
     if (data_ == nullptr) {
-      fail(Status::out_of_memory, "the context's allocator has no {} bytes of scratch memory", wanted);
+      fail(Status::out_of_memory, "the context's allocator has no {} bytes of scratch memory",
+           wanted);
     }
   } else if (device.scratch_pool != nullptr) {
     check(cudaMallocFromPoolAsync(&data_, wanted, device.scratch_pool, context.stream),

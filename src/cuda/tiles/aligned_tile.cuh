@@ -30,8 +30,8 @@ struct AlignedTile {
       for (int j = 0; j < col_blocks; ++j) {
 #pragma unroll
         for (int i = 0; i < row_blocks; i += 2) {
-          ptx::mma_half<T>(sum[i][j].x, sum[i][j].y, sum[i + 1][j].x, sum[i + 1][j].y, a_blocks.words[i],
-                           a_blocks.words[i + 1], b_blocks.words[j]);
+          ptx::mma_half<T>(sum[i][j].x, sum[i][j].y, sum[i + 1][j].x, sum[i + 1][j].y,
+                           a_blocks.words[i], a_blocks.words[i + 1], b_blocks.words[j]);
         }
       }
     }
@@ -44,14 +44,16 @@ struct AlignedTile {
     __device__ Panel(SharedAddress origin, int side_pitch, int depth_pitch, int first, int side)
         : along_depth_(depth_pitch == sizeof(T)), step_(8 * depth_pitch) {
       const int lane = threadIdx.x % 32;
-      line_ = origin + min(first + lane / 8 * 8, side - 8) * side_pitch + lane % 8 * (along_depth_ ? side_pitch : depth_pitch);
+      line_ = origin + min(first + lane / 8 * 8, side - 8) * side_pitch +
+              lane % 8 * (along_depth_ ? side_pitch : depth_pitch);
     }
 
     template <int count>
     __device__ ptx::Blocks<count> next() {
       const SharedAddress line = line_;
       line_ += step_;
-      return along_depth_ ? ptx::load_blocks<count, false>(line) : ptx::load_blocks<count, true>(line);
+      return along_depth_ ? ptx::load_blocks<count, false>(line)
+                          : ptx::load_blocks<count, true>(line);
     }
 
    private:
@@ -63,12 +65,14 @@ struct AlignedTile {
 
 /// As the general write_tile, but a lane's two neighbouring elements travel as one word.
 template <class T, int Rows, int Cols>
-__device__ inline void write_tile(const AlignedTile<T, Rows, Cols>& tile, SharedAddress c, int row_pitch, int /*col_pitch*/,
-                                  int m, int n, float alpha, float beta) {
+__device__ inline void write_tile(const AlignedTile<T, Rows, Cols>& tile, SharedAddress c,
+                                  int row_pitch, int /*col_pitch*/, int m, int n, float alpha,
+                                  float beta) {
   const int row = tile.tile_row * Rows;
   const int col = tile.tile_col * Cols;
   const int lane = threadIdx.x % 32;
-  const SharedAddress corner = c + (row + lane / 4) * row_pitch + (col + lane % 4 * 2) * int{sizeof(T)};
+  const SharedAddress corner =
+      c + (row + lane / 4) * row_pitch + (col + lane % 4 * 2) * int{sizeof(T)};
 #pragma unroll
   for (int i = 0; i < Rows / 8; ++i) {
 #pragma unroll

@@ -42,12 +42,14 @@ struct TensorTile {
     const auto step = [&](int remaining) {
       Fragment a_fragments[rows];
 #pragma unroll
-      for (int i = 0; i < rows; ++i) a_fragments[i] = gather(a_rows[i], a_step, a.col_pitch, remaining);
+      for (int i = 0; i < rows; ++i)
+        a_fragments[i] = gather(a_rows[i], a_step, a.col_pitch, remaining);
 #pragma unroll
       for (int j = 0; j < cols; j += 2) {
         const Fragment b_fragment = gather(b_cols[j / 2], b_step, b.row_pitch, remaining);
 #pragma unroll
-        for (int i = 0; i < rows; i += 2) multiply(i, j, a_fragments[i], a_fragments[i + 1], b_fragment);
+        for (int i = 0; i < rows; i += 2)
+          multiply(i, j, a_fragments[i], a_fragments[i + 1], b_fragment);
       }
       a_step = pinned(a_step + step_depth * a.col_pitch);
       b_step = pinned(b_step + step_depth * b.row_pitch);
@@ -65,13 +67,15 @@ struct TensorTile {
   __device__ static int member() { return static_cast<int>(threadIdx.x % 4); }
 
   /// Past the end of k both operands get zeros: a zero on one side alone would let a NaN through.
-  __device__ static Fragment gather(SharedAddress line, SharedAddress step, int pitch, int remaining) {
+  __device__ static Fragment gather(SharedAddress line, SharedAddress step, int pitch,
+                                    int remaining) {
     if constexpr (is_half) {
       // Any order of k gives the same sum, and this one has the fewest bank conflicts.
       std::uint32_t low = 0;
       std::uint32_t high = 0;
       if (member() < remaining) low = element_at<std::uint16_t>(line + step);
-      if (member() + 4 < remaining) high = element_at<std::uint16_t>(line + pinned(step + 4 * pitch));
+      if (member() + 4 < remaining)
+        high = element_at<std::uint16_t>(line + pinned(step + 4 * pitch));
       return __byte_perm(low, high, 0x5410);
     } else {
       return member() < remaining ? element_at<T>(line + step) : T{0};

@@ -11,9 +11,10 @@
 namespace cliffless::cuda {
 
 template <class T, plan::Tile shape>
-using RegisterTile = std::conditional_t<shape.unit == plan::Unit::fma,
-                                        FmaTile<T, shape.rows, shape.cols>,
-                                        std::conditional_t<shape.unit == plan::Unit::tensor, TensorTile<T, shape.rows, shape.cols>, AlignedTile<T, shape.rows, shape.cols>>>;
+using RegisterTile = std::conditional_t<
+    shape.unit == plan::Unit::fma, FmaTile<T, shape.rows, shape.cols>,
+    std::conditional_t<shape.unit == plan::Unit::tensor, TensorTile<T, shape.rows, shape.cols>,
+                       AlignedTile<T, shape.rows, shape.cols>>>;
 
 /// c = alpha·sum + beta·c for the tile's elements within m×n. With beta = 0, c is not read.
 /// Distances are in bytes, and `c` may be in shared or in global memory.

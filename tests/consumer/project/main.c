@@ -1,4 +1,5 @@
 #include <cliffless/cliffless.h>
+#include <cliffless/measure.h>
 #include <stdio.h>
 
 int main(void) {

@@ -14,7 +14,8 @@ namespace {
 void* open_cublas() {
   const std::string file = "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR);
   void* library = dlopen(file.c_str(), RTLD_LAZY);
-  return library != nullptr ? library : dlopen((CLIFFLESS_TOOLKIT_LIBRARIES "/" + file).c_str(), RTLD_LAZY);
+  return library != nullptr ? library
+                            : dlopen((CLIFFLESS_TOOLKIT_LIBRARIES "/" + file).c_str(), RTLD_LAZY);
 }
 
 void* find(const char* symbol) {
@@ -61,7 +62,8 @@ class CublasPeer final : public Peer {
     handle_ = {created, CUBLAS_FUNCTION(cublasDestroy_v2)};
     must(CUBLAS_FUNCTION(cublasSetStream_v2)(created, stream_));
     // The promise that we keep too: half types are summed in f32 throughout.
-    must(CUBLAS_FUNCTION(cublasSetMathMode)(created, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
+    must(CUBLAS_FUNCTION(cublasSetMathMode)(created,
+                                            CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
     return created;
   }
 
@@ -75,21 +77,25 @@ class CublasPeer final : public Peer {
     const auto beta = static_cast<Scalar>(x.beta);
     const cudaDataType type = cuda_type(x.type);
     const auto call = [&](auto function, auto... matrices) {
-      const auto op = [](const Storage& storage) { return storage.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
-      must(function(handle(), op(operands.layout.a), op(operands.layout.b), operands.gemm.m, operands.gemm.n,
-                    operands.gemm.k, &alpha, matrices..., compute, CUBLAS_GEMM_DEFAULT));
+      const auto op = [](const Storage& storage) {
+        return storage.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+      };
+      must(function(handle(), op(operands.layout.a), op(operands.layout.b), operands.gemm.m,
+                    operands.gemm.n, operands.gemm.k, &alpha, matrices..., compute,
+                    CUBLAS_GEMM_DEFAULT));
     };
 
     if (x.pointers) {
       // It would fault, and the process could use the GPU no more.
-      if (x.offset * size_of(x.type) % 16 != 0) throw Error(Status::invalid_argument, "needs aligned pointers");
-      call(pointed, static_cast<void**>(a), type, layout.a.ld, static_cast<void**>(b), type, layout.b.ld, &beta,
-           static_cast<void**>(c), type, layout.c.ld, x.batch);
+      if (x.offset * size_of(x.type) % 16 != 0)
+        throw Error(Status::invalid_argument, "needs aligned pointers");
+      call(pointed, static_cast<void**>(a), type, layout.a.ld, static_cast<void**>(b), type,
+           layout.b.ld, &beta, static_cast<void**>(c), type, layout.c.ld, x.batch);
     } else if (x.batch == 1) {
       call(single, a, type, layout.a.ld, b, type, layout.b.ld, &beta, c, type, layout.c.ld);
     } else {
-      call(strided, a, type, layout.a.ld, layout.a.stride, b, type, layout.b.ld, layout.b.stride, &beta, c,
-           type, layout.c.ld, layout.c.stride, x.batch);
+      call(strided, a, type, layout.a.ld, layout.a.stride, b, type, layout.b.ld, layout.b.stride,
+           &beta, c, type, layout.c.ld, layout.c.stride, x.batch);
     }
   }
 

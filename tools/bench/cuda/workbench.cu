@@ -18,7 +18,8 @@ void must(cudaError_t status, const std::string& action) {
 
 template <class Body>
 __device__ void for_each_index(std::int64_t first, std::int64_t end, const Body& body) {
-  for (std::int64_t i = first + blockIdx.x * threads + threadIdx.x; i < end; i += blocks * threads) body(i);
+  for (std::int64_t i = first + blockIdx.x * threads + threadIdx.x; i < end; i += blocks * threads)
+    body(i);
 }
 
 template <class T>
@@ -59,7 +60,9 @@ class CudaWorkbench final : public Workbench {
   [[nodiscard]] char* memory() const override { return memory_.get(); }
 
   void randomize(Type type, void* data, std::int64_t first, std::int64_t end) override {
-    with_element(type, [&]<class T>(T) { randomize_kernel<<<blocks, threads>>>(static_cast<T*>(data), first, end); });
+    with_element(type, [&]<class T>(T) {
+      randomize_kernel<<<blocks, threads>>>(static_cast<T*>(data), first, end);
+    });
     must(cudaGetLastError(), "make random data");
   }
 
@@ -70,10 +73,13 @@ class CudaWorkbench final : public Workbench {
 
   Verdict check(const GemmCheck& check) override {
     Verdict verdict;
-    must(cudaMemcpy(verdict_.get(), &verdict, sizeof verdict, cudaMemcpyDefault), "start the check");
-    with_element(check.type, [&]<class T>(T) { check_kernel<T><<<blocks, threads>>>(check, verdict_.get()); });
+    must(cudaMemcpy(verdict_.get(), &verdict, sizeof verdict, cudaMemcpyDefault),
+         "start the check");
+    with_element(check.type,
+                 [&]<class T>(T) { check_kernel<T><<<blocks, threads>>>(check, verdict_.get()); });
     must(cudaGetLastError(), "start the check");
-    must(cudaMemcpy(&verdict, verdict_.get(), sizeof verdict, cudaMemcpyDefault), "finish the check");
+    must(cudaMemcpy(&verdict, verdict_.get(), sizeof verdict, cudaMemcpyDefault),
+         "finish the check");
     return verdict;
   }
 

@@ -1,0 +1,112 @@
+// The cliffless command as a user runs it, on a machine without a GPU.
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+using testing::IsSubstring;
+
+class Command : public testing::Test {
+ protected:
+  void SetUp() override {
+    std::string pattern = fs::temp_directory_path() / "cliffless-XXXXXX";
+    ASSERT_NE(mkdtemp(pattern.data()), nullptr);
+    directory_ = pattern;
+  }
+
+  void TearDown() override { fs::remove_all(directory_); }
+
+  /// Runs a shell script in which "$cliffless" is the command. Returns its exit status.
+  int shell(const std::string& script) {
+    const std::string line =
+        fmt::format("cd '{}'; export CUDA_VISIBLE_DEVICES=; cliffless='{}'; {{ {}; }} >out 2>err",
+                    directory_.string(), CLIFFLESS_COMMAND, script);
+    return WEXITSTATUS(std::system(line.c_str()));  // NOLINT(bugprone-command-processor)
+  }
+
+  int run(const std::string& arguments) { return shell("\"$cliffless\" " + arguments); }
+
+  [[nodiscard]] std::string read(const std::string& name) const {
+    return (std::ostringstream() << std::ifstream(directory_ / name).rdbuf()).str();
+  }
+
+  void expect_refusal(const std::string& arguments, int status, const char* message) {
+    EXPECT_EQ(run(arguments), status) << arguments;
+    EXPECT_PRED_FORMAT2(IsSubstring, message, read("err"));
+    EXPECT_EQ(read("out"), "");
+  }
+
+ private:
+  fs::path directory_;
+};
+
+const std::string quickly = " --megabytes 0.2 --hot --sample-seconds 0.001";
+
+TEST_F(Command, InfoDescribesTheCpu) {
+  ASSERT_EQ(run("info --json info.json"), 0);
+  EXPECT_PRED_FORMAT2(IsSubstring, "No GPU", read("out"));
+  EXPECT_GT(json::parse(read("info.json"))["device"]["copy_bandwidth"], 0);
+}
+
+TEST_F(Command, BenchRunsEveryCombinationIntoEveryFormat) {
+  ASSERT_EQ(run("bench gemm 2..3 4x5x6 --type all --ops NN,TT --beta 0,-1 --pad 1 --offset 1 "
+                "--pointers --json r.json --csv r.csv" +
+                quickly),
+            0)
+      << read("out") << read("err");
+  const json results = json::parse(read("r.json"))["results"];
+  ASSERT_EQ(results.size(), 3U * 4 * 2 * 2);
+  for (const json& result : results) {
+    EXPECT_EQ(result["ok"], true);
+    EXPECT_GT(result["floor_seconds"], 0);
+    EXPECT_GT(result["peer"]["seconds"], 0) << result;
+  }
+  EXPECT_EQ(results.back()["k"], 6);
+  EXPECT_EQ(std::ranges::count(read("r.csv"), '\n'), 1 + std::ssize(results));
+  EXPECT_PRED_FORMAT2(IsSubstring, "geometric mean", read("out"));
+  EXPECT_EQ(read("err"), "");
+}
+
+TEST_F(Command, RandomCasesGoToStandardOutput) {
+  ASSERT_EQ(run("bench gemm --random 12 --seed 3 --device cpu --threads 2 --json -" + quickly), 0);
+  EXPECT_EQ(json::parse(read("out"))["results"].size(), 12U);
+}
+
+TEST_F(Command, RefusesBeforeItRuns) {
+  expect_refusal("bench gemm 3 --device cuda", 1, "no CUDA device");
+  expect_refusal("info --device gpu", 2, "'gpu'");
+  expect_refusal("bench gemm 3 1e6", 1,
+                 "1000000x1000000x1000000 NN batch 1 does not fit in memory");
+  expect_refusal("bench gemm 1e15 --batch 1e15", 1, "does not fit in memory");
+  expect_refusal("bench gemm 3 --type f8", 2, "--type: 'f8'");
+  expect_refusal("bench gemm --m 3", 2, "--m, --n and --k");
+  expect_refusal("bench gemm --seed 3", 2, "--random");
+  expect_refusal("bench --megabytes nan", 2, "--megabytes");
+  expect_refusal("bench --json missing/r.json", 1, "cannot write 'missing/r.json'");
+  expect_refusal("bench --json r --csv ./r", 2, "same file");
+}
+
+TEST_F(Command, ARefusalLeavesAnOldFileAlone) {
+  EXPECT_EQ(shell("echo old >r.json; \"$cliffless\" bench gemm 1e6 --json r.json; ls -A"), 0);
+  EXPECT_EQ(read("r.json"), "old\n");
+  EXPECT_EQ(read("out"), "err\nout\nr.json\n");
+}
+
+TEST_F(Command, AnInterruptedRunKeepsItsResults) {
+  EXPECT_EQ(
+      shell("\"$cliffless\" bench gemm --random 100000 --json r.json" + quickly +
+            " & until grep -q batch out || ! kill -0 $!; do sleep 0.05; done; kill $!; wait $!"),
+      128 + SIGTERM);
+  EXPECT_FALSE(json::parse(read("r.json"))["results"].empty());
+  EXPECT_PRED_FORMAT2(IsSubstring, "interrupted after", read("err"));
+}
+
+}  // namespace

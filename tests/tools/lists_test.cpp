@@ -1,0 +1,50 @@
+#include "cli/lists.hpp"
+
+#include <gtest/gtest.h>
+
+namespace cliffless::cli {
+namespace {
+
+using Integers = std::vector<std::int64_t>;
+
+Integers integers(const std::string& text) { return parse_integers({"--batch", {text}}, 1); }
+
+TEST(Lists, TakeNumbersAndRanges) {
+  EXPECT_EQ(integers("7, 1e6,2..4"), (Integers{7, 1'000'000, 2, 3, 4}));
+  EXPECT_EQ(integers("8..30:8"), (Integers{8, 16, 24}));
+  EXPECT_EQ(integers("3..24:*2"), (Integers{3, 6, 12, 24}));
+  EXPECT_EQ(integers("5..5:100"), (Integers{5}));
+  EXPECT_EQ(parse_integers({"--pad", {"0..1:5", "2"}}, 0), (Integers{0, 2}));
+}
+
+TEST(Lists, NameTheFlagAndTheBadItem) {
+  for (const std::string text : {"", "x", "0", "-3", "2.5", "1e99", "nan", "4..2", "1..", "1..9:0",
+                                 "1..9:*1", "1..1e12", "3 4"}) {
+    try {
+      integers("1," + text);
+      ADD_FAILURE() << "took '" << text << "'";
+    } catch (const std::invalid_argument& error) {
+      EXPECT_TRUE(std::string(error.what()).starts_with("--batch: '" + text + "'")) << error.what();
+    }
+  }
+}
+
+TEST(Lists, TakeShapes) {
+  const auto shapes = parse_shapes({"size", {"3,2X4..5x6", "7×8×9"}});
+  Integers sides;
+  for (const auto [m, n, k] : shapes) sides.insert(sides.end(), {m, n, k});
+  EXPECT_EQ(sides, (Integers{3, 3, 3, 2, 4, 6, 2, 5, 6, 7, 8, 9}));
+  EXPECT_THROW(parse_shapes({"size", {"3x3"}}), std::invalid_argument);
+  EXPECT_THROW(parse_shapes({"size", {"1..999x1..999x1..999"}}), std::invalid_argument);
+}
+
+TEST(Lists, TakeNames) {
+  EXPECT_EQ(parse_types({"--type", {"BF16,f32"}}), (std::vector{Type::bf16, Type::f32}));
+  EXPECT_EQ(parse_types({"--type", {"all"}}).size(), 4U);
+  EXPECT_EQ(parse_ops({"--ops", {"nt,TN"}}), (std::vector<std::string>{"NT", "TN"}));
+  EXPECT_THROW(parse_types({"--type", {"f8"}}), std::invalid_argument);
+  EXPECT_THROW(parse_ops({"--ops", {"NC"}}), std::invalid_argument);
+}
+
+}  // namespace
+}  // namespace cliffless::cli

@@ -1,0 +1,151 @@
+// What every plan must hold to, on cards that are not here.
+#include <gtest/gtest.h>
+
+#include "api/gemm_problem.hpp"
+#include "cliffless/gemm.hpp"
+#include "plan/gemm.hpp"
+#include "plan/staged_cache.hpp"
+#include "support/random.hpp"
+
+namespace cliffless::plan {
+namespace {
+
+constexpr DeviceFacts h100{90, 132, 227 << 10, 228 << 10};
+constexpr DeviceFacts rtx_3060{86, 28, 99 << 10, 100 << 10};
+constexpr Resources ample{24 << 20, [] { return true; }};
+
+/// The planner reads no data, so any address will do.
+const void* address(std::uintptr_t operand, std::int64_t offset = 0) {
+  return reinterpret_cast<const void*>((operand << 44) + offset);
+}
+
+GemmProblem problem_of(const std::array<cliffless_view, 3>& views,
+                       const GemmOptions& options = {}) {
+  return api::make_gemm_problem(views[0], views[1], views[2], detail::raw(options))
+      .value_or(GemmProblem{});
+}
+
+std::array<cliffless_view, 3> dense(Type type, std::int64_t m, std::int64_t n, std::int64_t k,
+                                    std::int64_t batch) {
+  const auto view = [=](int operand, std::int64_t rows, std::int64_t cols) {
+    return cliffless_batched(
+        cliffless_strided(static_cast<cliffless_type>(type), address(operand), rows, cols, 1, rows),
+        batch, rows * cols);
+  };
+  return {view(1, m, k), view(2, k, n), view(3, m, n)};
+}
+
+GemmProblem random_small_problem(test::Random& random) {
+  const Type type = random.pick({Type::f32, Type::f64, Type::f16, Type::bf16});
+  const auto side = [&] {
+    return random.chance(0.3) ? 8 * random.uniform(1, 8) : random.log_uniform(1, 64);
+  };
+  auto views = dense(type, side(), side(), side(), random.log_uniform(1, 1 << 20));
+  for (int operand = 1; cliffless_view& view : views) {
+    const bool transposed = random.chance(0.5);
+    const std::int64_t ld = (transposed ? view.cols : view.rows) + random.pick({0, 0, 1, 8, 100});
+    view.row_stride = transposed ? ld : 1;
+    view.col_stride = transposed ? 1 : ld;
+    view.batch_stride[0] = ld * (transposed ? view.rows : view.cols);
+    view.data = address(operand++, random.pick({0, 0, 8}));
+    if (!random.chance(0.2)) continue;
+    view.flags = CLIFFLESS_VIEW_INDIRECT;
+    view.batch_stride[0] = 1;
+  }
+  return problem_of(views, {.beta = random.pick({0.0, 1.0})});
+}
+
+int end_of(const Staging& staging, const StagedPlan& plan) {
+  return staging.offset + region_bytes(staging, plan.matrices_per_block);
+}
+
+void expect_sound(const StagedPlan& plan, const GemmProblem& problem, const DeviceFacts& facts) {
+  const Tile tile = tiles.at(plan.tile);
+  EXPECT_TRUE(is_built(problem.type, tile));
+  EXPECT_TRUE(tile.unit == Unit::fma || has_tensor_cores_for(problem.type, facts.architecture));
+  EXPECT_EQ(plan.bulk, facts.architecture >= 90);
+  EXPECT_GE(plan.row_tiles.value() * tile.rows, plan.transposed ? problem.n : problem.m);
+  EXPECT_GE(plan.col_tiles.value() * tile.cols, plan.transposed ? problem.m : problem.n);
+  EXPECT_EQ(plan.threads % warp_size, 0);
+  EXPECT_LE(plan.threads, staged_max_threads);
+  EXPECT_LE(plan.shared_bytes, facts.shared_bytes_per_block);
+  EXPECT_LE(end_of(plan.a, plan), plan.b.offset);
+  EXPECT_TRUE(plan.c_replaces_inputs ? problem.beta.is(0) : end_of(plan.b, plan) <= plan.c.offset);
+  for (const Staging& staging : {plan.a, plan.b, plan.c}) {
+    EXPECT_LE(end_of(staging, plan), plan.shared_bytes);
+    if (staging.copy == Copy::elements) continue;
+    EXPECT_EQ((staging.matrix_pitch - staging.matrix_stride) % chunk_bytes, 0);
+    EXPECT_EQ(staging.body.global_step % chunk_bytes, 0);
+    EXPECT_EQ(staging.edges.global_step % chunk_bytes, 0);
+  }
+}
+
+TEST(Planner, StagesEverySmallProductWithinTheCardsLimits) {
+  test::Random random(1);
+  for (int trial = 0; trial < 500 && !HasFailure(); ++trial) {
+    const GemmProblem problem = random_small_problem(random);
+    SCOPED_TRACE(describe(problem));
+    EXPECT_EQ(plan_gemm(problem, h100, ample).kernel, Kernel::staged);
+    for (const DeviceFacts& facts : {h100, rtx_3060, portable(h100)}) {
+      for (const StagedPlan& plan : staged_plans(problem, facts, 1.1))
+        expect_sound(plan, problem, facts);
+    }
+  }
+}
+
+TEST(Planner, PrunesNothingThatWouldHaveWon) {
+  test::Random random(2);
+  for (int trial = 0; trial < 100; ++trial) {
+    const GemmProblem problem = random_small_problem(random);
+    EXPECT_EQ(staged_plans(problem, h100, 1).at(0).costs.cycles(),
+              staged_plans(problem, h100, 1e9).at(0).costs.cycles())
+        << describe(problem);
+  }
+}
+
+TEST(Planner, RemembersNoPlanForAnotherProblem) {
+  test::Random random(3);
+  for (int trial = 0; trial < 200; ++trial) {
+    GemmProblem problem = random_small_problem(random);
+    for (const int alignment : {16, 8}) {
+      problem.a.alignment = alignment;
+      EXPECT_EQ(describe(*cached_plan_staged(problem, h100)),
+                describe(staged_plans(problem, h100, 1).at(0)));
+    }
+  }
+}
+
+TEST(Planner, GivesLargeProductsToCublasIfItCanTakeThem) {
+  auto views = dense(Type::f32, 2000, 2000, 2000, 2);
+  EXPECT_EQ(plan_gemm(problem_of(views), h100, ample).kernel, Kernel::cublas);
+  EXPECT_EQ(plan_gemm(problem_of(views), h100, {0, [] { return false; }}).kernel, Kernel::general);
+
+  const GemmOptions on_the_device{.alpha = on_device(static_cast<const float*>(address(4)))};
+  EXPECT_EQ(plan_gemm(problem_of(views, on_the_device), h100, ample).kernel, Kernel::cublas);
+  EXPECT_EQ(plan_gemm(problem_of(views, on_the_device), h100, {256, ample.has_cublas}).kernel,
+            Kernel::general);
+
+  for (cliffless_view& view : views) {
+    view.flags = CLIFFLESS_VIEW_INDIRECT;
+    view.batch_stride[0] = 1;
+  }
+  EXPECT_EQ(plan_gemm(problem_of(views), h100, ample).kernel, Kernel::general);
+  for (cliffless_view& view : views) view.alignment = 16;
+  EXPECT_EQ(plan_gemm(problem_of(views), h100, ample).kernel, Kernel::cublas);
+  views[0].row_stride = 2;
+  EXPECT_EQ(plan_gemm(problem_of(views), h100, ample).kernel, Kernel::general);
+}
+
+TEST(Problem, HalvesMeet) {
+  const auto [batch_first, batch_second] = halves(problem_of(dense(Type::f64, 5, 6, 7, 11)));
+  EXPECT_EQ(batch_first.batch.total + batch_second.batch.total, 11);
+  EXPECT_EQ(batch_second.c.data, address(3, batch_first.batch.total * 5 * 6 * 8));
+
+  const auto [left, right] = halves(problem_of(dense(Type::f32, 5, 6, 7, 1)));
+  EXPECT_EQ(left.n + right.n, 6);
+  EXPECT_EQ(right.a.data, address(1));
+  EXPECT_EQ(right.b.data, address(2, left.n * 7 * 4));
+}
+
+}  // namespace
+}  // namespace cliffless::plan
