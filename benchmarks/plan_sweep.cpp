@@ -32,6 +32,7 @@ bench::GemmRequest request_for(const std::string& family) {
       {"aligned_halves",
        {.shapes = shapes("16..64:8x16..64:8x8..64:8,32..64:32x32..64:32x8..64:*2"),
         .types = {Type::f16, Type::bf16}}},
+      {"padded_halves", {.shapes = shapes("24..64:8,28..62:2"), .types = {Type::f16}, .pads = {4, 5, 8}}},
       {"large_padded",
        {.shapes = shapes("24..64x24..64x24..64,32..64:32x32..64:32x32..64:32"),
         .pads = {1, 2, 4, 8},

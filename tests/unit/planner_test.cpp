@@ -75,8 +75,10 @@ void expect_sound(const StagedPlan& plan, const GemmProblem& problem, const Devi
     EXPECT_LE(end_of(staging, plan), plan.shared_bytes);
     if (staging.copy == Copy::elements) continue;
     EXPECT_EQ((staging.matrix_pitch - staging.matrix_stride) % chunk_bytes, 0);
-    EXPECT_EQ(staging.body.global_step % chunk_bytes, 0);
-    EXPECT_EQ(staging.edges.global_step % chunk_bytes, 0);
+    const int items = (staging.one_by_one ? 1 : plan.matrices_per_block) * staging.items_per_matrix;
+    for (const Walk& walk : {staging.body, staging.edges}) {
+      EXPECT_TRUE(walk.items_at_once == items || walk.global_step % chunk_bytes == 0);
+    }
   }
 }
 

@@ -58,6 +58,7 @@ __global__ void __launch_bounds__(plan::staged_max_threads,
     const Mover mover(args, share);
     const bool runs_bulk_copies = mover.is_bulk() && Share::lane() == 0;
     if (runs_bulk_copies) ptx::open_bulk_loads(share.bulk_barrier());
+    __syncwarp();
 
     ptx::wait_for_earlier_kernels();
     const auto alpha = products.alpha.read<Accumulator<T>>();

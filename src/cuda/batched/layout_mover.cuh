@@ -66,7 +66,6 @@ class Stage {
 
  private:
   static constexpr int element_bytes = sizeof(T);
-  static constexpr int elements_per_chunk = chunk_bytes / element_bytes;
 
   /// An index has no sign, which saves a multiplication.
   __device__ static std::int64_t times(unsigned index, std::int64_t stride) {
@@ -95,36 +94,47 @@ class Stage {
     const int bytes = staging_.line_bytes;
     if (staging_.copy == plan::Copy::elements) {
       walk<direction, listed, Bits<T>>(staging_.body, start, items, [this](Ends line, int element) {
-        return Move{{line.shared + element * element_bytes,
-                     line.global + times(element, staging_.element_stride)},
-                    element_bytes};
+        return Move{{line.shared + element * element_bytes, line.global + times(element, staging_.element_stride)}};
       });
     } else if constexpr (direction == Direction::load) {
-      // What lies before a line belongs to the operand too, unless it is the first.
+      // Whole chunks: what lies beside a line belongs to the operand too, except at its two ends.
       const bool widened = !listed && share_.can_widen(staging_.matrix_stride);
       walk<direction, listed, Chunk>(staging_.body, start, items, [=](Ends line, int chunk) {
         const int at = chunk * chunk_bytes - line.phase();
-        return Move{line + at, bytes - at, at < 0 && !widened};
+        return Move{line + at, at < bytes, !widened && at < 0, !widened && at + chunk_bytes > bytes};
       });
-      if (widened || staging_.phase_mask == 0) return;
-#pragma unroll 1
-      for (int index = threadIdx.x; index < (listed ? items : 1) * elements_per_chunk;
-           index += blockDim.x) {
-        const Ends line = listed ? listed_ends(index / elements_per_chunk) : start;
-        const int at = index % elements_per_chunk * element_bytes;
-        if (at < min(line.bytes_to_chunk(), bytes)) (line + at).move<direction, Bits<T>>();
-      }
+      const bool is_ragged = staging_.phase_mask != 0 || bytes % chunk_bytes != 0;
+      if (is_ragged && !widened) load_outer_ends<listed>(start, items);
     } else {
       walk<direction, listed, Chunk>(staging_.body, start, items, [=](Ends line, int chunk) {
         const int at = line.bytes_to_chunk() + chunk * chunk_bytes;
-        return Move{line + at, bytes - at};
+        return Move{line + at, at + chunk_bytes <= bytes};
       });
       walk<direction, listed, Bits<T>>(staging_.edges, start, items, [=](Ends line, int element) {
         const int head = line.bytes_to_chunk();
         int at = element * element_bytes;
         if (at >= head) at += max(bytes - head, 0) & -chunk_bytes;
-        return Move{line + at, bytes - at};
+        return Move{line + at, at < bytes};
       });
+    }
+  }
+
+  /// What the chunks left out: the start of the first line and the end of the last, of each listed
+  /// matrix or else of all the items together.
+  template <bool listed>
+  __device__ void load_outer_ends(Ends start, int items) const {
+    const int bytes = staging_.line_bytes;
+    const int last_item = listed ? 0 : items - 1;
+    const int last_line = staging_.lines_per_item.value() - 1;
+#pragma unroll 1
+    for (int index = threadIdx.x; index < (listed ? 2 * items : 2); index += blockDim.x) {
+      const Ends first = listed ? listed_ends(index / 2) : start;
+      const Ends last{first.shared + last_item * staging_.item_pitch + last_line * staging_.line_pitch,
+                      first.global + times(last_item, staging_.item_stride) + times(last_line, staging_.line_stride)};
+      const int head = min(first.bytes_to_chunk(), bytes);
+      const int tail = min((last + bytes).phase(), last_item + last_line == 0 ? bytes - head : bytes);
+      const bool is_head = index % 2 == 0;
+      load_fragment<Bits<T>>(is_head ? first : last + (bytes - tail), is_head ? head : tail);
     }
   }
 
@@ -141,7 +151,9 @@ class Stage {
       int item = by_item.remainder + by_line.quotient;
       const Ends to_line{static_cast<SharedAddress>(line * staging_.line_pitch),
                          static_cast<GlobalAddress>(times(line, staging_.line_stride))};
-      const auto more = [&] { return item < items; };
+      const bool is_last_line = line == staging_.lines_per_item.value() - 1;
+      int end = items;
+      const auto more = [&] { return item < end; };
 
       if constexpr (listed) {
         make_moves<direction, Word>(more, [&] {
@@ -149,7 +161,7 @@ class Stage {
           item += walk.items_at_once;
           Move move =
               move_of({matrix.shared + to_line.shared, matrix.global + to_line.global}, word);
-          if (move.starts_early && line == 0) move.bytes = 0;
+          if ((move.starts_early && line == 0) || (move.ends_late && is_last_line)) move.is_wanted = false;
           return move;
         });
       } else {
@@ -165,7 +177,8 @@ class Stage {
           return current;
         };
         if (move.starts_early && line == 0 && item == 0) next();
-        if (move.is_wanted<direction, Word>()) make_moves<direction, Word>(more, next);
+        if (move.ends_late && is_last_line) --end;
+        if (move.is_wanted) make_moves<direction, Word>(more, next);
       }
     }
   }

@@ -33,23 +33,26 @@ struct Ends {
 /// A word that a thread may have to copy.
 struct Move {
   Ends ends;
-  int bytes;                  ///< from here to the end of the line; nothing moves if not positive
-  bool starts_early = false;  ///< it takes in bytes from before the line
+  bool is_wanted = true;
+  bool starts_early = false;  ///< it takes in bytes from before its line
+  bool ends_late = false;     ///< or from after it
+};
 
-  template <Direction direction, class Word>
-  __device__ bool is_wanted() const {
-    return bytes >= (direction == Direction::load ? 1 : int{sizeof(Word)});
-  }
-
-  template <Direction direction, class Word>
-  __device__ void make() const {
-    if constexpr (direction == Direction::load && sizeof(Word) == chunk_bytes) {
-      ptx::copy_async_part(ends.shared, ends.global, min(bytes, chunk_bytes));
+/// Loads the few bytes at one end of a line. Halves go in pairs where they can, since only a copy
+/// of at least four bytes is asynchronous.
+template <class Word>
+__device__ inline void load_fragment(Ends from, int bytes) {
+#pragma unroll 1
+  for (int at = 0; at < bytes; at += sizeof(Word)) {
+    const Ends ends = from + at;
+    if (sizeof(Word) == 2 && ends.shared % 4 == 0 && at + 2 < bytes) {
+      ends.move<Direction::load, std::uint32_t>();
+      at += 2;
     } else {
-      ends.move<direction, Word>();
+      ends.move<Direction::load, Word>();
     }
   }
-};
+}
 
 /// Starts up to `count` plain loads before it waits for any. It recurses because, given an array
 /// of them, nvcc 13.0 never finishes.
@@ -72,7 +75,7 @@ __device__ inline void make_moves(const More& more, const Next& next) {
       load_together<Word, 4>(more, next);  // there is no asynchronous copy of two bytes
     } else {
       const Move move = next();
-      if (move.is_wanted<direction, Word>()) move.make<direction, Word>();
+      if (move.is_wanted) move.ends.move<direction, Word>();
     }
   }
 }

@@ -30,14 +30,9 @@ __device__ inline void copy_span(const Share& share, Ends start, int bytes, bool
     }
   }
 
+  // The two edges have fewer elements than a warp has threads.
   const int at = member * int{sizeof(Word)};
-  const int tail = bytes - head - body_bytes;
-  if (at < head) (start + at).move<direction, Word>();
-  if constexpr (direction == Direction::load) {
-    if (member == 0 && tail > 0) Move{body + body_bytes, tail}.make<direction, Chunk>();
-  } else {
-    if (at < tail) (body + body_bytes + at).move<direction, Word>();
-  }
+  if (!widened && at < bytes - body_bytes) (start + (at < head ? at : at + body_bytes)).move<direction, Word>();
 }
 
 template <class T>

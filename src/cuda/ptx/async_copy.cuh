@@ -22,20 +22,6 @@ __device__ inline void copy_async(SharedAddress shared, GlobalAddress global) {
   }
 }
 
-/// Starts copying the first `bytes` of an aligned chunk, an even number. It reads no further, and
-/// may overwrite the rest of the chunk in shared memory.
-__device__ inline void copy_async_part(SharedAddress shared, GlobalAddress global, int bytes) {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(global),
-               "r"(bytes)
-               : "memory");
-#else
-  if (bytes == 16) return copy_async<uint4>(shared, global);
-#pragma unroll 1
-  for (int at = 0; at < bytes; at += 2) copy_async<std::uint16_t>(shared + at, global + at);
-#endif
-}
-
 /// Waits for this thread's copy_async calls.
 __device__ inline void wait_for_async_copies() {
 #if __CUDA_ARCH__ >= 800
