@@ -56,7 +56,7 @@ inline constexpr std::array<CostWeight, 18> cost_weights = {{
     {"listed_copy", 7.2},
     {"held_room", 10.1},
     {"lonely_room", 28},
-    {"wavefront", 1.02},
+    {"wavefront", 0.98},
 }};
 
 class Costs {

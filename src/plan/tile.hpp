@@ -38,6 +38,12 @@ inline constexpr std::array tiles = {
     Tile{Unit::aligned, 16, 32}, Tile{Unit::aligned, 32, 16}, Tile{Unit::aligned, 32, 32},
 };
 
+/// Where the rows of c all start in the same few banks, the lanes of an aligned tile write their
+/// blocks in different orders: block j ^ twist at step j.
+CLIFFLESS_HOST_DEVICE constexpr int block_twist(int lane, int row_pitch, int tile_cols) {
+  return row_pitch % 64 == 0 ? lane / 8 % (tile_cols / 8) : 0;
+}
+
 /// The registers that hold one thread's sums.
 constexpr int sum_registers(Type type, Tile tile) {
   const bool sums_doubles = tile.unit == Unit::fma ? type == Type::f64 : size_of(type) > 2;

@@ -26,7 +26,7 @@ Tiling lay_tile(const GemmProblem& problem, int tile, bool transposed) {
   Costs costs{{Cost::tile, 1},
               {Cost::tile_line, is_aligned ? 4 : a_lines + b_lines},
               {Cost::load, loads},
-              {Cost::output, outputs}};
+              {Cost::output, is_aligned ? 1.5 * outputs : outputs}};
   if (is_fma) {
     costs.add(Cost::fma, problem.type == Type::f64 ? 2 * products : products);
     if (is_half) costs.add(Cost::widen_half, loads);
@@ -60,12 +60,11 @@ bool can_access(const Tiling& tiling, Which which, const StagingOption& option) 
          (which != operand_c || option.staging.col_pitch < option.staging.row_pitch);
 }
 
-Footprint::Footprint(const Tiling& tiling, Which which)
-    : by_blocks_(tiles[tiling.tile].unit == Unit::aligned) {
+Footprint::Footprint(const Tiling& tiling, Which which) : tile_(tiles[tiling.tile]), which_(which) {
   const Divisor row_tiles(tiling.row_tiles);
   const Divisor col_tiles(tiling.col_tiles);
   for (int lane = 0; lane < warp_size; ++lane) {
-    if (tiles[tiling.tile].unit == Unit::fma) {
+    if (tile_.unit == Unit::fma) {
       // The second warp, because the first is untypical in starting where a matrix does.
       const auto [rest, tile_row] = row_tiles.divide(warp_size + lane);
       const auto [matrix, tile_col] = col_tiles.divide(rest);
@@ -86,9 +85,13 @@ Footprint::Footprint(const Tiling& tiling, Which which)
 std::array<int, warp_size> Footprint::addresses(const Staging& staging) const {
   std::array<int, warp_size> all{};
   for (int lane = 0; lane < warp_size; ++lane) {
-    all[lane] = by_blocks_ ? lane / 4 * staging.line_pitch + lane % 4 * 4
-                           : matrix_[lane] * staging.matrix_pitch + row_[lane] * staging.row_pitch +
-                                 col_[lane] * staging.col_pitch;
+    if (tile_.unit == Unit::aligned) {
+      const int twist = which_ == operand_c ? block_twist(lane, staging.line_pitch, tile_.cols) : 0;
+      all[lane] = lane / 4 * staging.line_pitch + twist * chunk_bytes + lane % 4 * 4;
+    } else {
+      all[lane] = matrix_[lane] * staging.matrix_pitch + row_[lane] * staging.row_pitch +
+                  col_[lane] * staging.col_pitch;
+    }
   }
   return all;
 }

@@ -41,7 +41,8 @@ class Footprint {
   [[nodiscard]] std::array<int, warp_size> addresses(const Staging& staging) const;
 
  private:
-  bool by_blocks_;
+  Tile tile_;
+  Which which_;
   std::array<int, warp_size> matrix_{}, row_{}, col_{};
 };
 

@@ -94,14 +94,16 @@ class Stage {
     const int bytes = staging_.line_bytes;
     if (staging_.copy == plan::Copy::elements) {
       walk<direction, listed, Bits<T>>(staging_.body, start, items, [this](Ends line, int element) {
-        return Move{{line.shared + element * element_bytes, line.global + times(element, staging_.element_stride)}};
+        return Move{{line.shared + element * element_bytes,
+                     line.global + times(element, staging_.element_stride)}};
       });
     } else if constexpr (direction == Direction::load) {
       // Whole chunks: what lies beside a line belongs to the operand too, except at its two ends.
       const bool widened = !listed && share_.can_widen(staging_.matrix_stride);
       walk<direction, listed, Chunk>(staging_.body, start, items, [=](Ends line, int chunk) {
         const int at = chunk * chunk_bytes - line.phase();
-        return Move{line + at, at < bytes, !widened && at < 0, !widened && at + chunk_bytes > bytes};
+        return Move{line + at, at < bytes, !widened && at < 0,
+                    !widened && at + chunk_bytes > bytes};
       });
       const bool is_ragged = staging_.phase_mask != 0 || bytes % chunk_bytes != 0;
       if (is_ragged && !widened) load_outer_ends<listed>(start, items);
@@ -129,10 +131,13 @@ class Stage {
 #pragma unroll 1
     for (int index = threadIdx.x; index < (listed ? 2 * items : 2); index += blockDim.x) {
       const Ends first = listed ? listed_ends(index / 2) : start;
-      const Ends last{first.shared + last_item * staging_.item_pitch + last_line * staging_.line_pitch,
-                      first.global + times(last_item, staging_.item_stride) + times(last_line, staging_.line_stride)};
+      const Ends last{
+          first.shared + last_item * staging_.item_pitch + last_line * staging_.line_pitch,
+          first.global + times(last_item, staging_.item_stride) +
+              times(last_line, staging_.line_stride)};
       const int head = min(first.bytes_to_chunk(), bytes);
-      const int tail = min((last + bytes).phase(), last_item + last_line == 0 ? bytes - head : bytes);
+      const int tail =
+          min((last + bytes).phase(), last_item + last_line == 0 ? bytes - head : bytes);
       const bool is_head = index % 2 == 0;
       load_fragment<Bits<T>>(is_head ? first : last + (bytes - tail), is_head ? head : tail);
     }
@@ -161,7 +166,8 @@ class Stage {
           item += walk.items_at_once;
           Move move =
               move_of({matrix.shared + to_line.shared, matrix.global + to_line.global}, word);
-          if ((move.starts_early && line == 0) || (move.ends_late && is_last_line)) move.is_wanted = false;
+          if ((move.starts_early && line == 0) || (move.ends_late && is_last_line))
+            move.is_wanted = false;
           return move;
         });
       } else {

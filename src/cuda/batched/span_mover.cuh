@@ -32,7 +32,8 @@ __device__ inline void copy_span(const Share& share, Ends start, int bytes, bool
 
   // The two edges have fewer elements than a warp has threads.
   const int at = member * int{sizeof(Word)};
-  if (!widened && at < bytes - body_bytes) (start + (at < head ? at : at + body_bytes)).move<direction, Word>();
+  if (!widened && at < bytes - body_bytes)
+    (start + (at < head ? at : at + body_bytes)).move<direction, Word>();
 }
 
 template <class T>

@@ -4,6 +4,7 @@
 
 #include "cuda/ptx/mma.cuh"
 #include "cuda/tiles/element.cuh"
+#include "plan/tile.hpp"
 
 namespace cliffless::cuda {
 
@@ -63,29 +64,50 @@ struct AlignedTile {
   };
 };
 
+/// Block j of the result holds block j ^ twist of `blocks`.
+template <int count>
+__device__ inline void twist_blocks(float2 (&blocks)[count], int twist) {
+#pragma unroll
+  for (int bit = 1; bit < count; bit *= 2) {
+#pragma unroll
+    for (int j = 0; j < count; ++j) {
+      if ((j & bit) != 0) continue;
+      const float2 low = blocks[j];
+      const float2 high = blocks[j + bit];
+      blocks[j] = (twist & bit) != 0 ? high : low;
+      blocks[j + bit] = (twist & bit) != 0 ? low : high;
+    }
+  }
+}
+
 /// As the general write_tile, but a lane's two neighbouring elements travel as one word.
 template <class T, int Rows, int Cols>
-__device__ inline void write_tile(const AlignedTile<T, Rows, Cols>& tile, SharedAddress c,
-                                  int row_pitch, int /*col_pitch*/, int m, int n, float alpha,
-                                  float beta) {
-  const int row = tile.tile_row * Rows;
-  const int col = tile.tile_col * Cols;
+__device__ inline void write_tile(AlignedTile<T, Rows, Cols> tile, SharedAddress c, int row_pitch,
+                                  int /*col_pitch*/, int m, int n, float alpha, float beta) {
   const int lane = threadIdx.x % 32;
-  const SharedAddress corner =
-      c + (row + lane / 4) * row_pitch + (col + lane % 4 * 2) * int{sizeof(T)};
+  const int twist = plan::block_twist(lane, row_pitch, Cols);
+  const int first_row = tile.tile_row * Rows + lane / 4;
+  const int first_col = tile.tile_col * Cols + lane % 4 * 2;
+  const auto update_each = [&](auto updated) {
 #pragma unroll
-  for (int i = 0; i < Rows / 8; ++i) {
+    for (int i = 0; i < Rows / 8; ++i) {
+      twist_blocks(tile.sum[i], twist);
+      const int row = first_row + 8 * i;
 #pragma unroll
-    for (int j = 0; j < Cols / 8; ++j) {
-      if (row + 8 * i >= m || col + 8 * j >= n) continue;
-      auto& pair = element_at<Pair<T>>(corner + 8 * i * row_pitch + 8 * j * int{sizeof(T)});
-      float2 result = {alpha * tile.sum[i][j].x, alpha * tile.sum[i][j].y};
-      if (beta != 0) {
-        const Pair<T> old = pair;
-        result = {fmaf(beta, old.x, result.x), fmaf(beta, old.y, result.y)};
+      for (int j = 0; j < Cols / 8; ++j) {
+        const int col = first_col + 8 * (j ^ twist);
+        auto& pair = element_at<Pair<T>>(c + row * row_pitch + col * int{sizeof(T)});
+        const float2 product = {alpha * tile.sum[i][j].x, alpha * tile.sum[i][j].y};
+        if (row < m && col < n) pair = round_pair<T>(updated(product, pair));
       }
-      pair = round_pair<T>(result);
     }
+  };
+  if (beta == 0) {
+    update_each([](float2 product, const Pair<T>&) { return product; });
+  } else {
+    update_each([beta](float2 product, Pair<T> old) {
+      return float2{fmaf(beta, old.x, product.x), fmaf(beta, old.y, product.y)};
+    });
   }
 }
 
