@@ -47,7 +47,9 @@ def read(paths: list[str]) -> Sweep:
 
 def load(sweep: Sweep, weights: Floats) -> Floats:
     """The sixth power of Costs::cycles(), over the floor. The last weight is the wavefronts'."""
-    return np.asarray((sweep.work[:, :-1] @ weights[:-1]) ** 6 + (sweep.work[:, -1] * weights[-1]) ** 6)
+    return np.asarray(
+        (sweep.work[:, :-1] @ weights[:-1]) ** 6 + (sweep.work[:, -1] * weights[-1]) ** 6
+    )
 
 
 def fit(sweep: Sweep) -> Floats:
@@ -60,14 +62,19 @@ def fit(sweep: Sweep) -> Floats:
         return np.asarray(error - 0.7 * common[sweep.cases])
 
     start = np.ones(len(sweep.names))
-    return np.asarray(least_squares(errors, start, bounds=(0, np.inf), loss="soft_l1", f_scale=0.03, x_scale="jac").x)
+    return np.asarray(
+        least_squares(
+            errors, start, bounds=(0, np.inf), loss="soft_l1", f_scale=0.03, x_scale="jac"
+        ).x
+    )
 
 
 def report(sweep: Sweep, name: str, score: Floats) -> None:
     """The efficiency that comes of choosing, in each case, the plan with the least score."""
     rows = (np.flatnonzero(sweep.cases == case) for case in range(sweep.cases.max() + 1))
     efficiency = 1 / sweep.slowdown[[own[score[own].argmin()] for own in rows]]
-    print(f"{name}: geometric mean {np.exp(np.log(efficiency).mean()):.3f}, worst {efficiency.min():.3f}")
+    mean = np.exp(np.log(efficiency).mean())
+    print(f"{name}: geometric mean {mean:.3f}, worst {efficiency.min():.3f}")
 
 
 def main() -> None:

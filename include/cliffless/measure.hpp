@@ -68,7 +68,8 @@ static int callers_last_error() __attribute__((weakref("cudaGetLastError")));
 static const char* callers_error_text(int) __attribute__((weakref("cudaGetErrorString")));
 // NOLINTEND(misc-use-anonymous-namespace)
 
-inline void throw_if_cuda_failed(const char* what) {
+// What leads to them is hidden, or the dynamic linker could pick another module's definition.
+[[gnu::visibility("hidden")]] inline void throw_if_cuda_failed(const char* what) {
   const int error = callers_last_error != nullptr ? callers_last_error() : 0;
   if (error == 0) return;
   const std::string text = callers_error_text != nullptr ? callers_error_text(error) : "CUDA error";
@@ -76,7 +77,7 @@ inline void throw_if_cuda_failed(const char* what) {
 }
 
 /// Carries C++ callables, and what they throw, across the C ABI.
-struct Callbacks {
+struct [[gnu::visibility("hidden")]] Callbacks {
   std::function<void(std::int64_t)> run;
   const MeasureOptions& options;
   bool on_gpu;
@@ -126,7 +127,8 @@ Struct filled_by(cliffless_status (*fill)(const cliffless_context*, Struct*),
 /// gives no time, if a launch fails or the check does.
 template <class Work>
   requires std::invocable<Work&> || std::invocable<Work&, std::int64_t>
-Timing measure(const Context& context, Work&& work, const MeasureOptions& options = {}) {
+[[gnu::visibility("hidden")]] Timing measure(const Context& context, Work&& work,
+                                             const MeasureOptions& options = {}) {
   using detail::Callbacks;
   const auto run = [&work]([[maybe_unused]] std::int64_t copy) {
     if constexpr (std::invocable<Work&, std::int64_t>) {

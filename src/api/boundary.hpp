@@ -74,12 +74,12 @@ Struct read_sized(const Struct* given, Struct defaults, std::string_view name) {
   return defaults;
 }
 
-/// Writes as much of `value` as the caller's struct holds.
+/// Writes as much of `value` as the caller's struct holds. Its size then says how much that was.
 template <class Struct>
 void write_sized(Struct* out, Struct value, std::string_view name) {
   check_size(required(out, name), name);
-  value.size = out->size;
-  std::memcpy(out, &value, std::min(out->size, sizeof(Struct)));
+  value.size = std::min(out->size, sizeof(Struct));
+  std::memcpy(out, &value, value.size);
 }
 
 }  // namespace cliffless::api

@@ -30,7 +30,11 @@ GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
     return GemmPlan{
         .kernel = Kernel::staged, .reason = "each product fits in shared memory", .staged = staged};
   };
-  if (staged != nullptr && (is_small || keeps_up(*staged, problem))) return as_staged();
+  // cuBLAS's tiles are mostly empty on a product with a short side.
+  const bool is_thin = std::min({problem.m, problem.n, problem.k}) < 16;
+  if (staged != nullptr && (is_small || is_thin || keeps_up(*staged, problem))) return as_staged();
+  if (is_small)
+    return {.kernel = Kernel::general, .reason = "this card's shared memory cannot hold a product"};
 
   CublasCalls calls = plan_cublas_calls(problem, resources.scratch_bytes);
   if (calls.obstacle == nullptr && !resources.has_cublas())

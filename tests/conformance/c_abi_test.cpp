@@ -115,7 +115,7 @@ TEST(CAbiContext, WorksWithOlderAndNewerCallers) {
   Newer newer(cliffless_context_defaults(CLIFFLESS_BACKEND_AUTOMATIC));
   newer.appended = 7;
   EXPECT_EQ(cliffless_context_get(context, &newer.known), CLIFFLESS_OK);
-  EXPECT_EQ(newer.known.size, sizeof newer);
+  EXPECT_EQ(newer.known.size, sizeof newer.known);
   EXPECT_EQ(newer.known.backend, CLIFFLESS_BACKEND_CPU);
   EXPECT_EQ(newer.known.threads, 3);
   EXPECT_EQ(newer.appended, 7);

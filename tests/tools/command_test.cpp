@@ -76,7 +76,7 @@ TEST_F(Command, BenchRunsEveryCombinationIntoEveryFormat) {
 }
 
 TEST_F(Command, RandomCasesGoToStandardOutput) {
-  ASSERT_EQ(run("bench gemm --random 12 --seed 3 --device cpu --threads 2 --json -" + quickly), 0);
+  ASSERT_EQ(run("bench gemm --random 012 --seed 3 --device cpu --threads 2 --json -" + quickly), 0);
   EXPECT_EQ(json::parse(read("out"))["results"].size(), 12U);
 }
 
@@ -88,6 +88,8 @@ TEST_F(Command, RefusesBeforeItRuns) {
   expect_refusal("bench gemm 1e15 --batch 1e15", 1, "does not fit in memory");
   expect_refusal("bench gemm 3 --type f8", 2, "--type: 'f8'");
   expect_refusal("bench gemm --m 3", 2, "--m, --n and --k");
+  expect_refusal("bench gemm --random 2.5", 2, "whole number");
+  expect_refusal("bench gemm 3 --beta 1e5", 2, "--beta: '1e5'");
   expect_refusal("bench gemm --seed 3", 2, "--random");
   expect_refusal("bench --megabytes nan", 2, "--megabytes");
   expect_refusal("bench --json missing/r.json", 1, "cannot write 'missing/r.json'");

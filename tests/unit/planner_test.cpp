@@ -138,6 +138,17 @@ TEST(Planner, GivesLargeProductsToCublasIfItCanTakeThem) {
   EXPECT_EQ(plan_gemm(problem_of(views), h100, ample).kernel, Kernel::general);
 }
 
+TEST(Planner, KeepsThinAndSmallProductsFromCublas) {
+  for (const Type type : all_types) {
+    EXPECT_EQ(plan_gemm(problem_of(dense(type, 65, 1, 1, 100'000)), h100, ample).kernel,
+              Kernel::staged);
+    EXPECT_EQ(plan_gemm(problem_of(dense(type, 2, 2, 500, 100'000)), h100, ample).kernel,
+              Kernel::staged);
+    EXPECT_NE(plan_gemm(problem_of(dense(type, 64, 64, 64, 1000)), portable(h100), ample).kernel,
+              Kernel::cublas);
+  }
+}
+
 TEST(Problem, HalvesMeet) {
   const auto [batch_first, batch_second] = halves(problem_of(dense(Type::f64, 5, 6, 7, 11)));
   EXPECT_EQ(batch_first.batch.total + batch_second.batch.total, 11);

@@ -15,6 +15,9 @@ namespace {
 
 using bench::GemmCase;
 
+/// Far more, and the true result would overflow a half.
+constexpr double largest_beta = 1000;
+
 std::vector<bench::Shape> shapes_in(const GemmFlags& flags) {
   const int sides = !flags.m.texts.empty() + !flags.n.texts.empty() + !flags.k.texts.empty();
   if (sides == 0) return parse_shapes(flags.sizes);
@@ -29,7 +32,7 @@ std::vector<GemmCase> cases_in(const GemmFlags& flags, double bytes) {
                              .types = parse_types(flags.type),
                              .ops = parse_ops(flags.ops),
                              .batches = parse_integers(flags.batch, 1),
-                             .betas = parse_numbers(flags.beta),
+                             .betas = parse_numbers(flags.beta, largest_beta),
                              .pads = parse_integers(flags.pad, 0),
                              .offsets = parse_integers(flags.offset, 0),
                              .pointers = flags.pointers,

@@ -50,13 +50,6 @@ auto parse_items(const Given& given, const Parse& parse) {
   return all;
 }
 
-std::optional<double> number_in(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
-  return value;
-}
-
 std::int64_t integer_in(std::string_view text, std::int64_t least, std::string_view part = "") {
   const auto value = number_in(text);
   if (!value || *value != std::floor(*value)) {
@@ -91,6 +84,13 @@ std::vector<std::int64_t> range_in(const std::string& text, std::int64_t least) 
 
 }  // namespace
 
+std::optional<double> number_in(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
 std::vector<std::int64_t> parse_integers(const Given& given, std::int64_t least) {
   return parse_items(given, [least](const std::string& item) { return range_in(item, least); });
 }
@@ -107,10 +107,11 @@ std::vector<bench::Shape> parse_shapes(const Given& given) {
   });
 }
 
-std::vector<double> parse_numbers(const Given& given) {
-  return parse_items(given, [](const std::string& item) {
+std::vector<double> parse_numbers(const Given& given, double largest) {
+  return parse_items(given, [largest](const std::string& item) {
     const auto value = number_in(item);
-    if (!value) throw std::invalid_argument("is not a finite number");
+    if (!value || std::abs(*value) > largest)
+      throw std::invalid_argument(fmt::format("is not a number from -{0} to {0}", largest));
     return std::vector{*value};
   });
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,14 +17,16 @@ struct Given {
   std::vector<std::string> texts = {};
 };
 
+/// The text's value, if it is all one finite decimal number.
+std::optional<double> number_in(std::string_view text);
+
 /// Items are 7, 1e6, 2..9, 8..64:8 (a step) or 2..64:*2 (a factor), and none is under `least`.
 std::vector<std::int64_t> parse_integers(const Given& given, std::int64_t least);
 
 /// Items are integers or ranges, for square products, or three of them joined as in 4x2..8x16.
 std::vector<bench::Shape> parse_shapes(const Given& given);
 
-/// Finite numbers.
-std::vector<double> parse_numbers(const Given& given);
+std::vector<double> parse_numbers(const Given& given, double largest);
 
 /// Items are f32, f64, f16, bf16 or all.
 std::vector<Type> parse_types(const Given& given);

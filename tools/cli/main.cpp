@@ -1,5 +1,6 @@
 // The command line. This is the only file that knows CLI11.
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <cstdio>
 #include <span>
 #include <stdexcept>
@@ -13,11 +14,25 @@ namespace {
 CLI::Validator between(double least, double most) {
   const std::string range = CLI::detail::to_string(least) + " to " + CLI::detail::to_string(most);
   const auto check = [=](const std::string& text) {
-    double value = 0;
-    const bool fits = CLI::detail::lexical_cast(text, value) && value >= least && value <= most;
+    const auto value = number_in(text);
+    const bool fits = value && *value >= least && *value <= most;
     return fits ? "" : "'" + text + "' is not a number from " + range;
   };
   return {check, ""};
+}
+
+/// For `transform`. CLI11 alone would read 010 as octal, and refuse 1e3.
+CLI::Validator whole_number(std::int64_t least, std::int64_t most) {
+  const auto rewrite = [=](std::string& text) -> std::string {
+    const auto value = number_in(text);
+    if (!value || *value != std::floor(*value) || *value < least || *value > most) {
+      return "'" + text + "' is not a whole number from " + std::to_string(least) + " to " +
+             std::to_string(most);
+    }
+    text = std::to_string(static_cast<std::int64_t>(*value));
+    return "";
+  };
+  return {rewrite, ""};
 }
 
 void add_common(CLI::App& app, CommonFlags& flags) {
@@ -25,7 +40,7 @@ void add_common(CLI::App& app, CommonFlags& flags) {
       ->type_name("NAME");
   app.add_option("--threads", flags.threads, "On the CPU; by default one for each core")
       ->type_name("N")
-      ->check(between(1, 4096));
+      ->transform(whole_number(1, 4096));
   app.add_option("--json", flags.json, "Write the results as JSON; - is standard output")
       ->type_name("FILE");
 }
@@ -61,16 +76,18 @@ void add_gemm(CLI::App& app, GemmFlags& flags) {
   app.add_flag("--pointers", flags.pointers, "Pass arrays of pointers to the matrices");
   app.add_flag("--hot", flags.hot, "Let the data stay in cache");
   app.add_flag("--wait", flags.wait, "Time the launch and the wait too, on the host's clock");
-  auto* random = app.add_option("--random", flags.random,
-                                "Draw N cases: from the lists given, and the rest by chance")
-                     ->type_name("N")
-                     ->check(between(1, bench::max_cases));
+  auto* random =
+      app.add_option("--random", flags.random,
+                     "Draw N cases: from the sizes and lists given, and the rest by chance")
+          ->type_name("N")
+          ->transform(whole_number(1, bench::max_cases));
   app.add_option("--seed", flags.seed, "For --random: 1")
       ->type_name("S")
-      ->check(between(0, 1e19))
+      ->transform(whole_number(0, 1LL << 53))
       ->needs(random);
   app.footer(
-      "A LIST has commas between items such as 7, 1e6, 2..9, 8..64:8 (a step) and 2..64:*2.\n\n"
+      "A LIST has commas between items such as 7, 1e6, 2..9, 8..64:8 (a step) and 2..64:*2.\n"
+      "A flag takes one LIST, and may be repeated.\n\n"
       "Examples:\n"
       "  cliffless bench gemm 3 30..33 8x8x64 --type f32,f16 --ops NN,NT\n"
       "  cliffless bench gemm --random 150 --seed 7 --json results.json");

@@ -28,6 +28,36 @@ std::string parameter_field(const Result& result, const std::string& flag) {
   return std::visit([](const auto& value) { return fmt::format("{}", value); }, found->value);
 }
 
+/// Each column's name, and its field for this result.
+std::vector<std::pair<std::string, std::string>> fields_of(const Result& result, const Run& run,
+                                                           const std::vector<std::string>& flags) {
+  std::vector<std::pair<std::string, std::string>> fields = {
+      {"device", text_field(run.machine.info.name)}, {"op", result.op}};
+  for (const std::string& flag : flags) fields.emplace_back(flag, parameter_field(result, flag));
+  const auto add_attempt = [&fields](const std::string& prefix, const Attempt& attempt) {
+    const Timing timing = attempt.timing.value_or(Timing{});
+    fields.insert(
+        fields.end(),
+        {{prefix + "seconds", number_field(seconds_of(attempt))},
+         {prefix + "spread", attempt.timing ? number_field(timing.spread) : ""},
+         {prefix + "samples", std::to_string(timing.samples)},
+         {prefix + "error", number_field(attempt.error)},
+         {prefix + "warnings", text_field(fmt::format("{}", fmt::join(timing.warnings(), "; ")))},
+         {prefix + "failure", text_field(attempt.failure)}});
+  };
+  fields.insert(fields.end(),
+                {{"ok", result.ok() ? "true" : "false"}, {"kernel", text_field(result.ours.name)}});
+  add_attempt("", result.ours);
+  fields.insert(fields.end(), {{"floor_seconds", number_field(result.floor_seconds)},
+                               {"efficiency", number_field(result.efficiency())},
+                               {"speedup", number_field(result.speedup())},
+                               {"bytes", fmt::format("{:.0f}", result.bytes)},
+                               {"operations", fmt::format("{:.0f}", result.operations)},
+                               {"peer_name", text_field(result.peer.name)}});
+  add_attempt("peer_", result.peer);
+  return fields;
+}
+
 }  // namespace
 
 std::string to_csv(const Run& run) {
@@ -38,24 +68,17 @@ std::string to_csv(const Run& run) {
     }
   }
 
-  std::string text = "device,op,";
-  for (const std::string& flag : flags) text += flag + ',';
-  text +=
-      "ok,kernel,seconds,spread,floor_seconds,efficiency,bytes,operations,error,peer,peer_seconds,"
-      "speedup,failure\n";
+  std::string head;
+  std::string rows;
   for (const Result& result : run.results) {
-    const auto& timing = result.ours.timing;
-    text += text_field(run.machine.info.name) + ',' + result.op + ',';
-    for (const std::string& flag : flags) text += parameter_field(result, flag) + ',';
-    text += fmt::format("{},{},{},{},{},{},{:.0f},{:.0f},{},{},{},{},{}\n", result.ok(),
-                        text_field(result.ours.name), number_field(seconds_of(result.ours)),
-                        timing ? number_field(timing->spread) : "",
-                        number_field(result.floor_seconds), number_field(result.efficiency()),
-                        result.bytes, result.operations, number_field(result.ours.error),
-                        text_field(result.peer.name), number_field(seconds_of(result.peer)),
-                        number_field(result.speedup()), text_field(result.ours.failure));
+    head.clear();
+    for (const auto& [name, field] : fields_of(result, run, flags)) {
+      head += name + ',';
+      rows += field + ',';
+    }
+    head.back() = rows.back() = '\n';
   }
-  return text;
+  return head + rows;
 }
 
 }  // namespace cliffless::report

@@ -25,7 +25,11 @@ inline std::string format_seconds(double seconds) {
 inline std::string format_bytes(double bytes) {
   constexpr std::array units = {"kB", "MB", "GB", "TB", "PB", "EB"};
   std::size_t unit = 0;
-  for (bytes /= 1e3; bytes >= 999.5 && unit + 1 < units.size(); bytes /= 1e3) ++unit;
+  bytes /= 1e3;
+  while (bytes >= 999.5 && unit + 1 < units.size()) {
+    bytes /= 1e3;
+    ++unit;
+  }
   return format_number(bytes) + ' ' + units[unit];
 }
 

@@ -30,23 +30,33 @@ __global__ void keep_scaled_c(const __grid_constant__ GemmProblem problem, void*
   }
 }
 
-void launch_keep(const GemmProblem& problem, void* saved, bool restores, cudaStream_t stream) {
-  const auto kernel = with_element_type(problem.type, []<class T>(T) { return &keep_scaled_c<T>; });
-  launch(kernel, {256, 256}, stream, problem, saved, restores);
+auto keeper_for(Type type) {
+  return with_element_type(type, []<class T>(T) { return &keep_scaled_c<T>; });
 }
+
+auto writer_for(Type type) { return type == Type::f64 ? write<double> : write<float>; }
 
 }  // namespace
 
 void write_scalar(void* target, const Coefficient& coefficient, Type type, cudaStream_t stream) {
-  launch(type == Type::f64 ? write<double> : write<float>, {1, 1}, stream, target, coefficient);
+  launch(writer_for(type), {1, 1}, stream, target, coefficient);
 }
 
 void save_if_alpha_is_zero(const GemmProblem& problem, void* saved, cudaStream_t stream) {
-  launch_keep(problem, saved, false, stream);
+  launch(keeper_for(problem.type), {256, 256}, stream, problem, saved, false);
 }
 
 void restore_if_alpha_is_zero(const GemmProblem& problem, void* saved, cudaStream_t stream) {
-  launch_keep(problem, saved, true, stream);
+  launch(keeper_for(problem.type), {256, 256}, stream, problem, saved, true);
+}
+
+std::vector<const void*> all_scalar_kernels() {
+  std::vector<const void*> all;
+  for (const Type type : all_types) {
+    all.insert(all.end(), {reinterpret_cast<const void*>(keeper_for(type)),
+                           reinterpret_cast<const void*>(writer_for(type))});
+  }
+  return all;
 }
 
 }  // namespace cliffless::cuda

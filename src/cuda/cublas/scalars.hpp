@@ -3,6 +3,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <vector>
+
 #include "plan/problem.hpp"
 
 namespace cliffless::cuda {
@@ -17,5 +19,7 @@ void write_scalar(void* target, const Coefficient& coefficient, Type type, cudaS
 /// Keeps beta·c in `saved`, which has room for all of c's elements.
 void save_if_alpha_is_zero(const GemmProblem& problem, void* saved, cudaStream_t stream);
 void restore_if_alpha_is_zero(const GemmProblem& problem, void* saved, cudaStream_t stream);
+
+std::vector<const void*> all_scalar_kernels();
 
 }  // namespace cliffless::cuda

@@ -77,6 +77,7 @@ __device__ inline Blocks<count> load_blocks(SharedAddress line) {
   static_assert(count == 2 || count == 4);
   Blocks<count> blocks;
   auto& words = blocks.words;
+  // NOLINTBEGIN(bugprone-branch-clone): the check does not read assembly
   if constexpr (count == 2 && transposed) {
     asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0, %1}, [%2];"
                  : "=r"(words[0]), "=r"(words[1])
@@ -98,6 +99,7 @@ __device__ inline Blocks<count> load_blocks(SharedAddress line) {
                  : "r"(line)
                  : "memory");
   }
+  // NOLINTEND(bugprone-branch-clone)
   return blocks;
 }
 

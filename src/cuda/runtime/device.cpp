@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "cuda/batched/launch.hpp"
+#include "cuda/cublas/scalars.hpp"
 #include "cuda/general/launch.hpp"
 #include "cuda/runtime/guards.hpp"
 #include "cuda/runtime/scratch.hpp"
@@ -26,7 +27,7 @@ int load_kernels(int ordinal) {
                   device_attribute(cudaDevAttrComputeCapabilityMinor, ordinal));
   const int shared_limit = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
   cudaFuncAttributes attributes{};
-  for (const auto& kernels : {all_staged_kernels(), all_general_kernels()}) {
+  for (const auto& kernels : {all_staged_kernels(), all_scalar_kernels(), all_general_kernels()}) {
     for (const void* kernel : kernels) {
       check(cudaFuncGetAttributes(&attributes, kernel), loading);
       check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,

@@ -19,6 +19,7 @@ using RegisterTile = std::conditional_t<
 /// c = alpha·sum + beta·c for the tile's elements within m×n. With beta = 0, c is not read.
 /// Distances are in bytes, and `c` may be in shared or in global memory.
 template <class T, class Tile, class Address, class Distance>
+  requires(Tile::rows > 0)  // aligned tiles have blocks instead, and a write_tile of their own
 __device__ inline void write_tile(const Tile& tile, Address c, Distance row_step, Distance col_step,
                                   int m, int n, Accumulator<T> alpha, Accumulator<T> beta) {
   const auto update_each = [&](auto updated) {
