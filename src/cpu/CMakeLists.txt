@@ -14,6 +14,8 @@ target_sources(cliffless_objects PRIVATE
   instruction_set.cpp
   lookahead.cpp
   openblas.cpp
+  outbox.cpp
+  pipeline.cpp
   recipe.cpp
   small.cpp)
 

@@ -17,6 +17,10 @@ inline double vectors(std::int64_t elements, int lanes) {
 inline double outer(const Job& job, int lanes) {
   const double height = vectors(job.m, lanes);
   const auto n = static_cast<double>(job.n);
+  if (job.m <= lanes && job.k <= max_resident_depth) {
+    const auto k = static_cast<double>(job.k);
+    return n * (k / 2 + 1.5) + k / 2 + 6;
+  }
   const double per_step = std::max({height * n / 2, (2 * height + n) / 2, 4.0});
   return static_cast<double>(job.k) * per_step + 1.5 * height * n + 8;
 }

@@ -29,6 +29,13 @@ inline Matrices dense_like(const Matrices& model, std::int64_t rows, std::int64_
   return {.row_stride = row_major ? cols : 1, .col_stride = row_major ? 1 : rows};
 }
 
+/// Whether successive rows×cols matrices fill a range of memory, from its start upwards.
+inline bool is_gapless(const Matrices& x, std::int64_t rows, std::int64_t cols) {
+  const Matrices dense = dense_like(x, rows, cols);
+  return !x.indirect && x.step == rows * cols && (rows == 1 || x.row_stride == dense.row_stride) &&
+         (cols == 1 || x.col_stride == dense.col_stride);
+}
+
 /// The same conversion, walked in columns that are as long and as dense as they can be.
 inline Job straightened(Job job) {
   if (rows_are_denser(job.c, job.m, job.n)) {

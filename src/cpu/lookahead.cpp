@@ -1,5 +1,6 @@
 #include "cpu/lookahead.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "cpu/layout.hpp"
@@ -11,13 +12,14 @@ namespace cliffless::cpu {
 Lookahead::Lookahead(const Matrices& layout, std::int64_t rows, std::int64_t cols,
                      int element_bytes)
     : layout_(layout), element_bytes_(element_bytes) {
+  if (layout.step == 0) return;
   if (rows_are_denser(layout, rows, cols)) {
     std::swap(rows, cols);
     std::swap(layout_.row_stride, layout_.col_stride);
   }
   // Fetching wide gaps along with the data would cost more than it saves.
   const auto is_dense = [&](std::int64_t span, std::int64_t used) {
-    return span <= 2 * used + Prefetcher::line_bytes / element_bytes;
+    return span <= 2 * used + line_bytes / element_bytes;
   };
   Reach column;
   column.extend(rows, layout_.row_stride);
@@ -34,17 +36,26 @@ Lookahead::Lookahead(const Matrices& layout, std::int64_t rows, std::int64_t col
   matrices_adjoin_ = !layout.indirect && layout.step > 0 && is_dense(layout.step, rows * cols);
 }
 
-Prefetcher::Stream Lookahead::start(const void* data, std::int64_t count,
-                                    std::int64_t ticks) const {
-  if (pieces_ == 0 || count == 0 || layout_.step == 0) return {};
-  if (pieces_ == 1 && (matrices_adjoin_ || count == 1)) {
+Fetch Lookahead::start(const void* data, std::int64_t count, std::int64_t turns) {
+  if (pieces_ == 0 || count == 0) return {};
+  if (pieces_ == 1 && !is_scattered(count)) {
     const std::int64_t bytes = (count - 1) * layout_.step * element_bytes_ + piece_size_;
-    return {address(data, 0), static_cast<std::uintptr_t>(ceil_div(bytes, ticks))};
+    return {address(data, 0), static_cast<std::uintptr_t>(ceil_div(bytes, turns))};
+  }
+  if (pieces_ == 1 && turns >= count) {
+    starts_.resize(count);
+    std::uintptr_t lead = 0;
+    for (std::int64_t index = 0; index < count; ++index) {
+      const std::uintptr_t start = address(data, index);
+      starts_[index] = start - start % line_bytes;
+      lead = std::max(lead, start % line_bytes);
+    }
+    return {0, ceil_div(lead + piece_size_, turns / count), starts_.data()};
   }
   for (std::int64_t index = 0; index < count; ++index) {
     std::uintptr_t piece = address(data, index);
     for (std::int64_t i = 0; i < pieces_; ++i, piece += piece_stride_) {
-      Prefetcher::fetch(piece, piece_size_ + piece % Prefetcher::line_bytes);
+      prefetch(piece, piece_size_ + piece % line_bytes);
     }
   }
   return {};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "cpu/kernels/kernels.hpp"
 
@@ -12,10 +13,14 @@ class Lookahead {
  public:
   Lookahead(const Matrices& layout, std::int64_t rows, std::int64_t cols, int element_bytes);
 
-  /// A stream that covers `count` matrices in `ticks` ticks. If they do not lie in one piece, they
-  /// are fetched right now and the stream is empty.
-  [[nodiscard]] Prefetcher::Stream start(const void* data, std::int64_t count,
-                                         std::int64_t ticks) const;
+  /// Whether `count` matrices are fetched one by one, each whole.
+  [[nodiscard]] bool is_scattered(std::int64_t count) const {
+    return pieces_ == 1 && !matrices_adjoin_ && count > 1;
+  }
+
+  /// A fetch that covers `count` matrices in `turns` turns, and is valid until the next call. What
+  /// lies in more pieces than that is fetched right now instead.
+  [[nodiscard]] Fetch start(const void* data, std::int64_t count, std::int64_t turns);
 
  private:
   [[nodiscard]] std::uintptr_t address(const void* data, std::int64_t index) const;
@@ -28,6 +33,7 @@ class Lookahead {
   std::int64_t piece_size_ = 0;
   std::int64_t piece_stride_ = 0;
   bool matrices_adjoin_ = false;
+  std::vector<std::uintptr_t> starts_;
 };
 
 }  // namespace cliffless::cpu

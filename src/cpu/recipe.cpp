@@ -252,7 +252,7 @@ Recipe::Recipe(const Kernels& kernels, Type type, Type c_type, const Job& job,
 }
 
 void Recipe::run(const std::array<const void*, 3>& operands, std::int64_t count, char* scratch,
-                 Prefetcher* prefetcher) {
+                 Traffic* traffic) {
   const auto address = [&](const Place& place) -> const void* {
     return place.home == Place::scratch ? scratch + place.offset : operands[place.home];
   };
@@ -261,7 +261,7 @@ void Recipe::run(const std::array<const void*, 3>& operands, std::int64_t count,
     step.job.a.data = address(step.a);
     step.job.b.data = address(step.b);
     step.job.c.data = address(step.c);
-    step.job.prefetcher = prefetcher;
+    step.job.traffic = traffic;
     step.kernel(step.job);
   }
 }

@@ -45,7 +45,7 @@ class Recipe {
 
   /// `operands` are the `data` of a, b and c for this group. Each thread needs its own copy.
   void run(const std::array<const void*, 3>& operands, std::int64_t count, char* scratch,
-           Prefetcher* prefetcher);
+           Traffic* traffic);
 
   [[nodiscard]] std::int64_t scratch_bytes() const { return scratch_bytes_; }
   [[nodiscard]] double cycles_per_product() const { return cycles_; }  ///< an estimate

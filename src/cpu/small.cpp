@@ -2,13 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-
 #include "cpu/groups.hpp"
 #include "cpu/instruction_set.hpp"
-#include "cpu/lookahead.hpp"
+#include "cpu/layout.hpp"
 #include "cpu/parallel.hpp"
+#include "cpu/pipeline.hpp"
 #include "cpu/scratch.hpp"
 
 namespace cliffless::cpu {
@@ -26,6 +24,13 @@ SmallGemm::SmallGemm(const GemmProblem& problem, const InstructionSet& set, int 
   const std::int64_t elements = (problem.m + problem.n) * problem.k + problem.m * problem.n;
   const double bytes = products * static_cast<double>(elements * size_of(problem.type));
   prefetches_ = problem.k > 0 && bytes > cached_bytes_per_thread * threads_;
+
+  // Streamed results leave the cache, so the batch must be well past a core's share of its last
+  // level.
+  constexpr double streamed_bytes_per_thread = 16 << 20;
+  streams_ = prefetches_ && bytes > streamed_bytes_per_thread * threads_ &&
+             set.finish_writes != nullptr && problem.beta.is(0) &&
+             is_gapless(group_.c, problem.m, problem.n);
 }
 
 void SmallGemm::run() const {
@@ -38,37 +43,21 @@ void SmallGemm::run_range(std::int64_t begin, std::int64_t end) const {
   Scratch memory;
   char* scratch = memory.reserve(recipe_.scratch_bytes());
   GroupWalker walker(problem_, group_.count, begin, end);
-  if (!prefetches_) {
-    for (Group group = walker.next(); group.count > 0; group = walker.next()) {
-      recipe.run(group.data, group.count, scratch, nullptr);
-    }
+  if (prefetches_) {
+    Pipeline(set_, group_, size_of(problem_.type), streams_).run(recipe, walker, scratch);
     return;
   }
-
-  const int bytes = size_of(problem_.type);
-  const std::array lookaheads = {Lookahead(group_.a, group_.m, group_.k, bytes),
-                                 Lookahead(group_.b, group_.k, group_.n, bytes),
-                                 Lookahead(group_.c, group_.m, group_.n, bytes)};
-  // How often a group's kernels tick is learnt from the groups before it.
-  std::int64_t ticks = 0;
-  for (Group group = walker.next(); group.count > 0;) {
-    const Group upcoming = walker.next();
-    Prefetcher prefetcher;
-    for (int x = 0; x < 3 && ticks > 0; ++x) {
-      prefetcher.streams[x] = lookaheads[x].start(upcoming.data[x], upcoming.count, ticks);
-    }
-    recipe.run(group.data, group.count, scratch, &prefetcher);
-    ticks = std::max(ticks, prefetcher.ticks);
-    group = upcoming;
+  for (Group group = walker.next(); group.count > 0; group = walker.next()) {
+    recipe.run(group.data, group.count, scratch, nullptr);
   }
 }
 
 Plan SmallGemm::plan() const {
   return {
       "cpu-small",
-      fmt::format("a product fits in a core's cache; {} {}, group: {}, copies: {}, threads: {}{}",
+      fmt::format("a product fits in a core's cache; {} {}, group: {}, copies: {}, threads: {}{}{}",
                   set_.name, recipe_.method(), group_.count, recipe_.copies(), threads_,
-                  prefetches_ ? ", prefetching" : "")};
+                  prefetches_ ? ", prefetching" : "", streams_ ? ", streaming c" : "")};
 }
 
 }  // namespace cliffless::cpu

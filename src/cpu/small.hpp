@@ -28,6 +28,7 @@ class SmallGemm {
   Recipe recipe_;
   int threads_;
   bool prefetches_;
+  bool streams_;  ///< c goes through an Outbox
 };
 
 }  // namespace cliffless::cpu

@@ -22,7 +22,18 @@ void store_leading(T* to, typename S::Vector values, int count) {
   copy_few<S::lanes / 2>(to, all, count);
 }
 
-struct Floats {
+struct Streaming {
+  static void stream_line(char* to, const char* from) {
+    for (int half = 0; half < 2; ++half) {
+      _mm256_stream_si256(reinterpret_cast<__m256i*>(to) + half,
+                          _mm256_load_si256(reinterpret_cast<const __m256i*>(from) + half));
+    }
+  }
+
+  static void fence() { _mm_sfence(); }
+};
+
+struct Floats : Streaming {
   using Real = float;
   using Vector [[gnu::vector_size(32)]] = float;
   using Indices [[gnu::vector_size(32)]] = std::int32_t;
@@ -85,7 +96,7 @@ struct Floats {
   }
 };
 
-struct Doubles {
+struct Doubles : Streaming {
   using Real = double;
   using Vector [[gnu::vector_size(32)]] = double;
   using Indices [[gnu::vector_size(32)]] = std::int64_t;

@@ -8,12 +8,65 @@
 namespace cliffless::cpu {
 namespace {
 
-struct Floats {
+struct Streaming {
+  static void stream_line(char* to, const char* from) {
+    _mm512_stream_si512(reinterpret_cast<__m512i*>(to), _mm512_load_si512(from));
+  }
+
+  static void fence() { _mm_sfence(); }
+};
+
+struct FourFloats : Streaming {
+  using Real = float;
+  using Vector [[gnu::vector_size(16)]] = float;
+  using Mask = __mmask8;
+  static constexpr int lanes = 4;
+  static constexpr int registers = 32;
+
+  static Mask first(int count) { return static_cast<Mask>((1U << count) - 1); }
+  static Vector multiply_add(Vector x, Vector y, Vector z) { return _mm_fmadd_ps(x, y, z); }
+  static Vector load(const float* from, Mask mask) { return _mm_maskz_loadu_ps(mask, from); }
+  static void store(float* to, Vector values, Mask mask) { _mm_mask_storeu_ps(to, mask, values); }
+};
+
+struct EightFloats : Streaming {
+  using Real = float;
+  using Vector [[gnu::vector_size(32)]] = float;
+  using Mask = __mmask8;
+  using Narrower = FourFloats;
+  static constexpr int lanes = 8;
+  static constexpr int registers = 32;
+
+  static Mask first(int count) { return static_cast<Mask>((1U << count) - 1); }
+  static Vector multiply_add(Vector x, Vector y, Vector z) { return _mm256_fmadd_ps(x, y, z); }
+  static Vector load(const float* from, Mask mask) { return _mm256_maskz_loadu_ps(mask, from); }
+  static void store(float* to, Vector values, Mask mask) {
+    _mm256_mask_storeu_ps(to, mask, values);
+  }
+};
+
+struct FourDoubles : Streaming {
+  using Real = double;
+  using Vector [[gnu::vector_size(32)]] = double;
+  using Mask = __mmask8;
+  static constexpr int lanes = 4;
+  static constexpr int registers = 32;
+
+  static Mask first(int count) { return static_cast<Mask>((1U << count) - 1); }
+  static Vector multiply_add(Vector x, Vector y, Vector z) { return _mm256_fmadd_pd(x, y, z); }
+  static Vector load(const double* from, Mask mask) { return _mm256_maskz_loadu_pd(mask, from); }
+  static void store(double* to, Vector values, Mask mask) {
+    _mm256_mask_storeu_pd(to, mask, values);
+  }
+};
+
+struct Floats : Streaming {
   using Real = float;
   using Vector [[gnu::vector_size(64)]] = float;
   using Indices [[gnu::vector_size(64)]] = std::int32_t;
   using Words [[gnu::vector_size(64)]] = std::uint32_t;
   using Mask = __mmask16;
+  using Narrower = EightFloats;
   static constexpr int lanes = 16;
   static constexpr int registers = 32;
   static constexpr Mask all = 0xffff;
@@ -53,11 +106,12 @@ struct Floats {
   }
 };
 
-struct Doubles {
+struct Doubles : Streaming {
   using Real = double;
   using Vector [[gnu::vector_size(64)]] = double;
   using Indices [[gnu::vector_size(64)]] = std::int64_t;
   using Mask = __mmask8;
+  using Narrower = FourDoubles;
   static constexpr int lanes = 8;
   static constexpr int registers = 32;
 

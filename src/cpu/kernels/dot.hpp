@@ -39,7 +39,7 @@ class DotTile {
       Real* c = job.c.at<Real>(product);
       for (std::int64_t i = region.row; i < region.row_end; i += Rows) {
         for (std::int64_t j = region.col; j < region.col_end; j += Cols) {
-          if (job.prefetcher != nullptr) job.prefetcher->tick();
+          tick<S>(job);
           Sums sums;
           multiply(sums, job, a + i * job.a.row_stride, b + j * job.b.col_stride);
           store(sums, job, alpha, c + i + j * job.c.col_stride,

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "cliffless/types.hpp"
+#include "cpu/kernels/traffic.hpp"
 
 namespace cliffless::cpu {
 
@@ -30,37 +31,6 @@ struct Matrices {
   }
 };
 
-/// Fetches the next products' memory a little at a time. All at once would fill the core's queue
-/// of cache misses, and stall the arithmetic that it is meant to overlap.
-struct Prefetcher {
-  static constexpr int line_bytes = 64;
-
-  struct Stream {
-    std::uintptr_t next = 0;
-    std::uintptr_t bytes_per_tick = 0;
-  };
-
-  Stream streams[3];
-  std::int64_t ticks = 0;
-
-  [[gnu::always_inline]] static void fetch(std::uintptr_t begin, std::uintptr_t bytes) {
-    for (std::uintptr_t offset = 0; offset < bytes; offset += line_bytes) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any object
-      __builtin_prefetch(reinterpret_cast<const void*>(begin + offset), 0, 2);
-    }
-  }
-
-  /// Kernels call this at even intervals.
-  [[gnu::always_inline]] void tick() {
-    ++ticks;
-#pragma GCC unroll 3
-    for (Stream& stream : streams) {
-      fetch(stream.next, stream.bytes_per_tick);
-      stream.next += stream.bytes_per_tick;
-    }
-  }
-};
-
 /// `count` times c (m×n) = alpha · a (m×k) · b (k×n) + beta · c. The kernels that only move data
 /// have no b and no k. With beta = 0, c is not read.
 struct Job {
@@ -71,14 +41,22 @@ struct Job {
   Matrices a = {}, b = {}, c = {};
   double alpha = 1;
   double beta = 0;
-  int products_per_vector = 1;       ///< for the shuffle kernel
-  Prefetcher* prefetcher = nullptr;  ///< null for data that is likely in cache
+  int products_per_vector = 1;  ///< for the shuffle kernel
+  Traffic* traffic = nullptr;   ///< null for data that is likely in cache
 };
+
+template <class S>
+[[gnu::always_inline]] inline void tick(const Job& job) {
+  if (job.traffic != nullptr) job.traffic->tick<S>();
+}
 
 using Kernel = void (*)(const Job&);
 
 /// The most rows, and columns, of c that the dot kernel works on at once.
 inline constexpr int max_dot_side = 4;
+
+/// The most columns of a that the outer-product kernel keeps in registers.
+inline constexpr int max_resident_depth = 8;
 
 /// The kernels for one element type. They compute in its accumulator type, called Real, and only
 /// `widen` and `narrow` see another. The header of each says which layouts it takes.
@@ -96,6 +74,9 @@ struct Kernels {
 struct InstructionSet {
   std::string_view name;
   Kernels f32, f64, f16, bf16;
+  /// Streams out the lines that the ticks have left. Null where there are no streaming stores.
+  void (*finish_writes)(Drain&) = nullptr;
+  void (*fence_writes)() = nullptr;  ///< orders streamed lines before later stores
 };
 
 extern const InstructionSet generic;

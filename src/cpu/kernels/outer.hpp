@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "cpu/kernels/kernels.hpp"
+#include "cpu/kernels/resident.hpp"
 #include "cpu/kernels/simd.hpp"
 
 namespace cliffless::cpu {
@@ -93,8 +94,8 @@ class OuterTile {
     std::int64_t remaining = job.k;
     do {
       std::int64_t steps = remaining;
-      if (job.prefetcher != nullptr) {
-        job.prefetcher->tick();
+      if (job.traffic != nullptr) {
+        job.traffic->tick<S>();
         if (steps >= 2 * steps_per_tick) steps = steps_per_tick;
       }
       remaining -= steps;
@@ -156,6 +157,17 @@ void outer_panel(const Job& job, std::int64_t row) {
   by_width[width - 1](job, {row, wider * (width + 1), tiles - wider});
 }
 
+/// Takes the narrowest vector that holds a column. A wider one, even masked, would more often
+/// straddle two cache lines, or overlap a store that it has to wait for.
+template <class S>
+void outer_short(const Job& job) {
+  if constexpr (requires { typename S::Narrower; }) {
+    if (job.m <= S::Narrower::lanes) return outer_short<typename S::Narrower>(job);
+  }
+  if (job.k <= max_resident_depth) return resident<S>(job);
+  outer_panel<S, MaskedColumn<S>>(job, 0);
+}
+
 template <class S>
 void outer(const Job& job) {
   constexpr int max_vectors = S::registers / 8;
@@ -163,7 +175,9 @@ void outer(const Job& job) {
     return std::array{&outer_panel<S, OverlappedColumn<S, Vectors + 1>>...};
   }(std::make_integer_sequence<int, max_vectors>{});
 
-  if (job.m < S::lanes) return outer_panel<S, MaskedColumn<S>>(job, 0);
+  if (job.m < S::lanes || (job.m == S::lanes && job.k <= max_resident_depth)) {
+    return outer_short<S>(job);
+  }
   for (std::int64_t row = 0; row < job.m;) {
     const std::int64_t remaining = (job.m - row + S::lanes - 1) / S::lanes;
     // The last two panels share their rows, so the last has a vector to overlap.

@@ -68,7 +68,7 @@ template <class S>
 
   Vector old = reads_c ? S::load(c(begin), stored) : Vector{};
   for (std::int64_t product = begin; product < end; product += together) {
-    if (job.prefetcher != nullptr) job.prefetcher->tick();
+    tick<S>(job);
     const Real* a = job.a.at<Real>(product);
     const Real* b = job.b.at<Real>(product);
     const Vector a_low = S::load(a, a_window.low);

@@ -8,6 +8,9 @@
 //   store(to, vector[, mask])   a lane that is not loaded is zero
 //   multiply_add(x, y, z)
 //   Indices, select(x, y, i)  optional: lane l becomes lane i[l] of x and y laid end to end
+//   Narrower                  optional: a struct with half the lanes and only masked access
+//   stream_line(to, from)     optional: copies a cache line to memory, past the cache;
+//   fence()                     such copies are ordered before later stores only by this
 #pragma once
 
 #include <cstdint>

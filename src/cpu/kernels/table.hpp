@@ -13,6 +13,11 @@
 
 namespace cliffless::cpu {
 
+template <class S>
+void finish_writes(Drain& drain) {
+  drain.advance_to<S>(drain.bytes);
+}
+
 template <class S, class Element>
 consteval Kernels make_kernels() {
   using Real = S::Real;
@@ -30,11 +35,16 @@ consteval Kernels make_kernels() {
 /// Runs while compiling: at start-up, the processor may not have the instructions.
 template <class Floats, class Doubles>
 consteval InstructionSet make_instruction_set(std::string_view name) {
-  return {.name = name,
-          .f32 = make_kernels<Floats, float>(),
-          .f64 = make_kernels<Doubles, double>(),
-          .f16 = make_kernels<Floats, Half>(),
-          .bf16 = make_kernels<Floats, BFloat16>()};
+  InstructionSet set{.name = name,
+                     .f32 = make_kernels<Floats, float>(),
+                     .f64 = make_kernels<Doubles, double>(),
+                     .f16 = make_kernels<Floats, Half>(),
+                     .bf16 = make_kernels<Floats, BFloat16>()};
+  if constexpr (requires { Floats::fence(); }) {
+    set.finish_writes = finish_writes<Floats>;
+    set.fence_writes = Floats::fence;
+  }
+  return set;
 }
 
 }  // namespace cliffless::cpu

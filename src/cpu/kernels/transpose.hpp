@@ -64,7 +64,7 @@ template <class S, int Rows, int Cols>
       const Real* a = job.a.at<Real>(product) + i * row_stride;
       Real* c = job.c.at<Real>(product) + i;
       for (std::int64_t j = 0; j < n; j += Cols) {
-        if (job.prefetcher != nullptr && filled >= 4) job.prefetcher->tick();
+        if (filled >= 4) tick<S>(job);
         if (Cols == S::lanes && j + Cols <= n) {
           move_block(a + j, c + j * col_stride, Cols);
         } else {
