@@ -48,7 +48,9 @@ inline double transpose(const Job& job, int lanes) {
   const int cols = block(job.n);
   const double shuffles =
       static_cast<double>(rows * cols * std::countr_zero(unsigned(rows))) / lanes;
-  return vectors(job.m, rows) * vectors(job.n, cols) * (shuffles + rows + 4);
+  const std::int64_t ragged = job.n % cols;
+  const double across = vectors(job.n, cols) - (ragged > 0 && ragged <= cols / 4 ? 0.5 : 0);
+  return vectors(job.m, rows) * across * (shuffles + rows + 4);
 }
 
 inline double convert(const Job& job, int lanes) {

@@ -7,10 +7,7 @@
 namespace cliffless::cpu {
 namespace {
 
-/// Enough products to hide the cost of a call, and few enough to stay in the first-level cache
-/// together with their copies.
 std::int64_t ideal_group_size(const GemmProblem& problem) {
-  constexpr std::int64_t group_bytes = 16384;
   const std::int64_t elements = (problem.m + problem.n) * problem.k + problem.m * problem.n;
   return std::max<std::int64_t>(group_bytes / (elements * size_of(accumulator_of(problem.type))),
                                 1);

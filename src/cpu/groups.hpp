@@ -9,6 +9,10 @@
 
 namespace cliffless::cpu {
 
+/// Enough products to hide the cost of a call, and few enough to stay in the first-level cache
+/// together with their copies and the next group. Only a single product may be larger.
+inline constexpr std::int64_t group_bytes = 16384;
+
 struct Group {
   std::int64_t count = 0;
   std::array<const void*, 3> data = {};  ///< Matrices::data of a, b and c

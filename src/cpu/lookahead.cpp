@@ -55,7 +55,7 @@ Fetch Lookahead::start(const void* data, std::int64_t count, std::int64_t turns)
   for (std::int64_t index = 0; index < count; ++index) {
     std::uintptr_t piece = address(data, index);
     for (std::int64_t i = 0; i < pieces_; ++i, piece += piece_stride_) {
-      prefetch(piece, piece_size_ + piece % line_bytes);
+      prefetch<Cache::second_level>(piece, piece_size_ + piece % line_bytes);
     }
   }
   return {};

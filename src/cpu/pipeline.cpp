@@ -13,12 +13,12 @@ Pipeline::Pipeline(const InstructionSet& set, const Job& layout, int element_byt
                   Lookahead(layout.b, layout.k, layout.n, element_bytes),
                   Lookahead(layout.c, layout.m, layout.n, element_bytes)},
       c_bytes_(layout.m * layout.n * element_bytes),
+      product_bytes_((layout.m + layout.n) * layout.k * element_bytes + c_bytes_),
       is_scattered_(std::ranges::any_of(
           lookaheads_, [&](const Lookahead& x) { return x.is_scattered(layout.count); })) {
   // A turn has to move enough to pay for its own upkeep.
   constexpr std::int64_t min_turn_bytes = 768;
-  const std::int64_t product_bytes = (layout.m + layout.n) * layout.k * element_bytes + c_bytes_;
-  max_turns_ = ceil_div(layout.count * product_bytes, min_turn_bytes);
+  max_turns_ = ceil_div(layout.count * product_bytes_, min_turn_bytes);
   if (streams) outbox_.emplace(layout.count * c_bytes_);
 }
 
@@ -48,7 +48,9 @@ Traffic Pipeline::plan_traffic(const Group& upcoming, const Drain& drain) {
   const auto ticks_per_turn = static_cast<std::int64_t>(std::bit_ceil(surplus + 1));
   const std::int64_t turns = ceil_div(ticks_, ticks_per_turn);
 
-  Traffic traffic{.idle_mask = ticks_per_turn - 1, .drain = drain};
+  Traffic traffic{.idle_mask = ticks_per_turn - 1,
+                  .fits_first_level = product_bytes_ <= group_bytes,
+                  .drain = drain};
   traffic.drain.bytes_per_turn = ceil_div(drain.bytes, turns);
   for (int x = 0; x < (outbox_ ? 2 : 3); ++x) {
     traffic.fetches[x] = lookaheads_[x].start(upcoming.data[x], upcoming.count, turns);

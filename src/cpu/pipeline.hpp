@@ -28,6 +28,7 @@ class Pipeline {
   std::array<Lookahead, 3> lookaheads_;
   std::optional<Outbox> outbox_;
   std::int64_t c_bytes_;  ///< of one matrix
+  std::int64_t product_bytes_;
   std::int64_t max_turns_;
   bool is_scattered_;
   std::int64_t ticks_ = 1;  ///< in a group, as learnt from the groups so far

@@ -28,6 +28,13 @@ struct Slot {
     return result;
   }
 
+  [[nodiscard]] Slot row_range(std::int64_t first, std::int64_t count) const {
+    Slot result = *this;
+    result.layout.offset += first * layout.row_stride;
+    result.rows = count;
+    return result;
+  }
+
   [[nodiscard]] bool has_contiguous_columns() const { return rows == 1 || layout.row_stride == 1; }
   [[nodiscard]] bool is_broadcast() const { return layout.step == 0; }
 
@@ -99,6 +106,25 @@ class Recipe::Writer {
     deliver(result, product.c);
   }
 
+  /// One row past the last whole vector would cost as much as a vector of them. So it is a product
+  /// of its own, whose vectors run along whichever way b is contiguous.
+  void outer_and_edge(const Product& product) {
+    const std::int64_t body = product.c.rows - 1;
+    if (body == 0 || body % kernels_.lanes != 0) return refuse();
+    const Slot a = as_real(product.a);
+    const Slot b = as_real(product.b);
+    const Slot result = result_for(product.c, product.c.has_contiguous_columns());
+    outer({a.row_range(0, body), b, result.row_range(0, body)});
+    const Product rest{a.row_range(body, 1), b, result.row_range(body, 1)};
+    if (b.has_contiguous_columns()) {
+      dot(rest);
+    } else {
+      outer(rest.transposed());
+    }
+    deliver(result, product.c);
+    recipe_.method_ = "outer products and an edge";
+  }
+
   void shuffle(const Product& product) {
     recipe_.method_ = "shuffles";
     const std::int64_t lanes = kernels_.lanes;
@@ -112,15 +138,19 @@ class Recipe::Writer {
     job.products_per_vector =
         static_cast<int>(std::min({results_touch && outputs < lanes ? lanes / outputs : 1,
                                    a.matrices_within(2 * lanes), b.matrices_within(2 * lanes)}));
-    if (kernels_.shuffle == nullptr || job.products_per_vector == 0) {
-      recipe_.cycles_ = std::numeric_limits<double>::infinity();
-      return;
-    }
+    if (kernels_.shuffle == nullptr || job.products_per_vector == 0) return refuse();
     add(kernels_.shuffle, cost::shuffle, job, a, b, result);
     deliver(result, product.c);
   }
 
  private:
+  void refuse() { recipe_.cycles_ = std::numeric_limits<double>::infinity(); }
+
+  /// Scratch memory holds nothing to add to.
+  [[nodiscard]] double beta_for(const Slot& c) const {
+    return c.place.home == Place::c ? job_.beta : 0;
+  }
+
   void add(Kernel kernel, double (*cycles)(const Job&, int), const Job& job, const Slot& a,
            const Slot& b, const Slot& c) {
     constexpr double call_cycles = 40;
@@ -196,17 +226,18 @@ class Recipe::Writer {
             .b = b.layout,
             .c = result.layout,
             .alpha = job_.alpha,
-            .beta = result.place.home == Place::c ? job_.beta : 0};
+            .beta = beta_for(result)};
   }
 
   void deliver(const Slot& result, const Slot& c) {
-    if (result.place.home == Place::c) return;
+    if (result.place == c.place) return;
+    const double beta = beta_for(c);
     if (!c.is_row_major()) {
-      convert(result, c, 1, job_.beta);
-    } else if (c.is_real && job_.beta == 0 && c.cols >= kernels_.lanes) {
+      convert(result, c, 1, beta);
+    } else if (c.is_real && beta == 0 && c.cols >= kernels_.lanes) {
       transpose(result.transposed(), c.transposed());
     } else {
-      convert(transpose(result.transposed()).transposed(), c, 1, job_.beta);
+      convert(transpose(result.transposed()).transposed(), c, 1, beta);
     }
   }
 
@@ -238,10 +269,15 @@ Recipe::Recipe(const Kernels& kernels, Type type, Type c_type, const Job& job,
   };
   const Product flipped = given.transposed();
   Candidate best{&Writer::outer, &given};
+  // An edge saves a small part of the cycles, and takes the longest to plan.
+  const bool tries_edges = least * static_cast<double>(products) > 20 * planning_cycles;
   for (const Candidate candidate : {Candidate{&Writer::outer, &flipped},
+                                    {&Writer::outer_and_edge, &given},
+                                    {&Writer::outer_and_edge, &flipped},
                                     {&Writer::dot, &given},
                                     {&Writer::dot, &flipped},
                                     {&Writer::shuffle, &given}}) {
+    if (candidate.method == &Writer::outer_and_edge && !tries_edges) continue;
     const double cycles = writer.write(candidate.method, *candidate.product);
     if (cycles < least) {
       least = cycles;
@@ -249,6 +285,11 @@ Recipe::Recipe(const Kernels& kernels, Type type, Type c_type, const Job& job,
     }
   }
   writer.write(best.method, *best.product);
+}
+
+int Recipe::copies() const {
+  const auto only_moves = [](const Step& step) { return step.job.k == 0; };
+  return static_cast<int>(std::ranges::count_if(std::span(steps_).first(step_count_), only_moves));
 }
 
 void Recipe::run(const std::array<const void*, 3>& operands, std::int64_t count, char* scratch,

@@ -24,6 +24,8 @@ struct Place {
 
   Home home = scratch;
   std::int64_t offset = 0;  ///< in bytes, within the scratch memory
+
+  bool operator==(const Place&) const = default;
 };
 
 /// One call of a kernel, complete but for the count and the addresses.
@@ -50,13 +52,13 @@ class Recipe {
   [[nodiscard]] std::int64_t scratch_bytes() const { return scratch_bytes_; }
   [[nodiscard]] double cycles_per_product() const { return cycles_; }  ///< an estimate
   [[nodiscard]] std::string_view method() const { return method_; }
-  [[nodiscard]] int copies() const { return step_count_ - 1; }
+  [[nodiscard]] int copies() const;
 
  private:
   class Writer;
 
-  // Two to prepare each of a and b, one to multiply, and two to deliver c.
-  std::array<Step, 7> steps_;
+  // Two to widen a and b, two for the body, four for an edge, and two to deliver c.
+  std::array<Step, 10> steps_;
   int step_count_ = 0;
   std::int64_t scratch_bytes_ = 0;
   double cycles_ = 0;

@@ -22,14 +22,15 @@ SmallGemm::SmallGemm(const GemmProblem& problem, const InstructionSet& set, int 
 
   constexpr double cached_bytes_per_thread = 1 << 20;
   const std::int64_t elements = (problem.m + problem.n) * problem.k + problem.m * problem.n;
-  const double bytes = products * static_cast<double>(elements * size_of(problem.type));
+  const std::int64_t product_bytes = elements * size_of(problem.type);
+  const double bytes = products * static_cast<double>(product_bytes);
   prefetches_ = problem.k > 0 && bytes > cached_bytes_per_thread * threads_;
 
   // Streamed results leave the cache, so the batch must be well past a core's share of its last
-  // level.
+  // level. A product larger than a group would push the waiting results out of the first level.
   constexpr double streamed_bytes_per_thread = 16 << 20;
-  streams_ = prefetches_ && bytes > streamed_bytes_per_thread * threads_ &&
-             set.finish_writes != nullptr && problem.beta.is(0) &&
+  streams_ = prefetches_ && set.finish_writes != nullptr && problem.beta.is(0) &&
+             bytes > streamed_bytes_per_thread * threads_ && product_bytes <= group_bytes &&
              is_gapless(group_.c, problem.m, problem.n);
 }
 

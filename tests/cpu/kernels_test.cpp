@@ -88,6 +88,42 @@ void check(const Context& context, Dice& dice, const Shape& shape) {
   }
 }
 
+/// Sums two outer products into a dense c that starts and ends inside a cache line, in runs that
+/// have one element between them. b is broadcast, which spares memory.
+template <class T>
+void check_streamed(int threads, std::int64_t m, std::int64_t n, std::int64_t runs) {
+  constexpr std::int64_t k = 2;
+  const std::int64_t bytes = std::int64_t{17 << 20} * threads;
+  const std::int64_t count = bytes / ((m * k + k * n + m * n) * std::int64_t{sizeof(T)} * runs) + 1;
+  const std::int64_t run_stride = count * m * n + 1;
+  std::vector<T> a(runs * count * m * k);
+  for (std::size_t i = 0; i < a.size(); ++i) a[i] = T(float(i % 23));
+  const std::vector<T> b(k * n, T(1.0F));
+  std::vector<T> c(runs * run_stride + 1, T(-1.0F));
+
+  const Context context = Context::cpu({.threads = threads});
+  const auto a_view =
+      strided(a.data(), m, k, 1, m).batched(count, m * k).batched(runs, count * m * k);
+  const auto b_view = strided(b.data(), k, n, 1, k).batched(count, 0).batched(runs, 0);
+  const auto c_view = strided(&c[1], m, n, 1, m).batched(count, m * n).batched(runs, run_stride);
+  const std::string reason = plan_gemm(context, a_view, b_view, c_view).reason;
+  EXPECT_NE(reason.find("streaming") == reason.npos, reason.find("generic") == reason.npos)
+      << reason;
+  gemm(context, a_view, b_view, c_view);
+
+  const T* result = c.data();
+  for (std::int64_t p = 0; p < runs * count; ++p) {
+    if (p % count == 0) {
+      ASSERT_EQ(value_of(*result++), -1);
+    }
+    for (std::int64_t i = 0; i < m * n; ++i) {
+      const T* row = &a[p * m * k + i % m];
+      ASSERT_EQ(value_of(*result++), value_of(row[0]) + value_of(row[m])) << p << ": " << reason;
+    }
+  }
+  EXPECT_EQ(value_of(c.back()), -1);
+}
+
 class CpuKernels : public testing::TestWithParam<const char*> {
  protected:
   void SetUp() override { setenv("CLIFFLESS_CPU_ISA", GetParam(), 1); }
@@ -126,6 +162,22 @@ TEST_P(CpuKernels, SmallProducts) {
 TEST_P(CpuKernels, BatchesThatArePrefetched) {
   for (const std::int64_t side : {2, 7, 40}) {
     check_all_types({side, side + 1, side, {100'000 / (side * side), 3}});
+  }
+}
+
+TEST_P(CpuKernels, BatchesThatAreStreamed) {
+  check_streamed<float>(1, 1, 1, 1'021);
+  check_streamed<double>(3, 7, 5, 2);
+  check_streamed<Half>(1, 3, 3, 5);
+  check_streamed<float>(1, 33, 19, 3);
+}
+
+TEST_P(CpuKernels, OneRowOrColumnPastWholeVectors) {
+  for (int i = 0; i < 30 && !HasFailure(); ++i) {
+    const std::int64_t ragged = 16 * between(1, 3) + 1;
+    const std::int64_t other = between(12, 40);
+    const bool tall = i % 2 == 0;
+    check_all_types({tall ? ragged : other, tall ? other : ragged, between(16, 40), {20, 2}});
   }
 }
 

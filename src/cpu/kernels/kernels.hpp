@@ -21,13 +21,14 @@ struct Matrices {
   std::int64_t row_stride = 0;
   std::int64_t col_stride = 0;
   std::int64_t step = 0;
+  std::int64_t offset = 0;  ///< of the part of each matrix that is meant
 
   template <class T>
   [[nodiscard, gnu::always_inline]] T* at(std::int64_t index) const {
     if (indirect) [[unlikely]] {
-      return static_cast<T*>(static_cast<void* const*>(data)[index * step]);
+      return static_cast<T*>(static_cast<void* const*>(data)[index * step]) + offset;
     }
-    return static_cast<T*>(const_cast<void*>(data)) + index * step;
+    return static_cast<T*>(const_cast<void*>(data)) + offset + index * step;
   }
 };
 

@@ -9,11 +9,15 @@ namespace cliffless::cpu {
 
 inline constexpr int line_bytes = 64;
 
+/// How near a prefetch brings a line, as __builtin_prefetch counts.
+enum class Cache : std::uint8_t { second_level = 2, first_level = 3 };
+
 /// Always inlined, or g++ takes it for a function without effects and drops the call.
+template <Cache Level>
 [[gnu::always_inline]] inline void prefetch(std::uintptr_t begin, std::uintptr_t bytes) {
   for (std::uintptr_t offset = 0; offset < bytes; offset += line_bytes) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any object
-    __builtin_prefetch(reinterpret_cast<const void*>(begin + offset));
+    __builtin_prefetch(reinterpret_cast<const void*>(begin + offset), 0, static_cast<int>(Level));
   }
 }
 
@@ -48,6 +52,7 @@ struct Traffic {
   std::int64_t idle_mask = 0;  ///< a tick is a turn only if its number has none of these bits
 
   Fetch fetches[3] = {};
+  bool fits_first_level = true;
   Drain drain;
 
   // For the fetches that have `starts`.
@@ -61,10 +66,10 @@ struct Traffic {
   [[gnu::always_inline]] void tick() {
     if ((ticks++ & idle_mask) != 0) return;
     if (matrix < matrices && ticks > next_matrix_tick) start_matrix();
-#pragma GCC unroll 3
-    for (Fetch& fetch : fetches) {
-      prefetch(fetch.next, fetch.bytes_per_turn);
-      fetch.next += fetch.bytes_per_turn;
+    if (fits_first_level) {
+      fetch_into<Cache::first_level>();
+    } else {
+      fetch_into<Cache::second_level>();
     }
     if constexpr (requires { S::fence(); }) {
       if (drain.due >= drain.bytes) return;
@@ -74,6 +79,15 @@ struct Traffic {
   }
 
  private:
+  template <Cache Level>
+  [[gnu::always_inline]] void fetch_into() {
+#pragma GCC unroll 3
+    for (Fetch& fetch : fetches) {
+      prefetch<Level>(fetch.next, fetch.bytes_per_turn);
+      fetch.next += fetch.bytes_per_turn;
+    }
+  }
+
   [[gnu::always_inline]] void start_matrix() {
 #pragma GCC unroll 3
     for (Fetch& fetch : fetches) {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/simd.hpp"
@@ -34,13 +35,16 @@ template <class S, int Rows, int Cols>
 [[gnu::flatten]] void transpose_blocks(const Job& job) {
   using Real = S::Real;
   using Vector = S::Vector;
-  constexpr int filled = (Rows * Cols + S::lanes - 1) / S::lanes;
+  constexpr std::integral_constant<int, Cols> wide;
+  constexpr std::integral_constant<int, (Cols + 3) / 4> narrow;
   const std::int64_t m = job.m;
   const std::int64_t n = job.n;
   const std::int64_t row_stride = job.a.row_stride;
   const std::int64_t col_stride = job.c.col_stride;
 
-  const auto move_block = [&](const Real* a, Real* c, std::int64_t cols, auto... mask) {
+  const auto move_block = [&]<int Width>(std::integral_constant<int, Width>, const Real* a, Real* c,
+                                         std::int64_t cols, auto... mask) {
+    constexpr int filled = (Rows * Width + S::lanes - 1) / S::lanes;
     Vector vectors[Rows];
 #pragma GCC unroll 16
     for (int r = 0; r < Rows; ++r) {
@@ -64,11 +68,13 @@ template <class S, int Rows, int Cols>
       const Real* a = job.a.at<Real>(product) + i * row_stride;
       Real* c = job.c.at<Real>(product) + i;
       for (std::int64_t j = 0; j < n; j += Cols) {
-        if (filled >= 4) tick<S>(job);
+        if (Rows * Cols >= 4 * S::lanes) tick<S>(job);
         if (Cols == S::lanes && j + Cols <= n) {
-          move_block(a + j, c + j * col_stride, Cols);
+          move_block(wide, a + j, c + j * col_stride, Cols);
+        } else if (Cols == S::lanes && n - j <= narrow) {
+          move_block(narrow, a + j, c + j * col_stride, n - j, at_most<S>(n - j));
         } else {
-          move_block(a + j, c + j * col_stride, n - j, at_most<S>(n - j));
+          move_block(wide, a + j, c + j * col_stride, n - j, at_most<S>(n - j));
         }
       }
     }
