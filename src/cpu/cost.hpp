@@ -58,6 +58,7 @@ inline double convert(const Job& job, int lanes) {
   const auto n = static_cast<double>(job.n);
   if (job.a.row_stride != 1 || job.c.row_stride != 1) return n * (2 * m + 16);
   const bool one_run = job.n == 1 && job.a.step == job.m && job.c.step == job.m;
+  if (job.copies_gaps) return static_cast<double>(job.c.step) / lanes;
   return one_run ? m / lanes : n * (vectors(job.m, lanes) + 3);
 }
 

@@ -47,12 +47,17 @@ struct Slot {
     return has_contiguous_columns() && (cols == 1 || layout.col_stride == rows);
   }
 
+  /// The elements from a matrix's first to its last, or 0 if a stride is negative.
+  [[nodiscard]] std::int64_t span() const {
+    if (layout.row_stride < 0 || layout.col_stride < 0) return 0;
+    return (rows - 1) * layout.row_stride + (cols - 1) * layout.col_stride + 1;
+  }
+
   /// How many successive matrices lie within the `window` elements from the first one's start.
   [[nodiscard]] std::int64_t matrices_within(std::int64_t window) const {
-    const std::int64_t span = (rows - 1) * layout.row_stride + (cols - 1) * layout.col_stride + 1;
-    if (layout.row_stride < 0 || layout.col_stride < 0 || span > window) return 0;
+    if (span() == 0 || span() > window) return 0;
     if (layout.indirect || layout.step < 0) return 1;
-    return is_broadcast() ? window : (window - span) / layout.step + 1;
+    return is_broadcast() ? window : (window - span()) / layout.step + 1;
   }
 };
 
@@ -111,16 +116,20 @@ class Recipe::Writer {
   void outer_and_edge(const Product& product) {
     const std::int64_t body = product.c.rows - 1;
     if (body == 0 || body % kernels_.lanes != 0) return refuse();
+    // Gathering the row for dot products would cost what they save.
+    if (product.b.has_contiguous_columns() && !product.a.is_row_major()) return refuse();
     const Slot a = as_real(product.a);
     const Slot b = as_real(product.b);
     const Slot result = result_for(product.c, product.c.has_contiguous_columns());
     outer({a.row_range(0, body), b, result.row_range(0, body)});
     const Product rest{a.row_range(body, 1), b, result.row_range(body, 1)};
+    const int first = recipe_.step_count_;
     if (b.has_contiguous_columns()) {
       dot(rest);
     } else {
       outer(rest.transposed());
     }
+    for (int i = first; i < recipe_.step_count_; ++i) recipe_.steps_[i].ticks = false;
     deliver(result, product.c);
     recipe_.method_ = "outer products and an edge";
   }
@@ -204,13 +213,34 @@ class Recipe::Writer {
     return transpose(from, allocate(from, {.row_stride = 1, .col_stride = col_stride}, spare));
   }
 
+  [[nodiscard]] bool has_narrow_gaps(const Slot& x) const {
+    return x.span() > 0 && (x.rows == 1 || x.layout.row_stride < kernels_.lanes) &&
+           (x.cols == 1 || x.layout.col_stride < kernels_.lanes);
+  }
+
+  /// Widens x together with its padding, which takes whole vectors instead of one for each column.
+  Slot widen_with_gaps(const Slot& x) {
+    const std::int64_t gap = x.layout.step - x.span();
+    const bool one_run = !x.layout.indirect && gap >= 0 && gap < kernels_.lanes;
+    Slot to =
+        allocate({x.place, x.layout, one_run ? x.layout.step : x.span(), 1}, {.row_stride = 1});
+    Job job{.m = x.span(), .n = 1, .a = x.layout, .c = to.layout, .copies_gaps = one_run};
+    job.a.row_stride = 1;
+    add(kernels_.widen, cost::convert, job, x, {}, to);
+    to.layout.row_stride = x.layout.row_stride;
+    to.layout.col_stride = x.layout.col_stride;
+    return {to.place, to.layout, x.rows, x.cols};
+  }
+
   Slot as_real(const Slot& x) {
-    return x.is_real ? x : convert(x, allocate(x, dense_like(x.layout, x.rows, x.cols)));
+    if (x.is_real) return x;
+    if (has_narrow_gaps(x)) return widen_with_gaps(x);
+    return convert(x, allocate(x, dense_like(x.layout, x.rows, x.cols)));
   }
 
   Slot with_contiguous_columns(const Slot& x) {
     if (x.is_row_major() && rows_are_denser(x.layout, x.rows, x.cols)) return transpose(as_real(x));
-    if (x.is_real && x.has_contiguous_columns()) return x;
+    if (x.has_contiguous_columns() && (x.is_real || has_narrow_gaps(x))) return as_real(x);
     return convert(x, allocate_column_major(x));
   }
 
@@ -302,7 +332,7 @@ void Recipe::run(const std::array<const void*, 3>& operands, std::int64_t count,
     step.job.a.data = address(step.a);
     step.job.b.data = address(step.b);
     step.job.c.data = address(step.c);
-    step.job.traffic = traffic;
+    step.job.traffic = step.ticks ? traffic : nullptr;
     step.kernel(step.job);
   }
 }

@@ -33,7 +33,8 @@ struct Step {
   Kernel kernel;
   Job job;
   Place a, b, c;
-  bool once;  ///< it prepares a broadcast operand, so one matrix serves all products
+  bool once;          ///< it prepares a broadcast operand, so one matrix serves all products
+  bool ticks = true;  ///< false if its ticks would come much faster than the other steps'
 };
 
 /// The steps that compute a group of products. Each runs over the whole group, which spreads the

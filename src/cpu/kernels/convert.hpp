@@ -2,6 +2,7 @@
 // alpha = 0, a is not read. Any strides work, and row strides of 1 are fast.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "cpu/kernels/kernels.hpp"
@@ -48,27 +49,55 @@ struct StridedVector {
 };
 
 template <class S, class From, class To, bool ReadsA, bool ReadsC>
-[[gnu::flatten]] void convert_columns(const Job& job) {
+[[gnu::flatten]] void convert_columns(const Job& given) {
+  const Job job = given;  // a copy, which the stores to c cannot alias
   using Vector = S::Vector;
   const std::int64_t a_stride = job.a.row_stride;
   const std::int64_t c_stride = job.c.row_stride;
   const bool contiguous = (a_stride == 1 || !ReadsA) && c_stride == 1;
-  const auto follows = [&](const Matrices& x) { return !x.indirect && x.step == job.m; };
+  const auto follows = [&](const Matrices& x) {
+    return !x.indirect && (x.step == job.m || job.copies_gaps);
+  };
   const bool one_run = contiguous && job.n == 1 && (follows(job.a) || !ReadsA) && follows(job.c);
-  const std::int64_t rows = one_run ? job.m * job.count : job.m;
+  const std::int64_t rows = one_run ? job.m + (job.count - 1) * job.c.step : job.m;
   const std::int64_t count = one_run ? 1 : job.count;
 
   const Vector alpha = splat<S>(static_cast<S::Real>(job.alpha));
   const Vector beta = splat<S>(static_cast<S::Real>(job.beta));
-  const auto update = [&](const auto& access, const From* a, std::int64_t a_offset, To* c) {
+  const auto combine = [&](const auto& access, const From* a, std::int64_t a_offset, const To* c) {
     Vector result{};
     if constexpr (ReadsA) result = alpha * access.load(a + a_offset, a_stride);
     if constexpr (ReadsC) {
       const Vector old = access.load(c, c_stride);
       result = ReadsA ? S::multiply_add(beta, old, result) : beta * old;
     }
-    access.store(c, c_stride, result);
+    return result;
   };
+  const auto update = [&](const auto& access, const From* a, std::int64_t a_offset, To* c) {
+    access.store(c, c_stride, combine(access, a, a_offset, c));
+  };
+
+  if (contiguous && rows <= S::lanes) {
+    // Many columns are loaded before any is stored, because a load that overlaps an earlier masked
+    // store has to wait for it.
+    constexpr std::int64_t chunk = ReadsC ? 32 : 1;
+    const PartialVector<S> column{at_most<S>(rows)};
+    for (std::int64_t product = 0; product < count; ++product) {
+      const From* a = ReadsA ? job.a.at<From>(product) : nullptr;
+      To* c = job.c.at<To>(product);
+      for (std::int64_t first = 0; first < job.n; first += chunk) {
+        const std::int64_t end = ReadsC ? std::min(first + chunk, job.n) : first + 1;
+        Vector results[chunk];
+        for (std::int64_t j = first; j < end; ++j) {
+          results[j - first] = combine(column, a, j * job.a.col_stride, c + j * job.c.col_stride);
+        }
+        for (std::int64_t j = first; j < end; ++j) {
+          column.store(c + j * job.c.col_stride, 1, results[j - first]);
+        }
+      }
+    }
+    return;
+  }
 
   const std::int64_t whole = rows / S::lanes * S::lanes;
   const PartialVector<S> rest{at_most<S>(rows - whole)};

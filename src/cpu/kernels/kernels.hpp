@@ -43,6 +43,7 @@ struct Job {
   double alpha = 1;
   double beta = 0;
   int products_per_vector = 1;  ///< for the shuffle kernel
+  bool copies_gaps = false;     ///< for convert: a and c step alike, and c's gaps are free
   Traffic* traffic = nullptr;   ///< null for data that is likely in cache
 };
 

@@ -91,6 +91,11 @@ class OuterTile {
 #pragma GCC unroll 32
     for (int i = 0; i < Cols * vectors; ++i) sums[i / vectors][i % vectors] = Vector{};
 
+    // A narrow tile races through a, and misses of loads that straddle two lines overlap badly.
+    const std::uintptr_t a_step = job.a.col_stride * sizeof(Real);
+    const bool looks_ahead = Cols <= 4 && vectors > 1 &&
+                             (reinterpret_cast<std::uintptr_t>(a) | a_step) % sizeof(Vector) != 0;
+
     std::int64_t remaining = job.k;
     do {
       std::int64_t steps = remaining;
@@ -100,6 +105,10 @@ class OuterTile {
       }
       remaining -= steps;
       do {
+        if (looks_ahead) {
+          prefetch<Cache::first_level>(reinterpret_cast<std::uintptr_t>(a) + 8 * a_step,
+                                       vectors * sizeof(Vector));
+        }
         Vector column[vectors];
 #pragma GCC unroll 4
         for (int v = 0; v < vectors; ++v) column[v] = rows.load(a, v);
