@@ -66,8 +66,8 @@ template <class S, class From, class To, bool ReadsA, bool ReadsC>
   const Vector beta = splat<S>(static_cast<S::Real>(job.beta));
   const auto combine = [&](const auto& access, const From* a, std::int64_t a_offset, const To* c) {
     Vector result{};
-    if constexpr (ReadsA) result = alpha * access.load(a + a_offset, a_stride);
-    if constexpr (ReadsC) {
+    if (ReadsA) result = alpha * access.load(a + a_offset, a_stride);
+    if (ReadsC) {
       const Vector old = access.load(c, c_stride);
       result = ReadsA ? S::multiply_add(beta, old, result) : beta * old;
     }
