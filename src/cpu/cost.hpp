@@ -17,6 +17,10 @@ inline double vectors(std::int64_t elements, int lanes) {
 inline double outer(const Job& job, int lanes) {
   const double height = vectors(job.m, lanes);
   const auto n = static_cast<double>(job.n);
+  if (job.m <= lanes && job.k <= max_resident_depth) {
+    const auto k = static_cast<double>(job.k);
+    return n * (k / 2 + 1.5) + k / 2 + 6;
+  }
   const double per_step = std::max({height * n / 2, (2 * height + n) / 2, 4.0});
   return static_cast<double>(job.k) * per_step + 1.5 * height * n + 8;
 }
@@ -44,7 +48,9 @@ inline double transpose(const Job& job, int lanes) {
   const int cols = block(job.n);
   const double shuffles =
       static_cast<double>(rows * cols * std::countr_zero(unsigned(rows))) / lanes;
-  return vectors(job.m, rows) * vectors(job.n, cols) * (shuffles + rows + 4);
+  const std::int64_t ragged = job.n % cols;
+  const double across = vectors(job.n, cols) - (ragged > 0 && ragged <= cols / 4 ? 0.5 : 0);
+  return vectors(job.m, rows) * across * (shuffles + rows + 4);
 }
 
 inline double convert(const Job& job, int lanes) {
@@ -52,6 +58,7 @@ inline double convert(const Job& job, int lanes) {
   const auto n = static_cast<double>(job.n);
   if (job.a.row_stride != 1 || job.c.row_stride != 1) return n * (2 * m + 16);
   const bool one_run = job.n == 1 && job.a.step == job.m && job.c.step == job.m;
+  if (job.copies_gaps) return static_cast<double>(job.c.step) / lanes;
   return one_run ? m / lanes : n * (vectors(job.m, lanes) + 3);
 }
 

@@ -28,6 +28,13 @@ struct Slot {
     return result;
   }
 
+  [[nodiscard]] Slot row_range(std::int64_t first, std::int64_t count) const {
+    Slot result = *this;
+    result.layout.offset += first * layout.row_stride;
+    result.rows = count;
+    return result;
+  }
+
   [[nodiscard]] bool has_contiguous_columns() const { return rows == 1 || layout.row_stride == 1; }
   [[nodiscard]] bool is_broadcast() const { return layout.step == 0; }
 
@@ -40,12 +47,17 @@ struct Slot {
     return has_contiguous_columns() && (cols == 1 || layout.col_stride == rows);
   }
 
+  /// The elements from a matrix's first to its last, or 0 if a stride is negative.
+  [[nodiscard]] std::int64_t span() const {
+    if (layout.row_stride < 0 || layout.col_stride < 0) return 0;
+    return (rows - 1) * layout.row_stride + (cols - 1) * layout.col_stride + 1;
+  }
+
   /// How many successive matrices lie within the `window` elements from the first one's start.
   [[nodiscard]] std::int64_t matrices_within(std::int64_t window) const {
-    const std::int64_t span = (rows - 1) * layout.row_stride + (cols - 1) * layout.col_stride + 1;
-    if (layout.row_stride < 0 || layout.col_stride < 0 || span > window) return 0;
+    if (span() == 0 || span() > window) return 0;
     if (layout.indirect || layout.step < 0) return 1;
-    return is_broadcast() ? window : (window - span) / layout.step + 1;
+    return is_broadcast() ? window : (window - span()) / layout.step + 1;
   }
 };
 
@@ -99,6 +111,29 @@ class Recipe::Writer {
     deliver(result, product.c);
   }
 
+  /// One row past the last whole vector would cost as much as a vector of them. So it is a product
+  /// of its own, whose vectors run along whichever way b is contiguous.
+  void outer_and_edge(const Product& product) {
+    const std::int64_t body = product.c.rows - 1;
+    if (body == 0 || body % kernels_.lanes != 0) return refuse();
+    // Gathering the row for dot products would cost what they save.
+    if (product.b.has_contiguous_columns() && !product.a.is_row_major()) return refuse();
+    const Slot a = as_real(product.a);
+    const Slot b = as_real(product.b);
+    const Slot result = result_for(product.c, product.c.has_contiguous_columns());
+    outer({a.row_range(0, body), b, result.row_range(0, body)});
+    const Product rest{a.row_range(body, 1), b, result.row_range(body, 1)};
+    const int first = recipe_.step_count_;
+    if (b.has_contiguous_columns()) {
+      dot(rest);
+    } else {
+      outer(rest.transposed());
+    }
+    for (int i = first; i < recipe_.step_count_; ++i) recipe_.steps_[i].ticks = false;
+    deliver(result, product.c);
+    recipe_.method_ = "outer products and an edge";
+  }
+
   void shuffle(const Product& product) {
     recipe_.method_ = "shuffles";
     const std::int64_t lanes = kernels_.lanes;
@@ -112,15 +147,19 @@ class Recipe::Writer {
     job.products_per_vector =
         static_cast<int>(std::min({results_touch && outputs < lanes ? lanes / outputs : 1,
                                    a.matrices_within(2 * lanes), b.matrices_within(2 * lanes)}));
-    if (kernels_.shuffle == nullptr || job.products_per_vector == 0) {
-      recipe_.cycles_ = std::numeric_limits<double>::infinity();
-      return;
-    }
+    if (kernels_.shuffle == nullptr || job.products_per_vector == 0) return refuse();
     add(kernels_.shuffle, cost::shuffle, job, a, b, result);
     deliver(result, product.c);
   }
 
  private:
+  void refuse() { recipe_.cycles_ = std::numeric_limits<double>::infinity(); }
+
+  /// Scratch memory holds nothing to add to.
+  [[nodiscard]] double beta_for(const Slot& c) const {
+    return c.place.home == Place::c ? job_.beta : 0;
+  }
+
   void add(Kernel kernel, double (*cycles)(const Job&, int), const Job& job, const Slot& a,
            const Slot& b, const Slot& c) {
     constexpr double call_cycles = 40;
@@ -174,13 +213,34 @@ class Recipe::Writer {
     return transpose(from, allocate(from, {.row_stride = 1, .col_stride = col_stride}, spare));
   }
 
+  [[nodiscard]] bool has_narrow_gaps(const Slot& x) const {
+    return x.span() > 0 && (x.rows == 1 || x.layout.row_stride < kernels_.lanes) &&
+           (x.cols == 1 || x.layout.col_stride < kernels_.lanes);
+  }
+
+  /// Widens x together with its padding, which takes whole vectors instead of one for each column.
+  Slot widen_with_gaps(const Slot& x) {
+    const std::int64_t gap = x.layout.step - x.span();
+    const bool one_run = !x.layout.indirect && gap >= 0 && gap < kernels_.lanes;
+    Slot to =
+        allocate({x.place, x.layout, one_run ? x.layout.step : x.span(), 1}, {.row_stride = 1});
+    Job job{.m = x.span(), .n = 1, .a = x.layout, .c = to.layout, .copies_gaps = one_run};
+    job.a.row_stride = 1;
+    add(kernels_.widen, cost::convert, job, x, {}, to);
+    to.layout.row_stride = x.layout.row_stride;
+    to.layout.col_stride = x.layout.col_stride;
+    return {to.place, to.layout, x.rows, x.cols};
+  }
+
   Slot as_real(const Slot& x) {
-    return x.is_real ? x : convert(x, allocate(x, dense_like(x.layout, x.rows, x.cols)));
+    if (x.is_real) return x;
+    if (has_narrow_gaps(x)) return widen_with_gaps(x);
+    return convert(x, allocate(x, dense_like(x.layout, x.rows, x.cols)));
   }
 
   Slot with_contiguous_columns(const Slot& x) {
     if (x.is_row_major() && rows_are_denser(x.layout, x.rows, x.cols)) return transpose(as_real(x));
-    if (x.is_real && x.has_contiguous_columns()) return x;
+    if (x.has_contiguous_columns() && (x.is_real || has_narrow_gaps(x))) return as_real(x);
     return convert(x, allocate_column_major(x));
   }
 
@@ -196,17 +256,18 @@ class Recipe::Writer {
             .b = b.layout,
             .c = result.layout,
             .alpha = job_.alpha,
-            .beta = result.place.home == Place::c ? job_.beta : 0};
+            .beta = beta_for(result)};
   }
 
   void deliver(const Slot& result, const Slot& c) {
-    if (result.place.home == Place::c) return;
+    if (result.place == c.place) return;
+    const double beta = beta_for(c);
     if (!c.is_row_major()) {
-      convert(result, c, 1, job_.beta);
-    } else if (c.is_real && job_.beta == 0 && c.cols >= kernels_.lanes) {
+      convert(result, c, 1, beta);
+    } else if (c.is_real && beta == 0 && c.cols >= kernels_.lanes) {
       transpose(result.transposed(), c.transposed());
     } else {
-      convert(transpose(result.transposed()).transposed(), c, 1, job_.beta);
+      convert(transpose(result.transposed()).transposed(), c, 1, beta);
     }
   }
 
@@ -238,10 +299,15 @@ Recipe::Recipe(const Kernels& kernels, Type type, Type c_type, const Job& job,
   };
   const Product flipped = given.transposed();
   Candidate best{&Writer::outer, &given};
+  // An edge saves a small part of the cycles, and takes the longest to plan.
+  const bool tries_edges = least * static_cast<double>(products) > 20 * planning_cycles;
   for (const Candidate candidate : {Candidate{&Writer::outer, &flipped},
+                                    {&Writer::outer_and_edge, &given},
+                                    {&Writer::outer_and_edge, &flipped},
                                     {&Writer::dot, &given},
                                     {&Writer::dot, &flipped},
                                     {&Writer::shuffle, &given}}) {
+    if (candidate.method == &Writer::outer_and_edge && !tries_edges) continue;
     const double cycles = writer.write(candidate.method, *candidate.product);
     if (cycles < least) {
       least = cycles;
@@ -251,8 +317,13 @@ Recipe::Recipe(const Kernels& kernels, Type type, Type c_type, const Job& job,
   writer.write(best.method, *best.product);
 }
 
+int Recipe::copies() const {
+  const auto only_moves = [](const Step& step) { return step.job.k == 0; };
+  return static_cast<int>(std::ranges::count_if(std::span(steps_).first(step_count_), only_moves));
+}
+
 void Recipe::run(const std::array<const void*, 3>& operands, std::int64_t count, char* scratch,
-                 Prefetcher* prefetcher) {
+                 Traffic* traffic) {
   const auto address = [&](const Place& place) -> const void* {
     return place.home == Place::scratch ? scratch + place.offset : operands[place.home];
   };
@@ -261,7 +332,7 @@ void Recipe::run(const std::array<const void*, 3>& operands, std::int64_t count,
     step.job.a.data = address(step.a);
     step.job.b.data = address(step.b);
     step.job.c.data = address(step.c);
-    step.job.prefetcher = prefetcher;
+    step.job.traffic = step.ticks ? traffic : nullptr;
     step.kernel(step.job);
   }
 }

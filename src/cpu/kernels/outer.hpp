@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "cpu/kernels/kernels.hpp"
+#include "cpu/kernels/resident.hpp"
 #include "cpu/kernels/simd.hpp"
 
 namespace cliffless::cpu {
@@ -90,15 +91,24 @@ class OuterTile {
 #pragma GCC unroll 32
     for (int i = 0; i < Cols * vectors; ++i) sums[i / vectors][i % vectors] = Vector{};
 
+    // A narrow tile races through a, and misses of loads that straddle two lines overlap badly.
+    const std::uintptr_t a_step = job.a.col_stride * sizeof(Real);
+    const bool looks_ahead = Cols <= 4 && vectors > 1 &&
+                             (reinterpret_cast<std::uintptr_t>(a) | a_step) % sizeof(Vector) != 0;
+
     std::int64_t remaining = job.k;
     do {
       std::int64_t steps = remaining;
-      if (job.prefetcher != nullptr) {
-        job.prefetcher->tick();
+      if (job.traffic != nullptr) {
+        job.traffic->tick<S>();
         if (steps >= 2 * steps_per_tick) steps = steps_per_tick;
       }
       remaining -= steps;
       do {
+        if (looks_ahead) {
+          prefetch<Cache::first_level>(reinterpret_cast<std::uintptr_t>(a) + 8 * a_step,
+                                       vectors * sizeof(Vector));
+        }
         Vector column[vectors];
 #pragma GCC unroll 4
         for (int v = 0; v < vectors; ++v) column[v] = rows.load(a, v);
@@ -156,6 +166,17 @@ void outer_panel(const Job& job, std::int64_t row) {
   by_width[width - 1](job, {row, wider * (width + 1), tiles - wider});
 }
 
+/// Takes the narrowest vector that holds a column. A wider one, even masked, would more often
+/// straddle two cache lines, or overlap a store that it has to wait for.
+template <class S>
+void outer_short(const Job& job) {
+  if constexpr (requires { typename S::Narrower; }) {
+    if (job.m <= S::Narrower::lanes) return outer_short<typename S::Narrower>(job);
+  }
+  if (job.k <= max_resident_depth) return resident<S>(job);
+  outer_panel<S, MaskedColumn<S>>(job, 0);
+}
+
 template <class S>
 void outer(const Job& job) {
   constexpr int max_vectors = S::registers / 8;
@@ -163,7 +184,9 @@ void outer(const Job& job) {
     return std::array{&outer_panel<S, OverlappedColumn<S, Vectors + 1>>...};
   }(std::make_integer_sequence<int, max_vectors>{});
 
-  if (job.m < S::lanes) return outer_panel<S, MaskedColumn<S>>(job, 0);
+  if (job.m < S::lanes || (job.m == S::lanes && job.k <= max_resident_depth)) {
+    return outer_short<S>(job);
+  }
   for (std::int64_t row = 0; row < job.m;) {
     const std::int64_t remaining = (job.m - row + S::lanes - 1) / S::lanes;
     // The last two panels share their rows, so the last has a vector to overlap.
