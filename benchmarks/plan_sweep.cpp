@@ -22,7 +22,12 @@ namespace cliffless {
 namespace {
 
 bench::GemmRequest request_for(const std::string& family) {
-  const auto shapes = [](const char* list) { return cli::parse_shapes({"size", {list}}); };
+  const auto shapes = [](const char* list) {
+    std::vector<bench::Shape> all;
+    for (const cli::Sides& sides : cli::parse_sizes({"size", {list}}, 3))
+      all.push_back({sides[0], sides[1], sides[2]});
+    return all;
+  };
   const std::map<std::string, bench::GemmRequest> families = {
       {"dense", {}},
       {"tiny", {.shapes = shapes("1..8x1..8x1..8")}},

@@ -6,9 +6,11 @@ find_package(Threads REQUIRED)
 add_library(cliffless_objects OBJECT
   api/boundary.cpp
   api/context.cpp
-  api/gemm.cpp
   api/gemm_problem.cpp
   api/measure.cpp
+  api/operands.cpp
+  api/operations.cpp
+  api/transpose_problem.cpp
   api/view_checks.cpp
   measure/ceilings.cpp
   measure/cpu_probe.cpp
@@ -20,7 +22,8 @@ add_library(cliffless_objects OBJECT
   plan/staged.cpp
   plan/staged_cache.cpp
   plan/staging.cpp
-  plan/tiling.cpp)
+  plan/tiling.cpp
+  plan/transpose.cpp)
 target_include_directories(cliffless_objects PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(cliffless_objects PRIVATE CLIFFLESS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cliffless_objects

@@ -5,16 +5,20 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # All but main(), so that tests can reach it. Whoever links this links the library too.
 add_library(cliffless_tools STATIC
-  bench/gemm_bench.cpp
   bench/gemm_case.cpp
   bench/gemm_cases.cpp
   bench/gemm_data.cpp
+  bench/gemm_job.cpp
+  bench/job.cpp
   bench/openblas_peer.cpp
+  bench/transpose_case.cpp
+  bench/transpose_job.cpp
   bench/workbench.cpp
   cli/bench.cpp
   cli/console.cpp
   cli/device.cpp
   cli/info.cpp
+  cli/jobs.cpp
   cli/lists.cpp
   report/csv.cpp
   report/json.cpp

@@ -36,7 +36,13 @@ typedef enum cliffless_type {
   CLIFFLESS_F32 = 1,
   CLIFFLESS_F64 = 2,
   CLIFFLESS_F16 = 3,
-  CLIFFLESS_BF16 = 4
+  CLIFFLESS_BF16 = 4,
+  /* Elements that can be moved but not computed with. They need no alignment. */
+  CLIFFLESS_BYTES1 = 257,
+  CLIFFLESS_BYTES2 = 258,
+  CLIFFLESS_BYTES4 = 260,
+  CLIFFLESS_BYTES8 = 264,
+  CLIFFLESS_BYTES16 = 272
 } cliffless_type;
 
 enum {
@@ -176,6 +182,18 @@ CLIFFLESS_API cliffless_status cliffless_gemm(const cliffless_context* context,
                                               const cliffless_view* c,
                                               const cliffless_gemm_options* options);
 
+/* It has no fields yet. */
+typedef struct cliffless_transpose_options {
+  size_t size;
+} cliffless_transpose_options;
+
+/* Each matrix of `out` becomes the transpose of that of `in`, bit for bit. The same view of square
+ * matrices may be both; any other overlap is refused. `options` may be NULL. */
+CLIFFLESS_API cliffless_status cliffless_transpose(const cliffless_context* context,
+                                                   const cliffless_view* in,
+                                                   const cliffless_view* out,
+                                                   const cliffless_transpose_options* options);
+
 /* What would serve a call, and why. The texts are for people and may change between releases. */
 typedef struct cliffless_plan {
   size_t size;
@@ -183,12 +201,17 @@ typedef struct cliffless_plan {
   char reason[480];
 } cliffless_plan;
 
-/* Fills `plan`, whose size is set. Runs nothing and reads no matrix. */
+/* These fill `plan`, whose size is set. They run nothing and read no matrix. */
 CLIFFLESS_API cliffless_status cliffless_plan_gemm(const cliffless_context* context,
                                                    const cliffless_view* a, const cliffless_view* b,
                                                    const cliffless_view* c,
                                                    const cliffless_gemm_options* options,
                                                    cliffless_plan* plan);
+CLIFFLESS_API cliffless_status cliffless_plan_transpose(const cliffless_context* context,
+                                                        const cliffless_view* in,
+                                                        const cliffless_view* out,
+                                                        const cliffless_transpose_options* options,
+                                                        cliffless_plan* plan);
 
 #ifdef __cplusplus
 }

@@ -4,5 +4,6 @@
 #include "cliffless/context.hpp"
 #include "cliffless/error.hpp"
 #include "cliffless/gemm.hpp"
+#include "cliffless/transpose.hpp"
 #include "cliffless/types.hpp"
 #include "cliffless/view.hpp"

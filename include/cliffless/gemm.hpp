@@ -1,10 +1,10 @@
 #pragma once
 
 #include <concepts>
-#include <string>
 
 #include "cliffless/cliffless.h"
 #include "cliffless/context.hpp"
+#include "cliffless/plan.hpp"
 #include "cliffless/view.hpp"
 
 namespace cliffless {
@@ -31,12 +31,6 @@ Scalar on_device(const T* pointer) {
 struct GemmOptions {
   Scalar alpha = 1;
   Scalar beta = 0;
-};
-
-/// What would serve a call, and why. The texts are for people and may change between releases.
-struct Plan {
-  std::string kernel;
-  std::string reason;
 };
 
 namespace detail {

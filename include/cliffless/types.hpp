@@ -19,9 +19,18 @@ enum class Type {
   f64 = CLIFFLESS_F64,
   f16 = CLIFFLESS_F16,
   bf16 = CLIFFLESS_BF16,
+  // Any other element, by its size: it can be moved, but not computed with.
+  bytes1 = CLIFFLESS_BYTES1,
+  bytes2 = CLIFFLESS_BYTES2,
+  bytes4 = CLIFFLESS_BYTES4,
+  bytes8 = CLIFFLESS_BYTES8,
+  bytes16 = CLIFFLESS_BYTES16,
 };
 
+constexpr bool is_number(Type type) { return type >= Type::f32 && type <= Type::bf16; }
+
 constexpr int size_of(Type type) {
+  if (!is_number(type)) return static_cast<int>(type) - CLIFFLESS_BYTES1 + 1;
   if (type == Type::f64) return 8;
   return type == Type::f32 ? 4 : 2;
 }
@@ -32,6 +41,11 @@ constexpr std::string_view name_of(Type type) {
     case Type::f64: return "f64";
     case Type::f16: return "f16";
     case Type::bf16: return "bf16";
+    case Type::bytes1: return "bytes1";
+    case Type::bytes2: return "bytes2";
+    case Type::bytes4: return "bytes4";
+    case Type::bytes8: return "bytes8";
+    case Type::bytes16: return "bytes16";
   }
   return "unknown";
 }
@@ -90,7 +104,12 @@ struct BFloat16 {
 namespace detail {
 
 template <class T>
-struct TypeOf;
+struct TypeOf : std::integral_constant<Type, static_cast<Type>(CLIFFLESS_BYTES1 - 1 + sizeof(T))> {
+  static_assert(std::is_trivially_copyable_v<T> && std::has_single_bit(sizeof(T)) &&
+                    sizeof(T) <= 16,
+                "an element is trivially copyable, and has 1, 2, 4, 8 or 16 bytes");
+  static_assert(!std::is_pointer_v<T>, "pass an array of pointers through indirect()");
+};
 template <>
 struct TypeOf<float> : std::integral_constant<Type, Type::f32> {};
 template <>

@@ -97,7 +97,7 @@ View<T> strided(Indirect<T> data, std::int64_t rows, std::int64_t cols, std::int
   cliffless_view raw = strided<T>(nullptr, rows, cols, row_stride, col_stride).raw();
   raw.data = static_cast<const void*>(data.pointers);
   raw.flags = CLIFFLESS_VIEW_INDIRECT;
-  raw.alignment = data.alignment;
+  raw.alignment = data.alignment == 0 && !is_number(type_of<T>) ? int{alignof(T)} : data.alignment;
   return View<T>(raw);
 }
 

@@ -40,6 +40,8 @@ inline constexpr std::size_t first_size<cliffless_gemm_options> = 72;
 template <>
 inline constexpr std::size_t first_size<cliffless_plan> = 520;
 template <>
+inline constexpr std::size_t first_size<cliffless_transpose_options> = 8;
+template <>
 inline constexpr std::size_t first_size<cliffless_work> = 88;
 template <>
 inline constexpr std::size_t first_size<cliffless_timing> = 32;

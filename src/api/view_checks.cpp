@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
+#include <numeric>
 #include <span>
 #include <string>
 
@@ -90,6 +91,44 @@ AddressRange addresses_of(const cliffless_view& view) {
           data + (reach.highest + 1) * element_bytes(view)};
 }
 
+/// Whether two views keep to separate parts of every period, as blocks of one matrix do. The period
+/// is what all their strides from `least_stride` up are multiples of.
+bool take_turns(const cliffless_view& x, const cliffless_view& y, std::int64_t least_stride) {
+  std::int64_t period = 0;
+  const auto within_period = [&](const cliffless_view& view) {
+    Reach reach;
+    Axes axes(view);
+    for (const Axis& axis : axes.all()) {
+      if (axis.count > 1 && std::abs(axis.stride) >= least_stride) {
+        period = std::gcd(period, axis.stride * element_bytes(view));
+      } else {
+        reach.extend(axis.count, axis.stride);
+      }
+    }
+    const auto data = reinterpret_cast<std::intptr_t>(view.data);
+    return std::pair(data + reach.lowest * element_bytes(view),
+                     (reach.highest - reach.lowest + 1) * element_bytes(view));
+  };
+  const auto [x_begin, x_bytes] = within_period(x);
+  const auto [y_begin, y_bytes] = within_period(y);
+  if (period == 0) return false;
+  const std::int64_t distance = ((y_begin - x_begin) % period + period) % period;
+  return distance >= x_bytes && distance + y_bytes <= period;
+}
+
+[[noreturn]] void refuse_overlap(const cliffless_view& input, std::string_view input_name,
+                                 const cliffless_view& output, std::string_view output_name) {
+  refuse("{}.data is {} and {}.data is {}: the output overlaps an input", output_name, output.data,
+         input_name, input.data);
+}
+
+bool spans_meet(const cliffless_view& x, const cliffless_view& y) {
+  if (is_indirect(x) || is_indirect(y)) return false;
+  const AddressRange first = addresses_of(x);
+  const AddressRange second = addresses_of(y);
+  return first.begin < second.end && second.begin < first.end;
+}
+
 void check_extents(const cliffless_view& view, std::string_view name) {
   std::int64_t elements = 1;
   Axes axes(view);
@@ -111,7 +150,7 @@ void check_extents(const cliffless_view& view, std::string_view name) {
 }  // namespace
 
 void check_shape(const cliffless_view& view, std::string_view name) {
-  if (view.type < CLIFFLESS_F32 || view.type > CLIFFLESS_BF16) {
+  if (name_of(static_cast<Type>(view.type)) == name_of(Type{})) {
     refuse("{}.type is {}, which is no cliffless_type", name, view.type);
   }
   if ((view.flags & ~std::uint32_t{CLIFFLESS_VIEW_INDIRECT}) != 0) {
@@ -126,13 +165,17 @@ void check_shape(const cliffless_view& view, std::string_view name) {
   check_extents(view, name);
 }
 
+int least_alignment(const cliffless_view& view) {
+  return is_number(static_cast<Type>(view.type)) ? element_bytes(view) : 1;
+}
+
 bool is_empty(const cliffless_view& view) {
   return std::ranges::any_of(Axes(view).all(), [](const Axis& axis) { return axis.count == 0; });
 }
 
 void check_data(const cliffless_view& view, std::string_view name) {
   if (view.data == nullptr) refuse("{}.data is null", name);
-  const std::size_t alignment = is_indirect(view) ? alignof(void*) : element_bytes(view);
+  const std::size_t alignment = is_indirect(view) ? alignof(void*) : least_alignment(view);
   if ((reinterpret_cast<std::uintptr_t>(view.data) & (alignment - 1)) != 0) {
     refuse("{}.data is {}, which is not aligned to {} bytes", name, view.data, alignment);
   }
@@ -155,17 +198,21 @@ void check_distinct(const cliffless_view& output, std::string_view name) {
 
 void check_apart(const cliffless_view& input, std::string_view input_name,
                  const cliffless_view& output, std::string_view output_name) {
-  bool overlap = input.data == output.data;
-  if (!overlap && !is_indirect(input) && !is_indirect(output)) {
-    const AddressRange read = addresses_of(input);
-    const AddressRange written = addresses_of(output);
-    overlap = read.begin < written.end && written.begin < read.end && !has_gaps(input) &&
-              !has_gaps(output);
+  if (input.data == output.data ||
+      (spans_meet(input, output) && !has_gaps(input) && !has_gaps(output))) {
+    refuse_overlap(input, input_name, output, output_name);
   }
-  if (overlap) {
-    refuse("{}.data is {} and {}.data is {}: the output overlaps an input", output_name,
-           output.data, input_name, input.data);
-  }
+}
+
+void check_surely_apart(const cliffless_view& input, std::string_view input_name,
+                        const cliffless_view& output, std::string_view output_name) {
+  if (input.data != output.data && !spans_meet(input, output)) return;
+  Axes axes(output);
+  const auto separates = [&](const Axis& axis) {
+    return axis.count > 1 && take_turns(input, output, std::abs(axis.stride));
+  };
+  if (input.data == output.data || std::ranges::none_of(axes.all(), separates))
+    refuse_overlap(input, input_name, output, output_name);
 }
 
 }  // namespace cliffless::api

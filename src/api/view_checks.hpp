@@ -12,6 +12,9 @@ void check_shape(const cliffless_view& view, std::string_view name);
 
 // The rest take views that passed check_shape.
 
+/// The bytes that every element must be aligned to.
+int least_alignment(const cliffless_view& view);
+
 bool is_empty(const cliffless_view& view);
 
 /// `data` is not null, and is aligned for what it points to.
@@ -24,5 +27,9 @@ void check_distinct(const cliffless_view& output, std::string_view name);
 /// matrix do, pass.
 void check_apart(const cliffless_view& input, std::string_view input_name,
                  const cliffless_view& output, std::string_view output_name);
+
+/// Refuses views whose spans meet, unless they can be shown to interleave without touching.
+void check_surely_apart(const cliffless_view& input, std::string_view input_name,
+                        const cliffless_view& output, std::string_view output_name);
 
 }  // namespace cliffless::api

@@ -17,7 +17,8 @@ target_sources(cliffless_objects PRIVATE
   outbox.cpp
   pipeline.cpp
   recipe.cpp
-  small.cpp)
+  small.cpp
+  transpose.cpp)
 
 # At -O3, g++ makes the kernels larger and no faster. Unoptimised, they are unusably slow.
 function(add_kernels file)

@@ -8,6 +8,7 @@
 #include "cpu/instruction_set.hpp"
 #include "cpu/recipe.hpp"
 #include "cpu/small.hpp"
+#include "cpu/transpose.hpp"
 
 namespace cliffless::cpu {
 namespace {
@@ -28,7 +29,7 @@ class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(int threads) : set_(choose_instruction_set()), threads_(threads) {}
 
-  void gemm(const GemmProblem& given) const override {
+  void run(const GemmProblem& given) const override {
     const GemmProblem problem = with_scalars_read(given);
     if (problem.k == 0 && problem.beta.is(1)) return;
     if (is_small(problem.m, problem.n, problem.k)) {
@@ -42,6 +43,12 @@ class CpuBackend final : public Backend {
   [[nodiscard]] Plan plan(const GemmProblem& problem) const override {
     return is_small(problem.m, problem.n, problem.k) ? SmallGemm(problem, set_, threads_).plan()
                                                      : BlockedGemm(problem, set_, threads_).plan();
+  }
+
+  void run(const TransposeProblem& problem) const override { transpose(problem, threads_); }
+
+  [[nodiscard]] Plan plan(const TransposeProblem& problem) const override {
+    return plan_transpose(problem, threads_);
   }
 
  private:

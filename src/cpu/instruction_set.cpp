@@ -60,9 +60,8 @@ const Kernels& kernels_for(const InstructionSet& set, Type type) {
     case Type::f64: return set.f64;
     case Type::f16: return set.f16;
     case Type::bf16: return set.bf16;
-    case Type::f32: break;
+    default: return set.f32;
   }
-  return set.f32;
 }
 
 }  // namespace cliffless::cpu

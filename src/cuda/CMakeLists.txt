@@ -14,7 +14,9 @@ target_sources(cliffless_objects PRIVATE
   runtime/check.cpp
   runtime/device.cpp
   runtime/launch.cpp
-  runtime/scratch.cpp)
+  runtime/scratch.cpp
+  transpose/elements.cu
+  transpose/tiled.cu)
 target_link_libraries(cliffless_objects PUBLIC CUDA::cudart_static)
 target_compile_definitions(cliffless_objects
   PUBLIC CLIFFLESS_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")

@@ -5,6 +5,7 @@
 #include "cuda/general/launch.hpp"
 #include "cuda/runtime/guards.hpp"
 #include "cuda/runtime/scratch.hpp"
+#include "cuda/transpose/launch.hpp"
 #include "plan/gemm.hpp"
 
 namespace cliffless::cuda {
@@ -17,7 +18,7 @@ class CudaBackend final : public Backend {
         context_(context),
         resources_{scratch_limit(device, context), has_cublas} {}
 
-  void gemm(const GemmProblem& problem) const override {
+  void run(const GemmProblem& problem) const override {
     const CurrentDevice current(device_.ordinal);
     check_accessible(device_, problem.a.data, problem.swapped ? "b.data" : "a.data");
     check_accessible(device_, problem.b.data, problem.swapped ? "a.data" : "b.data");
@@ -36,6 +37,19 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] Plan plan(const GemmProblem& problem) const override {
     return describe(plan::plan_gemm(problem, device_.facts, resources_));
+  }
+
+  void run(const TransposeProblem& problem) const override {
+    const CurrentDevice current(device_.ordinal);
+    check_accessible(device_, problem.in.data, "in.data");
+    check_accessible(device_, problem.out.data, "out.data");
+    const plan::TransposePlan plan = plan::plan_transpose(problem, device_.facts);
+    if (plan.obstacle != nullptr) return launch_element_transpose(problem, context_.stream);
+    launch_tiled_transpose(problem, plan, device_, context_.stream);
+  }
+
+  [[nodiscard]] Plan plan(const TransposeProblem& problem) const override {
+    return describe(plan::plan_transpose(problem, device_.facts));
   }
 
  private:

@@ -32,7 +32,7 @@ double product_rate(Probe& probe, const Backend& backend, Type type, std::int64_
     problem.batch = {.dims = 1, .total = count, .count = {count, 1, 1, 1}};
     problem.c.batch_stride[0] = side * side;
   }
-  const double seconds = steady_seconds(probe, [&] { backend.gemm(problem); });
+  const double seconds = steady_seconds(probe, [&] { backend.run(problem); });
   return 2 * static_cast<double>(side * side * side * count) / seconds;
 }
 

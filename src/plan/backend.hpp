@@ -3,8 +3,9 @@
 
 #include <memory>
 
-#include "cliffless/gemm.hpp"
+#include "cliffless/plan.hpp"
 #include "plan/problem.hpp"
+#include "plan/transpose_problem.hpp"
 
 namespace cliffless {
 
@@ -13,8 +14,10 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  virtual void gemm(const GemmProblem& problem) const = 0;
+  virtual void run(const GemmProblem& problem) const = 0;
+  virtual void run(const TransposeProblem& problem) const = 0;
   [[nodiscard]] virtual Plan plan(const GemmProblem& problem) const = 0;
+  [[nodiscard]] virtual Plan plan(const TransposeProblem& problem) const = 0;
 };
 
 // Both factories replace the defaults in `options` by what they chose.

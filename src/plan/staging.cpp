@@ -10,9 +10,6 @@
 namespace cliffless::plan {
 namespace {
 
-/// Memory is fetched in sectors, so a gap this small is read whether we copy it or not.
-constexpr int sector_bytes = 32;
-
 std::optional<std::int64_t> single_batch_stride(const Operand& operand, const Batch& batch) {
   if (operand.indirect) return std::nullopt;
   for (int d = 1; d < batch.dims; ++d) {
@@ -21,11 +18,6 @@ std::optional<std::int64_t> single_batch_stride(const Operand& operand, const Ba
     }
   }
   return operand.batch_stride[0];
-}
-
-/// The least pitch, from `minimum` up, that keeps the phase of data `stride` apart.
-int congruent_pitch(int minimum, std::int64_t stride) {
-  return minimum + static_cast<int>((stride - minimum) & (chunk_bytes - 1));
 }
 
 /// Such data coalesces only if neighbouring threads take neighbouring matrices.
@@ -95,12 +87,14 @@ class OptionBuilder {
     const double words = share * staging.body.positions / warp_size;
     const double edge_words = is_store ? share * staging.edges.positions / warp_size : 0;
     constexpr int usual_threads = 128;
+    constexpr int passes_per_chunk = 10;  // four at best, but padded lines split them
     share_out(staging, matrices_, usual_threads);
     const int warps = ceil_div(staging.body.positions, warp_size) +
                       (is_store ? ceil_div(staging.edges.positions, warp_size) : 0);
     return {{Cost::copy_start, starts * warps},
             {staging.copy == Copy::runs ? Cost::chunk_copy : Cost::element_copy, words},
             {Cost::edge_copy, edge_words},
+            {Cost::wavefront, words * (staging.copy == Copy::runs ? passes_per_chunk : 1)},
             {Cost::listed_copy, staging.listed && !staging.one_by_one ? words + edge_words : 0}};
   }
 

@@ -14,6 +14,14 @@ namespace cliffless::plan {
 /// The widest copy that a thread can make. Its source and target must both be aligned to it.
 inline constexpr int chunk_bytes = 16;
 
+/// Memory moves in sectors, so a gap this small is read whether we copy it or not.
+inline constexpr int sector_bytes = 32;
+
+/// The least pitch, from `minimum` up, that keeps the phase of data `stride` apart.
+inline int congruent_pitch(int minimum, std::int64_t stride) {
+  return minimum + static_cast<int>((stride - minimum) & (chunk_bytes - 1));
+}
+
 enum class Copy : std::uint8_t {
   span,      ///< all of a block's matrices as one range, laid out as in global memory
   runs,      ///< each matrix, or each line of it, as a range of its own

@@ -62,8 +62,8 @@ constexpr bool has_tensor_cores_for(Type type, int architecture) {
     case Type::bf16: return architecture >= 80;
     case Type::f32:  // widened to f64, which is faster here than FMAs are
     case Type::f64: return architecture == 90;  // later consumer cards have them, but slow
+    default: return false;
   }
-  return false;
 }
 
 }  // namespace cliffless::plan

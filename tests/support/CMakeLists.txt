@@ -7,7 +7,8 @@ add_library(cliffless_test_support STATIC
   gemm_reference.cpp
   gemm_trial.cpp
   operand.cpp
-  random_case.cpp)
+  random_case.cpp
+  transpose_trial.cpp)
 target_include_directories(cliffless_test_support PUBLIC ..)
 target_link_libraries(cliffless_test_support
   PUBLIC cliffless::cliffless GTest::gtest OpenMP::OpenMP_CXX)

@@ -3,8 +3,10 @@
 
 #include <set>
 
-#include "bench/gemm_bench.hpp"
 #include "bench/gemm_cases.hpp"
+#include "bench/gemm_data.hpp"
+#include "bench/gemm_job.hpp"
+#include "bench/transpose_job.hpp"
 #include "cliffless/gemm.hpp"
 
 namespace cliffless::bench {
@@ -58,6 +60,7 @@ TEST(Check, FindsAnySingleWrongElement) {
 struct IdlePeer final : Peer {
   [[nodiscard]] std::string name() const override { return "idle"; }
   void gemm(const GemmOperands& /*operands*/) override {}
+  void transpose(const TransposeOperands& /*operands*/) override {}
 };
 
 TEST(Bench, GivesNoTimeToAPeerThatLeavesOurResultInPlace) {
@@ -65,9 +68,10 @@ TEST(Bench, GivesNoTimeToAPeerThatLeavesOurResultInPlace) {
   const report::Machine machine{"cpu", describe_device(cpu), {}};
   const auto workbench = make_workbench(cpu, 1 << 20);
   IdlePeer peer;
-  for (const double beta : {0, 1}) {
-    const auto result = GemmBench(cpu, machine, *workbench, peer, 1e-3)
-                            .run({.m = 3, .n = 3, .k = 3, .beta = beta, .hot = true});
+  for (const Job& job : {job_for(GemmCase{.m = 3, .n = 3, .k = 3, .hot = true}),
+                         job_for(GemmCase{.m = 3, .n = 3, .k = 3, .beta = 1, .hot = true}),
+                         job_for(TransposeCase{.rows = 3, .cols = 5, .hot = true})}) {
+    const auto result = job.run({cpu, machine, *workbench, peer, 1e-3}, 1);
     EXPECT_TRUE(result.ok());
     EXPECT_FALSE(result.peer.timing);
     EXPECT_NE(result.peer.failure.find("wrong"), std::string::npos);

@@ -80,6 +80,17 @@ TEST_F(Command, RandomCasesGoToStandardOutput) {
   EXPECT_EQ(json::parse(read("out"))["results"].size(), 12U);
 }
 
+TEST_F(Command, BenchTransposes) {
+  for (const std::string flags : {"--random 6 --type all --pad 0,3 --offset 0,1",
+                                  "7x90 --type f32,f64 --pad 1", "5,70 --in-place --type all",
+                                  "--rows 3 --cols 40 --beside-copy --type bytes1 --offset 1"}) {
+    ASSERT_EQ(run("bench transpose --json r.json " + flags + quickly), 0)
+        << read("out") << read("err");
+    EXPECT_EQ(json::parse(read("r.json"))["results"][0]["op"], "transpose");
+    EXPECT_EQ(read("out").find("wrong"), std::string::npos) << read("out");
+  }
+}
+
 TEST_F(Command, RefusesBeforeItRuns) {
   expect_refusal("bench gemm 3 --device cuda", 1, "no CUDA device");
   expect_refusal("info --device gpu", 2, "'gpu'");
@@ -90,6 +101,8 @@ TEST_F(Command, RefusesBeforeItRuns) {
   expect_refusal("bench gemm --m 3", 2, "--m, --n and --k");
   expect_refusal("bench gemm --random 2.5", 2, "whole number");
   expect_refusal("bench gemm 3 --beta 1e5", 2, "--beta: '1e5'");
+  expect_refusal("bench transpose 2x3 --in-place", 2, "square");
+  expect_refusal("bench transpose 1e15", 1, "does not fit in memory");
   expect_refusal("bench gemm --seed 3", 2, "--random");
   expect_refusal("bench --megabytes nan", 2, "--megabytes");
   expect_refusal("bench --json missing/r.json", 1, "cannot write 'missing/r.json'");

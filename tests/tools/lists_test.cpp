@@ -29,13 +29,12 @@ TEST(Lists, NameTheFlagAndTheBadItem) {
   }
 }
 
-TEST(Lists, TakeShapes) {
-  const auto shapes = parse_shapes({"size", {"3,2X4..5x6", "7×8×9"}});
-  Integers sides;
-  for (const auto [m, n, k] : shapes) sides.insert(sides.end(), {m, n, k});
-  EXPECT_EQ(sides, (Integers{3, 3, 3, 2, 4, 6, 2, 5, 6, 7, 8, 9}));
-  EXPECT_THROW(parse_shapes({"size", {"3x3"}}), std::invalid_argument);
-  EXPECT_THROW(parse_shapes({"size", {"1..999x1..999x1..999"}}), std::invalid_argument);
+TEST(Lists, TakeSizes) {
+  EXPECT_EQ(parse_sizes({"size", {"3,2X4..5x6", "7×8×9"}}, 3),
+            (std::vector<Sides>{{3, 3, 3}, {2, 4, 6}, {2, 5, 6}, {7, 8, 9}}));
+  EXPECT_EQ(parse_sizes({"size", {"3,2x1e3"}}, 2), (std::vector<Sides>{{3, 3}, {2, 1000}}));
+  EXPECT_THROW(parse_sizes({"size", {"3x3"}}, 3), std::invalid_argument);
+  EXPECT_THROW(parse_sizes({"size", {"1..999x1..999x1..999"}}, 3), std::invalid_argument);
 }
 
 TEST(Lists, TakeNames) {

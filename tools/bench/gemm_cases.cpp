@@ -1,45 +1,20 @@
 #include "bench/gemm_cases.hpp"
 
-#include <fmt/format.h>
-
-#include <cmath>
-#include <random>
-#include <stdexcept>
+#include "bench/combinations.hpp"
+#include "bench/dice.hpp"
 
 namespace cliffless::bench {
 namespace {
 
 constexpr int longest_random_side = 64;
 
-/// The standard fixes its engines' output, but not its distributions'.
-class Dice {
- public:
-  explicit Dice(std::uint64_t seed) : engine_(seed) {}
-
-  std::int64_t below(std::size_t count) { return static_cast<std::int64_t>(engine_() % count); }
-
-  std::int64_t log_uniform(std::int64_t most) {
-    const double fraction = static_cast<double>(engine_() >> 11) * 0x1p-53;
-    return std::llround(std::pow(most, fraction));
-  }
-
-  template <class T>
-  T pick(const std::vector<T>& given, const std::vector<T>& otherwise) {
-    const std::vector<T>& values = given.empty() ? otherwise : given;
-    return values[below(values.size())];
-  }
-
- private:
-  std::mt19937_64 engine_;
-};
-
 Shape random_shape(Dice& dice) {
   if (dice.below(4) == 0) {
     const std::int64_t side = 2 + dice.below(longest_random_side - 1);
     return {side, side, side};
   }
-  return {dice.log_uniform(longest_random_side), dice.log_uniform(longest_random_side),
-          dice.log_uniform(longest_random_side)};
+  return {dice.log_uniform(1, longest_random_side), dice.log_uniform(1, longest_random_side),
+          dice.log_uniform(1, longest_random_side)};
 }
 
 GemmCase case_for(const Shape& shape, const GemmRequest& request) {
@@ -49,23 +24,6 @@ GemmCase case_for(const Shape& shape, const GemmRequest& request) {
           .pointers = request.pointers,
           .hot = request.hot,
           .wait = request.wait};
-}
-
-/// Replaces each case by one for every value.
-template <class T>
-void vary(std::vector<GemmCase>& cases, T GemmCase::* parameter, const std::vector<T>& values) {
-  if (values.empty()) return;
-  if (cases.size() * values.size() > max_cases) {
-    throw std::invalid_argument(fmt::format("the lists make more than {} cases", max_cases));
-  }
-  std::vector<GemmCase> varied;
-  for (GemmCase one : cases) {
-    for (const T& value : values) {
-      one.*parameter = value;
-      varied.push_back(one);
-    }
-  }
-  cases = std::move(varied);
 }
 
 }  // namespace

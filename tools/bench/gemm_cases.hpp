@@ -9,8 +9,6 @@
 
 namespace cliffless::bench {
 
-inline constexpr std::size_t max_cases = 100'000;
-
 struct Shape {
   std::int64_t m, n, k;
 };

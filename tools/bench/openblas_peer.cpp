@@ -122,6 +122,25 @@ class OpenBlasPeer final : public Peer {
     });
   }
 
+  void transpose(const TransposeOperands& operands) override {
+    const TransposeCase& x = operands.transpose;
+    const int bytes = size_of(x.type);
+    if (bytes != 4 && bytes != 8) throw Error(Status::invalid_argument, "has no such call");
+    if (std::max(x.rows, x.cols) + x.pad > std::numeric_limits<blasint>::max()) {
+      throw Error(Status::invalid_argument, "its sizes have 32 bits");
+    }
+    const auto call = [&]<class T>(auto function, T one) {
+#pragma omp parallel for num_threads(threads_) if (x.batch > 1)
+      for (std::int64_t index = 0; index < x.batch; ++index) {
+        function(
+            CblasColMajor, CblasTrans, x.rows, x.cols, one,
+            reinterpret_cast<T*>(operands.in) + index * (x.rows + x.pad) * x.cols, x.rows + x.pad,
+            reinterpret_cast<T*>(operands.out) + index * (x.cols + x.pad) * x.rows, x.cols + x.pad);
+      }
+    };
+    bytes == 4 ? call(cblas_somatcopy, 1.0F) : call(cblas_domatcopy, 1.0);
+  }
+
  private:
   int threads_;
 };

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "bench/gemm_case.hpp"
+#include "bench/transpose_case.hpp"
 #include "cliffless/context.hpp"
 
 namespace cliffless::bench {
@@ -18,16 +19,24 @@ struct GemmOperands {
   void* c;
 };
 
+struct TransposeOperands {
+  const TransposeCase& transpose;
+  char* in;
+  char* out;
+};
+
 class Peer {
  public:
   virtual ~Peer() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
 
-  /// Throws Error if it cannot take the case.
+  // These throw Error if the peer cannot take the case.
   virtual void gemm(const GemmOperands& operands) = 0;
+  virtual void transpose(const TransposeOperands& operands) = 0;
 };
 
+std::unique_ptr<Peer> make_peer(const Context& context);
 std::unique_ptr<Peer> make_openblas_peer(const Context& context);
 
 }  // namespace cliffless::bench

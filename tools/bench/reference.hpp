@@ -1,7 +1,8 @@
-// Random data, and the check of a product against higher precision. Host and device run this same
+// Random data, and the checks of results. Host and device run this same
 // code, and it shares nothing with the library's kernels.
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <type_traits>
@@ -99,6 +100,36 @@ struct GemmCheck {
     if constexpr (sizeof(T) == 2)
       return summing + magnitude * (std::is_same_v<T, Half> ? 0x1p-11 : 0x1p-8);
     return summing;
+  }
+};
+
+/// Compares every byte with the random data that the input was given.
+struct TransposeCheck {
+  const char* out;
+  int bytes;
+  std::int64_t rows, cols, batch, pad, offset;
+
+  /// What the input is filled with, so that a peer that multiplies by 1 keeps its bits.
+  static Type source_type(int bytes) { return bytes <= 4 ? Type::f32 : Type::f64; }
+
+  [[nodiscard]] ON_HOST_AND_DEVICE std::int64_t count() const { return rows * cols * batch; }
+
+  [[nodiscard]] ON_HOST_AND_DEVICE bool is_right(std::int64_t index) const {
+    const std::int64_t line = index / cols;
+    const std::int64_t j = index % cols;
+    const std::int64_t from =
+        (offset + (line / rows * cols + j) * (rows + pad) + line % rows) * bytes;
+    const char* found = out + (line * (cols + pad) + j) * bytes;
+    bool right = true;
+    for (int at = 0; at < bytes; ++at) {
+      const std::uint64_t bits =
+          bytes <= 4
+              ? std::bit_cast<std::uint32_t>(random_element<float>((from + at) / 4)) >>
+                    (from + at) % 4 * 8
+              : std::bit_cast<std::uint64_t>(random_element<double>((from + at) / 8)) >> at % 8 * 8;
+      right = right && found[at] == static_cast<char>(bits);
+    }
+    return right;
   }
 };
 

@@ -35,6 +35,22 @@ class CpuWorkbench final : public Workbench {
     return with_element(check.type, [&]<class T>(T) { return check_as<T>(check); });
   }
 
+  Verdict check(const TransposeCheck& check) override {
+    bool right = true;
+#pragma omp parallel for num_threads(threads_) reduction(&& : right)
+    for (std::int64_t index = 0; index < check.count(); ++index)
+      right = right && check.is_right(index);
+    return {right ? 0 : HUGE_VAL, right};
+  }
+
+  void copy(char* to, const char* from, std::int64_t bytes) override {
+#pragma omp parallel for num_threads(threads_)
+    for (int part = 0; part < threads_; ++part) {
+      std::copy(from + bytes * part / threads_, from + bytes * (part + 1) / threads_,
+                to + bytes * part / threads_);
+    }
+  }
+
   [[nodiscard]] double check_budget() const override { return 1e7 * threads_; }
 
  private:

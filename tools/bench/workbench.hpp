@@ -23,7 +23,11 @@ class Workbench {
   /// array[i] = first + i·step.
   virtual void write_pointers(char** array, std::int64_t count, char* first, std::int64_t step) = 0;
 
+  /// Queued on the default stream.
+  virtual void copy(char* to, const char* from, std::int64_t bytes) = 0;
+
   virtual Verdict check(const GemmCheck& check) = 0;
+  virtual Verdict check(const TransposeCheck& check) = 0;
 
   /// The products of two elements that a check can afford.
   [[nodiscard]] virtual double check_budget() const = 0;

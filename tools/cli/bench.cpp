@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "bench/gemm_bench.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/jobs.hpp"
 #include "report/files.hpp"
 #include "report/output_file.hpp"
 #include "report/text.hpp"
@@ -13,40 +13,9 @@
 namespace cliffless::cli {
 namespace {
 
-using bench::GemmCase;
-
-/// Far more, and the true result would overflow a half.
-constexpr double largest_beta = 1000;
-
-std::vector<bench::Shape> shapes_in(const GemmFlags& flags) {
-  const int sides = !flags.m.texts.empty() + !flags.n.texts.empty() + !flags.k.texts.empty();
-  if (sides == 0) return parse_shapes(flags.sizes);
-  if (sides < 3 || !flags.sizes.texts.empty()) {
-    throw std::invalid_argument("give sizes, or else all three of --m, --n and --k");
-  }
-  return cross(parse_integers(flags.m, 1), parse_integers(flags.n, 1), parse_integers(flags.k, 1));
-}
-
-std::vector<GemmCase> cases_in(const GemmFlags& flags, double bytes) {
-  bench::GemmRequest request{.shapes = shapes_in(flags),
-                             .types = parse_types(flags.type),
-                             .ops = parse_ops(flags.ops),
-                             .batches = parse_integers(flags.batch, 1),
-                             .betas = parse_numbers(flags.beta, largest_beta),
-                             .pads = parse_integers(flags.pad, 0),
-                             .offsets = parse_integers(flags.offset, 0),
-                             .pointers = flags.pointers,
-                             .hot = flags.hot,
-                             .wait = flags.wait,
-                             .bytes = bytes};
-  if (flags.random > 0) return random_cases(request, flags.random, flags.seed);
-  if (request.shapes.empty()) request.shapes = parse_shapes({"size", {"2..4,8,9,16,17,32,33,64"}});
-  return every_combination(request);
-}
-
-std::size_t longest_label(const std::vector<GemmCase>& cases) {
+std::size_t longest_label(const std::vector<bench::Job>& jobs) {
   std::size_t longest = 0;
-  for (const GemmCase& gemm : cases) longest = std::max(longest, gemm.label().size());
+  for (const bench::Job& job : jobs) longest = std::max(longest, job.label.size());
   return longest;
 }
 
@@ -77,13 +46,13 @@ class Outputs {
 
 }  // namespace
 
-int bench(const CommonFlags& common, const BenchFlags& flags, const GemmFlags* gemm) {
+int bench(const CommonFlags& common, const BenchFlags& flags) {
   const Context context = open_device(common);
   const DeviceInfo device = describe_device(context);
   // A loop over OpenBLAS takes minutes for 512 MB of tiny products on a few cores.
   const double usual_bytes = context.is_cuda() ? 512e6 : std::min(512e6, 32e6 * device.processors);
   const double bytes = flags.megabytes ? *flags.megabytes * 1e6 : usual_bytes;
-  const auto cases = gemm != nullptr ? cases_in(*gemm, bytes) : bench::headline_cases(bytes);
+  const auto cases = jobs_for(flags, bytes);
   const std::size_t memory = bench::memory_for(cases, device);
   const Outputs outputs(common.json, flags.csv);
 
@@ -92,15 +61,15 @@ int bench(const CommonFlags& common, const BenchFlags& flags, const GemmFlags* g
   report::Run run{common.command, measure_machine(context)};
   const auto workbench = bench::make_workbench(context, memory);
   const auto peer = bench::make_peer(context);
-  const bench::GemmBench runner(context, run.machine, *workbench, *peer, flags.sample_seconds);
-  const report::Table table(longest_label(cases), peer->name());
+  const bench::Rig rig{context, run.machine, *workbench, *peer, flags.sample_seconds};
+  const report::Table table(longest_label(cases), flags.cases.beside_copy ? "copy" : peer->name());
   console.print(table.head(run.machine));
   try {
-    for (const GemmCase& one : cases) {
+    for (const bench::Job& job : cases) {
       if (Console::interruption() != 0) break;
       console.show_progress(
-          fmt::format("[{}/{}] {}", run.results.size() + 1, cases.size(), one.label()));
-      run.results.push_back(runner.run(one));
+          fmt::format("[{}/{}] {}", run.results.size() + 1, cases.size(), job.label));
+      run.results.push_back(job.run(rig, copies_for(job, device)));
       console.print(table.row(run.results.back()));
     }
   } catch (...) {

@@ -21,27 +21,30 @@ struct CommonFlags {
   std::optional<std::string> json;
 };
 
-struct BenchFlags {
-  std::optional<std::string> csv;
-  std::optional<double> megabytes;
-  double sample_seconds = 0.1;
-};
-
-struct GemmFlags {
-  Given sizes{"size"}, m{"--m"}, n{"--n"}, k{"--k"};
+/// Each operation takes some of these.
+struct CaseFlags {
+  Given sizes{"size"}, m{"--m"}, n{"--n"}, k{"--k"}, rows{"--rows"}, cols{"--cols"};
   Given batch{"--batch"}, type{"--type"}, ops{"--ops"}, beta{"--beta"}, pad{"--pad"},
       offset{"--offset"};
   bool pointers = false;
+  bool in_place = false;
+  bool beside_copy = false;
   bool hot = false;
   bool wait = false;
   std::size_t random = 0;
   std::uint64_t seed = 1;
 };
 
-int info(const CommonFlags& common);
+struct BenchFlags {
+  std::string operation;  ///< empty for the headline cases
+  CaseFlags cases;
+  std::optional<std::string> csv;
+  std::optional<double> megabytes;
+  double sample_seconds = 0.1;
+};
 
-/// With no `gemm`, the headline cases.
-int bench(const CommonFlags& common, const BenchFlags& flags, const GemmFlags* gemm);
+int info(const CommonFlags& common);
+int bench(const CommonFlags& common, const BenchFlags& flags);
 
 Context open_device(const CommonFlags& common);
 report::Machine measure_machine(const Context& context);

@@ -9,6 +9,8 @@
 #include <optional>
 #include <stdexcept>
 
+#include "bench/combinations.hpp"
+
 namespace cliffless::cli {
 namespace {
 
@@ -95,15 +97,18 @@ std::vector<std::int64_t> parse_integers(const Given& given, std::int64_t least)
   return parse_items(given, [least](const std::string& item) { return range_in(item, least); });
 }
 
-std::vector<bench::Shape> parse_shapes(const Given& given) {
-  return parse_items(given, [](const std::string& item) {
-    std::vector<std::string> sides = split(item, item.find("×") == std::string::npos ? "x" : "×");
-    if (sides.size() == 3)
-      return cross(range_in(sides[0], 1), range_in(sides[1], 1), range_in(sides[2], 1));
-    if (sides.size() != 1) throw std::invalid_argument("needs one side, or three as in MxNxK");
-    std::vector<bench::Shape> squares;
-    for (const std::int64_t side : range_in(item, 1)) squares.push_back({side, side, side});
-    return squares;
+std::vector<Sides> parse_sizes(const Given& given, std::size_t sides) {
+  return parse_items(given, [sides](const std::string& item) {
+    const auto parts = split(item, item.find("×") == std::string::npos ? "x" : "×");
+    std::vector<Sides> lists;
+    if (parts.size() == 1) {
+      for (const std::int64_t side : range_in(item, 1)) lists.emplace_back(sides, side);
+      return lists;
+    }
+    if (parts.size() != sides)
+      throw std::invalid_argument(fmt::format("needs one side, or {} joined by x", sides));
+    for (const std::string& part : parts) lists.push_back(range_in(part, 1));
+    return cross(lists);
   });
 }
 
@@ -116,12 +121,20 @@ std::vector<double> parse_numbers(const Given& given, double largest) {
   });
 }
 
-std::vector<Type> parse_types(const Given& given) {
-  return parse_items(given, [](const std::string& item) {
-    std::vector types = {Type::f32, Type::f64, Type::f16, Type::bf16};
-    std::erase_if(types, [&item](Type type) { return item != "all" && item != name_of(type); });
-    if (types.empty()) throw std::invalid_argument("is none of f32, f64, f16, bf16 and all");
-    return types;
+std::vector<Type> parse_types(const Given& given, Elements elements) {
+  return parse_items(given, [elements](const std::string& item) {
+    const std::vector numbers = {Type::f32, Type::f64, Type::f16, Type::bf16};
+    const std::vector sizes = {Type::bytes1, Type::bytes2, Type::bytes4, Type::bytes8,
+                               Type::bytes16};
+    if (item == "all") return elements == Elements::any ? sizes : numbers;
+    std::vector known = numbers;
+    if (elements == Elements::any) known.insert(known.end(), sizes.begin(), sizes.end());
+    std::string names;
+    for (const Type type : known) {
+      if (item == name_of(type)) return std::vector{type};
+      names += fmt::format("{}, ", name_of(type));
+    }
+    throw std::invalid_argument("is none of " + names + "all");
   });
 }
 
@@ -135,19 +148,18 @@ std::vector<std::string> parse_ops(const Given& given) {
   });
 }
 
-std::vector<bench::Shape> cross(const std::vector<std::int64_t>& ms,
-                                const std::vector<std::int64_t>& ns,
-                                const std::vector<std::int64_t>& ks) {
-  if (ms.size() * ns.size() * ks.size() > max_cases) {
-    throw std::invalid_argument(fmt::format("makes more than {} cases", max_cases));
-  }
-  std::vector<bench::Shape> shapes;
-  for (const std::int64_t m : ms) {
-    for (const std::int64_t n : ns) {
-      for (const std::int64_t k : ks) shapes.push_back({m, n, k});
+std::vector<Sides> cross(const std::vector<std::vector<std::int64_t>>& lists) {
+  std::vector<Sides> choices(1);
+  for (const auto& list : lists) {
+    if (choices.size() * list.size() > max_cases)
+      throw std::invalid_argument(fmt::format("makes more than {} cases", max_cases));
+    std::vector<Sides> longer;
+    for (const Sides& choice : choices) {
+      for (const std::int64_t value : list) longer.emplace_back(choice).push_back(value);
     }
+    choices = std::move(longer);
   }
-  return shapes;
+  return choices;
 }
 
 }  // namespace cliffless::cli

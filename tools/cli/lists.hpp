@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "bench/gemm_cases.hpp"
+#include "cliffless/types.hpp"
 
 namespace cliffless::cli {
 
@@ -23,20 +23,22 @@ std::optional<double> number_in(std::string_view text);
 /// Items are 7, 1e6, 2..9, 8..64:8 (a step) or 2..64:*2 (a factor), and none is under `least`.
 std::vector<std::int64_t> parse_integers(const Given& given, std::int64_t least);
 
-/// Items are integers or ranges, for square products, or three of them joined as in 4x2..8x16.
-std::vector<bench::Shape> parse_shapes(const Given& given);
+using Sides = std::vector<std::int64_t>;
+
+/// Items are integers or ranges, for equal sides, or one for each side joined as in 4x2..8x16.
+std::vector<Sides> parse_sizes(const Given& given, std::size_t sides);
 
 std::vector<double> parse_numbers(const Given& given, double largest);
 
-/// Items are f32, f64, f16, bf16 or all.
-std::vector<Type> parse_types(const Given& given);
+enum class Elements { numbers, any };
+
+/// Items are the names of types, or all: for any elements, one type of each size.
+std::vector<Type> parse_types(const Given& given, Elements elements = Elements::numbers);
 
 /// Items are NN, NT, TN, TT or all, in either case.
 std::vector<std::string> parse_ops(const Given& given);
 
-/// Every m with every n and every k.
-std::vector<bench::Shape> cross(const std::vector<std::int64_t>& ms,
-                                const std::vector<std::int64_t>& ns,
-                                const std::vector<std::int64_t>& ks);
+/// Every choice of one from each list.
+std::vector<Sides> cross(const std::vector<std::vector<std::int64_t>>& lists);
 
 }  // namespace cliffless::cli

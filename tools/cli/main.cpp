@@ -5,6 +5,7 @@
 #include <span>
 #include <stdexcept>
 
+#include "bench/combinations.hpp"
 #include "cli/commands.hpp"
 
 namespace cliffless::cli {
@@ -58,22 +59,17 @@ void add_bench(CLI::App& app, CommonFlags& common, BenchFlags& flags) {
       ->check(between(0.001, 3600));
 }
 
-void add_gemm(CLI::App& app, GemmFlags& flags) {
-  const auto list = [&app](const std::string& names, Given& given, const std::string& help) {
-    return app.add_option(names, given.texts, help)->type_name("LIST")->allow_extra_args(false);
-  };
-  list("sizes,--size,--sizes", flags.sizes, "Sides of square products, or MxNxK")
-      ->allow_extra_args();
-  list("-m,--m", flags.m, "Rows of C; with --n and --k, in place of sizes");
-  list("-n,--n", flags.n, "Columns of C");
-  list("-k,--k", flags.k, "Length of the sums");
-  list("--batch", flags.batch, "Products in a call; by default what fills --megabytes");
-  list("--type", flags.type, "f32 (the default), f64, f16, bf16 or all");
-  list("--ops", flags.ops, "Transposition of A and B: NN (the default), NT, TN, TT or all");
-  list("--beta", flags.beta, "C = A*B + beta*C: 0");
-  list("--pad", flags.pad, "Elements added to each leading dimension: 0");
-  list("--offset", flags.offset, "Elements by which each operand misses alignment: 0");
-  app.add_flag("--pointers", flags.pointers, "Pass arrays of pointers to the matrices");
+CLI::Option* add_list(CLI::App& app, const std::string& names, Given& given,
+                      const std::string& help) {
+  return app.add_option(names, given.texts, help)->type_name("LIST")->allow_extra_args(false);
+}
+
+/// What every operation takes.
+void add_cases(CLI::App& app, CaseFlags& flags, const std::string& sizes,
+               const std::string& examples) {
+  add_list(app, "sizes,--size,--sizes", flags.sizes, sizes)->allow_extra_args();
+  add_list(app, "--pad", flags.pad, "Elements added to each leading dimension: 0");
+  add_list(app, "--offset", flags.offset, "Elements by which each operand misses alignment: 0");
   app.add_flag("--hot", flags.hot, "Let the data stay in cache");
   app.add_flag("--wait", flags.wait, "Time the launch and the wait too, on the host's clock");
   auto* random =
@@ -87,10 +83,37 @@ void add_gemm(CLI::App& app, GemmFlags& flags) {
       ->needs(random);
   app.footer(
       "A LIST has commas between items such as 7, 1e6, 2..9, 8..64:8 (a step) and 2..64:*2.\n"
-      "A flag takes one LIST, and may be repeated.\n\n"
-      "Examples:\n"
-      "  cliffless bench gemm 3 30..33 8x8x64 --type f32,f16 --ops NN,NT\n"
-      "  cliffless bench gemm --random 150 --seed 7 --json results.json");
+      "A flag takes one LIST, and may be repeated.\n\nExamples:\n" +
+      examples);
+}
+
+void add_gemm(CLI::App& app, CaseFlags& flags) {
+  add_list(app, "-m,--m", flags.m, "Rows of C; with --n and --k, in place of sizes");
+  add_list(app, "-n,--n", flags.n, "Columns of C");
+  add_list(app, "-k,--k", flags.k, "Length of the sums");
+  add_list(app, "--batch", flags.batch, "Products in a call; by default what fills --megabytes");
+  add_list(app, "--type", flags.type, "f32 (the default), f64, f16, bf16 or all");
+  add_list(app, "--ops", flags.ops,
+           "Transposition of A and B: NN (the default), NT, TN, TT or all");
+  add_list(app, "--beta", flags.beta, "C = A*B + beta*C: 0");
+  app.add_flag("--pointers", flags.pointers, "Pass arrays of pointers to the matrices");
+  add_cases(app, flags, "Sides of square products, or MxNxK",
+            "  cliffless bench gemm 3 30..33 8x8x64 --type f32,f16 --ops NN,NT\n"
+            "  cliffless bench gemm --random 150 --seed 7 --json results.json");
+}
+
+void add_transpose(CLI::App& app, CaseFlags& flags) {
+  add_list(app, "--rows", flags.rows, "Of the column-major input; with --cols, in place of sizes");
+  add_list(app, "--cols", flags.cols, "Its columns");
+  add_list(app, "--batch", flags.batch,
+           "Matrices in a call: 1, or what fills --megabytes if that is given");
+  add_list(app, "--type", flags.type,
+           "f32 (the default), f64, f16, bf16, bytes1 to bytes16, or all");
+  app.add_flag("--in-place", flags.in_place, "For square matrices");
+  app.add_flag("--beside-copy", flags.beside_copy, "The peer is a plain copy of as many bytes");
+  add_cases(app, flags, "Sides of square matrices, or ROWSxCOLS",
+            "  cliffless bench transpose 8191..8193 3x1e7\n"
+            "  cliffless bench transpose 3,8,17 --type all --megabytes 512 --beside-copy");
 }
 
 /// As a shell would take it again.
@@ -109,10 +132,9 @@ std::string command_line(std::span<char*> arguments) {
 int run(int argc, char** argv) {
   CommonFlags common;
   BenchFlags bench_flags;
-  GemmFlags gemm_flags;
   common.command = command_line({argv, static_cast<std::size_t>(argc)});
 
-  CLI::App app("Matrix products near the hardware's limit at every shape", "cliffless");
+  CLI::App app("Products and transpositions near the hardware's limit at every shape", "cliffless");
   app.set_version_flag("--version", std::string("cliffless ") + cliffless_version());
   app.require_subcommand(0, 1);
   CLI::App& info_app = *app.add_subcommand("info", "Describe the device, and measure its ceilings");
@@ -123,9 +145,14 @@ int run(int argc, char** argv) {
   add_bench(bench_app, common, bench_flags);
   bench_app.footer(
       "With no subcommand, a headline table.\n\nExample:\n  cliffless bench --json headline.json");
-  CLI::App& gemm_app = *bench_app.add_subcommand("gemm", "Batched matrix products of your choice");
-  add_gemm(gemm_app, gemm_flags);
-  add_bench(gemm_app, common, bench_flags);
+  const auto add_operation = [&](const std::string& name, const std::string& help, auto add_flags) {
+    CLI::App& operation = *bench_app.add_subcommand(name, help);
+    add_flags(operation, bench_flags.cases);
+    add_bench(operation, common, bench_flags);
+    operation.callback([&bench_flags, name] { bench_flags.operation = name; });
+  };
+  add_operation("gemm", "Batched matrix products of your choice", add_gemm);
+  add_operation("transpose", "Transpositions of your choice", add_transpose);
 
   try {
     app.parse(argc, argv);
@@ -133,7 +160,7 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : exit_usage;
   }
   if (info_app) return info(common);
-  if (bench_app) return bench(common, bench_flags, gemm_app ? &gemm_flags : nullptr);
+  if (bench_app) return bench(common, bench_flags);
   std::fputs(app.help().c_str(), stderr);
   return exit_usage;
 }

@@ -12,8 +12,8 @@ std::span<const StagedKernels> kernels_for(Type type) {
     case Type::f64: return staged_kernels<Type::f64>();
     case Type::f16: return staged_kernels<Type::f16>();
     case Type::bf16: return staged_kernels<Type::bf16>();
+    default: return {};
   }
-  return {};
 }
 
 Products products_of(const GemmProblem& problem, const plan::StagedPlan& plan) {

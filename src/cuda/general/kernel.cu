@@ -142,8 +142,8 @@ GeneralKernel kernel_for(Type type, bool tensor_cores) {
     case Type::f64: return kernel_on<double>(tensor_cores);
     case Type::f16: return general_gemm<__half, plan::Unit::tensor>;
     case Type::bf16: return kernel_on<__nv_bfloat16>(tensor_cores);
+    default: return nullptr;
   }
-  return nullptr;
 }
 
 }  // namespace

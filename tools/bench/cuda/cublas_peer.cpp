@@ -35,9 +35,8 @@ cudaDataType cuda_type(Type type) {
     case Type::f32: return CUDA_R_32F;
     case Type::f64: return CUDA_R_64F;
     case Type::f16: return CUDA_R_16F;
-    case Type::bf16: break;
+    default: return CUDA_R_16BF;
   }
-  return CUDA_R_16BF;
 }
 
 class CublasPeer final : public Peer {
@@ -52,6 +51,25 @@ class CublasPeer final : public Peer {
     } else {
       multiply<float>(operands, CUBLAS_COMPUTE_32F);
     }
+  }
+
+  void transpose(const TransposeOperands& operands) override {
+    static const auto geam_4 = CUBLAS_FUNCTION(cublasSgeam_64);
+    static const auto geam_8 = CUBLAS_FUNCTION(cublasDgeam_64);
+    static const auto geam_16 = CUBLAS_FUNCTION(cublasZgeam_64);
+    const TransposeCase& x = operands.transpose;
+    const int bytes = size_of(x.type);
+    if (bytes < 4 || x.batch > 1) throw Error(Status::invalid_argument, "has no such call");
+    const auto call = [&]<class T>(auto geam, T one) {
+      const T zero{};
+      T* out = reinterpret_cast<T*>(operands.out);
+      must(geam(handle(), CUBLAS_OP_T, CUBLAS_OP_N, x.cols, x.rows, &one,
+                reinterpret_cast<T*>(operands.in), x.rows + x.pad, &zero, out, x.cols + x.pad, out,
+                x.cols + x.pad));
+    };
+    if (bytes == 4) call(geam_4, 1.0F);
+    if (bytes == 8) call(geam_8, 1.0);
+    if (bytes == 16) call(geam_16, cuDoubleComplex{1, 0});
   }
 
  private:

@@ -46,6 +46,12 @@ __global__ void check_kernel(GemmCheck check, Verdict* overall) {
   atomicMax(reinterpret_cast<long long*>(&overall->error), __double_as_longlong(error));
 }
 
+__global__ void check_transpose_kernel(TransposeCheck check, Verdict* overall) {
+  for_each_index(0, check.count(), [&](std::int64_t index) {
+    if (!check.is_right(index)) *overall = {HUGE_VAL, false};
+  });
+}
+
 template <class T>
 std::unique_ptr<T, cudaError_t (*)(void*)> allocate(std::size_t bytes) {
   T* data = nullptr;
@@ -71,21 +77,33 @@ class CudaWorkbench final : public Workbench {
     must(cudaGetLastError(), "write a pointer array");
   }
 
+  void copy(char* to, const char* from, std::int64_t bytes) override {
+    must(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice), "copy");
+  }
+
   Verdict check(const GemmCheck& check) override {
+    return with_element(check.type, [&]<class T>(T) { return verdict_of(check_kernel<T>, check); });
+  }
+
+  Verdict check(const TransposeCheck& check) override {
+    return verdict_of(check_transpose_kernel, check);
+  }
+
+  [[nodiscard]] double check_budget() const override { return 1e10; }
+
+ private:
+  template <class Check>
+  Verdict verdict_of(void (*kernel)(Check, Verdict*), const Check& check) {
     Verdict verdict;
     must(cudaMemcpy(verdict_.get(), &verdict, sizeof verdict, cudaMemcpyDefault),
          "start the check");
-    with_element(check.type,
-                 [&]<class T>(T) { check_kernel<T><<<blocks, threads>>>(check, verdict_.get()); });
+    kernel<<<blocks, threads>>>(check, verdict_.get());
     must(cudaGetLastError(), "start the check");
     must(cudaMemcpy(&verdict, verdict_.get(), sizeof verdict, cudaMemcpyDefault),
          "finish the check");
     return verdict;
   }
 
-  [[nodiscard]] double check_budget() const override { return 1e10; }
-
- private:
   std::unique_ptr<char, cudaError_t (*)(void*)> memory_;
   std::unique_ptr<Verdict, cudaError_t (*)(void*)> verdict_ = allocate<Verdict>(sizeof(Verdict));
 };

@@ -1,0 +1,49 @@
+// What every operation does with its problem: run it on the context's back end, or plan it.
+#pragma once
+
+#include <cstdio>
+#include <optional>
+
+#include "api/boundary.hpp"
+#include "api/context.hpp"
+#include "support/environment.hpp"
+
+namespace cliffless::api {
+
+template <class Problem>
+Plan plan_of(const Backend& backend, const std::optional<Problem>& problem) {
+  return problem ? backend.plan(*problem) : Plan{"none", "the call changes nothing"};
+}
+
+/// `read_problem` checks the arguments, and returns nothing if the call would change nothing.
+template <class ReadProblem>
+cliffless_status run(const char* operation, const cliffless_context* context,
+                     const ReadProblem& read_problem) {
+  return guarded([&] {
+    const Backend& backend = *required(context, "context").backend;
+    const auto problem = read_problem();
+    static const bool logs = environment_flag("CLIFFLESS_LOG");
+    if (logs) {
+      const Plan plan = plan_of(backend, problem);
+      std::fprintf(stderr, "cliffless: %s %s -> %s: %s\n", operation,
+                   problem ? describe(*problem).c_str() : "(empty)", plan.kernel.c_str(),
+                   plan.reason.c_str());
+    }
+    if (problem) backend.run(*problem);
+  });
+}
+
+template <class ReadProblem>
+cliffless_status write_plan(cliffless_plan* plan, const cliffless_context* context,
+                            const ReadProblem& read_problem) {
+  return guarded([&] {
+    const Backend& backend = *required(context, "context").backend;
+    const Plan found = plan_of(backend, read_problem());
+    cliffless_plan result{};
+    found.kernel.copy(result.kernel, sizeof result.kernel - 1);
+    found.reason.copy(result.reason, sizeof result.reason - 1);
+    write_sized(plan, result, "plan");
+  });
+}
+
+}  // namespace cliffless::api

@@ -1,0 +1,27 @@
+// From views that passed their checks to the operands and the batch of a problem.
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+
+#include "cliffless/cliffless.h"
+#include "plan/problem.hpp"
+
+namespace cliffless::api {
+
+/// The input has the output's type, and a batch that is the output's or is broadcast to it.
+void check_input_fits(const cliffless_view& input, std::string_view name,
+                      const cliffless_view& output, std::string_view output_name);
+
+/// Without its batch strides.
+Operand operand_of(const cliffless_view& view);
+
+struct Source {
+  const cliffless_view* view;
+  Operand* operand;
+};
+
+/// Sets the batch strides of every operand that has data. The last source is the output.
+Batch merge_batch(std::initializer_list<Source> sources);
+
+}  // namespace cliffless::api

@@ -1,0 +1,52 @@
+#include "api/dispatch.hpp"
+#include "api/gemm_problem.hpp"
+#include "api/transpose_problem.hpp"
+
+namespace cliffless::api {
+namespace {
+
+auto gemm_reader(const cliffless_view* a, const cliffless_view* b, const cliffless_view* c,
+                 const cliffless_gemm_options* options) {
+  return [=] {
+    return make_gemm_problem(required(a, "a"), required(b, "b"), required(c, "c"),
+                             read_sized(options, cliffless_gemm_defaults(), "options"));
+  };
+}
+
+auto transpose_reader(const cliffless_view* in, const cliffless_view* out,
+                      const cliffless_transpose_options* options) {
+  return [=] {
+    read_sized(options, {}, "options");
+    return make_transpose_problem(required(in, "in"), required(out, "out"));
+  };
+}
+
+}  // namespace
+}  // namespace cliffless::api
+
+using namespace cliffless::api;
+
+cliffless_status cliffless_gemm(const cliffless_context* context, const cliffless_view* a,
+                                const cliffless_view* b, const cliffless_view* c,
+                                const cliffless_gemm_options* options) {
+  return run("gemm", context, gemm_reader(a, b, c, options));
+}
+
+cliffless_status cliffless_plan_gemm(const cliffless_context* context, const cliffless_view* a,
+                                     const cliffless_view* b, const cliffless_view* c,
+                                     const cliffless_gemm_options* options, cliffless_plan* plan) {
+  return write_plan(plan, context, gemm_reader(a, b, c, options));
+}
+
+cliffless_status cliffless_transpose(const cliffless_context* context, const cliffless_view* in,
+                                     const cliffless_view* out,
+                                     const cliffless_transpose_options* options) {
+  return run("transpose", context, transpose_reader(in, out, options));
+}
+
+cliffless_status cliffless_plan_transpose(const cliffless_context* context,
+                                          const cliffless_view* in, const cliffless_view* out,
+                                          const cliffless_transpose_options* options,
+                                          cliffless_plan* plan) {
+  return write_plan(plan, context, transpose_reader(in, out, options));
+}

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "cliffless/cliffless.h"
+#include "plan/transpose_problem.hpp"
+
+namespace cliffless::api {
+
+/// Validates transpose's arguments and normalises them. Empty if there is nothing to do.
+std::optional<TransposeProblem> make_transpose_problem(const cliffless_view& in,
+                                                       const cliffless_view& out);
+
+}  // namespace cliffless::api

@@ -1,0 +1,58 @@
+// Transposes with any strides and any alignment: a thread moves an element, in words.
+#include <algorithm>
+
+#include "cuda/runtime/launch.hpp"
+#include "cuda/transpose/launch.hpp"
+#include "cuda/transpose/words.cuh"
+
+namespace cliffless::cuda {
+namespace {
+
+constexpr int threads = 256;
+
+template <class Word>
+__global__ void transpose_elements(const __grid_constant__ TransposeProblem problem) {
+  const int bytes = problem.element_bytes;
+  const std::int64_t count = problem.length * problem.lines * problem.batch.total;
+  for (std::int64_t index = std::int64_t{blockIdx.x} * threads + threadIdx.x; index < count;
+       index += std::int64_t{gridDim.x} * threads) {
+    const std::int64_t line = index / problem.length;
+    const std::int64_t matrix = line / problem.lines;
+    const std::int64_t i = index - line * problem.length;
+    const std::int64_t j = line - matrix * problem.lines;
+    if (problem.in_place && i <= j) continue;
+    const auto words_of = [&](const Operand& operand) {
+      return reinterpret_cast<Word*>(matrix_address(operand, problem.batch, matrix, bytes) +
+                                     (i * operand.row_stride + j * operand.col_stride) * bytes);
+    };
+    Word* from = words_of(problem.in);
+    Word* to = words_of(problem.out);
+    for (unsigned word = 0; word < bytes / sizeof(Word); ++word) {
+      const Word moved = from[word];
+      if (problem.in_place) from[word] = to[word];
+      to[word] = moved;
+    }
+  }
+}
+
+auto kernel_for(int word_bytes) {
+  return with_word(word_bytes, []<class Word>(Word) { return &transpose_elements<Word>; });
+}
+
+}  // namespace
+
+void launch_element_transpose(const TransposeProblem& problem, cudaStream_t stream) {
+  const std::int64_t blocks =
+      ceil_div(problem.length * problem.lines * problem.batch.total, threads);
+  launch(kernel_for(std::min({problem.element_bytes, problem.in.alignment, problem.out.alignment})),
+         {std::min(blocks, max_blocks), threads}, stream, problem);
+}
+
+std::vector<const void*> all_element_transposes() {
+  std::vector<const void*> all;
+  for (const int bytes : word_sizes)
+    all.push_back(reinterpret_cast<const void*>(kernel_for(bytes)));
+  return all;
+}
+
+}  // namespace cliffless::cuda

@@ -1,0 +1,224 @@
+// The tiled transposition; plan/transpose.hpp describes its boxes. Global memory sees only whole,
+// aligned chunks of 16 bytes, whatever the shape, the alignment and the size of an element.
+#include <algorithm>
+
+#include "cuda/ptx/async_copy.cuh"
+#include "cuda/ptx/grid_overlap.cuh"
+#include "cuda/runtime/launch.hpp"
+#include "cuda/transpose/launch.hpp"
+#include "cuda/transpose/words.cuh"
+#include "plan/staging.hpp"
+
+namespace cliffless::cuda {
+namespace {
+
+using plan::chunk_bytes;
+constexpr int threads = plan::transpose_threads;
+
+struct Arguments {
+  TransposeProblem problem;
+  plan::TransposePlan plan;
+  Reach readable;  ///< in elements: from the input's data, or if it is indirect from each matrix
+  Divisor length;  ///< of a box
+};
+
+__device__ int at_most(std::int64_t value, int limit) {
+  return value < limit ? static_cast<int>(value) : limit;
+}
+
+/// One box. Its i counts from the first input line that it loads, the halo's included.
+template <class Word>
+class Box {
+ public:
+  __device__ Box(const Arguments& args, SharedAddress shared, std::int64_t along,
+                 std::int64_t across, std::int64_t first_matrix)
+      : args_(args), shared_(shared) {
+    const auto& [problem, plan, readable, length] = args;
+    own_i_ = at_most(along * plan.length, plan.halo);
+    const std::int64_t i = along * plan.length - own_i_;
+    const std::int64_t j = across * plan.lines;
+    length_ = at_most(problem.length - i, own_i_ + plan.length);
+    lines_ = at_most(problem.lines - j, plan.lines);
+    matrices_ = at_most(problem.batch.total - first_matrix, plan.matrices);
+
+    const auto matrix = [&](const Operand& operand) {
+      return global_address(matrix_address(operand, args.problem.batch, first_matrix, bytes));
+    };
+    const GlobalAddress in_matrix = matrix(problem.in);
+    in_ = in_matrix + (i * problem.in.row_stride + j) * bytes;
+    out_ = matrix(problem.out) + (i + j * problem.out.col_stride) * bytes;
+    in_origin_ = problem.in.indirect ? in_matrix : global_address(problem.in.data);
+  }
+
+  /// Starts the loads. A chunk may take in its line's neighbours, but nothing outside the input.
+  __device__ void load() const {
+    const plan::TransposePlan& plan = args_.plan;
+    const GlobalAddress readable_begin = in_origin_ + args_.readable.lowest * bytes;
+    const GlobalAddress readable_end = in_origin_ + (args_.readable.highest + 1) * bytes;
+    const int run_bytes =
+        lines_ * bytes +
+        (plan.in.flat ? (matrices_ - 1) * plan.matrix_pitch + (length_ - 1) * plan.line_pitch : 0);
+    const int runs = plan.in.flat ? 1 : (matrices_ - 1) * plan.in.per_matrix.value() + length_;
+#pragma unroll 2
+    for (int index = threadIdx.x; index < runs * plan.in.chunks.value(); index += threads) {
+      const auto [run, chunk] = plan.in.chunks.divide(index);
+      const auto [matrix, i] = plan.in.per_matrix.divide(run);
+      const int start = phase() + matrix * plan.matrix_pitch + i * plan.line_pitch;
+      const int at = chunk * chunk_bytes - (start & (chunk_bytes - 1));
+      if (at >= run_bytes) continue;
+      const GlobalAddress global =
+          in_ + at + offset(args_.problem.in, matrix, i, args_.problem.in.row_stride);
+      const SharedAddress shared = swizzled(start + at);
+      if (global >= readable_begin && global + chunk_bytes <= readable_end) {
+        ptx::copy_async<uint4>(shared, global);
+        continue;
+      }
+#pragma unroll 1
+      for (int part = max(-at, 0); part < min(run_bytes - at, chunk_bytes); part += bytes) {
+        element_at<Word>(shared + part) = element_at<Word>(global + part);
+      }
+    }
+  }
+
+  template <bool flat>
+  __device__ void store() const {
+    const plan::TransposePlan& plan = args_.plan;
+    const int runs = flat ? 1 : (matrices_ - 1) * plan.lines + lines_;
+    const int run_length = flat ? matrices_ * lines_ * length_ : length_;
+    const int skew_mask = (plan.halo > 0 ? plan::sector_bytes : chunk_bytes) - 1;
+#pragma unroll 1
+    for (int index = threadIdx.x; index < runs * plan.out.chunks.value(); index += threads) {
+      const auto by_run = plan.out.chunks.divide(index);
+      const auto by_matrix = plan.out.per_matrix.divide(flat ? 0 : by_run.quotient);
+      const int run_start =
+          phase() + by_matrix.quotient * plan.matrix_pitch + by_matrix.remainder * bytes;
+      const auto gathered = [&](int position) {
+        int at = run_start + position * plan.line_pitch;
+        if constexpr (flat) {
+          // Each line that has ended, and each matrix, turns the walk back.
+          at += args_.length.divide(position).quotient * (bytes - plan.length * plan.line_pitch) +
+                plan.matrix_elements.divide(position).quotient *
+                    (plan.matrix_pitch - plan.lines * bytes);
+        }
+        return element_at<Word>(swizzled(at));
+      };
+
+      const GlobalAddress run = out_ + offset(args_.problem.out, by_matrix.quotient,
+                                              by_matrix.remainder, args_.problem.out.col_stride);
+      const int skew = (static_cast<int>(run + own_i_ * bytes) & skew_mask) / bytes;
+      const int first = own_i_ - skew + by_run.remainder * per_chunk;
+      if (first >= 0 && first + per_chunk <= run_length) {
+        element_at<uint4>(run + first * bytes) = pack(first, gathered);
+        continue;
+      }
+#pragma unroll 1
+      for (int position = max(first, 0); position < min(first + per_chunk, run_length);
+           ++position) {
+        element_at<Word>(run + position * bytes) = gathered(position);
+      }
+    }
+  }
+
+ private:
+  static constexpr int bytes = sizeof(Word);
+  static constexpr int per_chunk = chunk_bytes / bytes;
+
+  template <class Gathered>
+  __device__ static uint4 pack(int first, const Gathered& gathered) {
+    if constexpr (bytes == 16) {
+      return gathered(first);
+    } else if constexpr (bytes == 8) {
+      const uint2 low = gathered(first);
+      const uint2 high = gathered(first + 1);
+      return {low.x, low.y, high.x, high.y};
+    } else {
+      const auto quarter = [&](int which) {
+        std::uint32_t bits = 0;
+#pragma unroll
+        for (int i = 0; i < 4 / bytes; ++i)
+          bits += std::uint32_t{gathered(first + which * 4 / bytes + i)} << 8 * bytes * i;
+        return bits;
+      };
+      return {quarter(0), quarter(1), quarter(2), quarter(3)};
+    }
+  }
+
+  __device__ static std::int64_t offset(const Operand& operand, unsigned matrix, unsigned line,
+                                        std::int64_t line_stride) {
+    return (matrix * operand.batch_stride[0] + line * line_stride) * bytes;
+  }
+
+  /// The input keeps its address modulo 16 in shared memory.
+  __device__ int phase() const { return static_cast<int>(in_ % chunk_bytes); }
+
+  __device__ SharedAddress swizzled(unsigned at) const {
+    return shared_ + (at ^ (at >> args_.plan.swizzle_shift & args_.plan.swizzle_mask));
+  }
+
+  const Arguments& args_;
+  SharedAddress shared_;
+  GlobalAddress in_, out_, in_origin_;
+  int own_i_;
+  int length_, lines_, matrices_;
+};
+
+/// Neighbouring blocks go along the shorter side, so that boxes which share sectors run together.
+template <class Word, bool flat>
+__global__ void __launch_bounds__(threads) transpose_tiled(const __grid_constant__ Arguments args) {
+  extern __shared__ __align__(128) char shared[];
+  const auto boxes_along = static_cast<unsigned>(args.plan.boxes_along);
+  const auto boxes_across = static_cast<unsigned>(args.plan.boxes_across);
+  const bool along_first = boxes_along <= 2 * boxes_across;
+  const unsigned inner_count = along_first ? boxes_along : boxes_across;
+  const unsigned outer_count = along_first ? boxes_across : boxes_along;
+  const unsigned inner = blockIdx.x % inner_count;
+  const unsigned outer = blockIdx.x / inner_count % outer_count;
+  const std::int64_t matrix =
+      std::int64_t{blockIdx.x / inner_count / outer_count} * args.plan.matrices;
+  const unsigned along = along_first ? inner : outer;
+  const unsigned across = along_first ? outer : inner;
+  if (args.problem.in_place && along < across) return;
+  ptx::wait_for_earlier_kernels();
+
+  const Box<Word> box(args, shared_address(shared), along, across, matrix);
+  const bool has_mirror = !flat && args.problem.in_place && along != across;
+  const auto mirror = [&] {
+    return Box<Word>(args, shared_address(shared) + args.plan.box_bytes, across, along, matrix);
+  };
+  box.load();
+  if (has_mirror) mirror().load();
+  ptx::wait_for_async_copies();
+  __syncthreads();
+  box.template store<flat>();
+  if (has_mirror) mirror().template store<flat>();
+}
+
+auto kernel_for(int element_bytes, bool flat) {
+  return with_word(element_bytes, [flat]<class Word>(Word) {
+    return flat ? &transpose_tiled<Word, true> : &transpose_tiled<Word, false>;
+  });
+}
+
+}  // namespace
+
+void launch_tiled_transpose(const TransposeProblem& problem, const plan::TransposePlan& plan,
+                            const Device& device, cudaStream_t stream) {
+  const int boxes_per_block = problem.in_place && plan.boxes_along > 1 ? 2 : 1;
+  const Grid grid{
+      plan.boxes_along * plan.boxes_across * ceil_div(problem.batch.total, plan.matrices), threads,
+      boxes_per_block * plan.box_bytes, device.overlaps_launches};
+  launch(kernel_for(problem.element_bytes, plan.out.flat), grid, stream,
+         {problem, plan, reach_of(problem.in, problem.length, problem.lines, problem.batch),
+          Divisor(plan.length)});
+}
+
+std::vector<const void*> all_tiled_transposes() {
+  std::vector<const void*> all;
+  for (const int bytes : word_sizes) {
+    for (const bool flat : {false, true})
+      all.push_back(reinterpret_cast<const void*>(kernel_for(bytes, flat)));
+  }
+  return all;
+}
+
+}  // namespace cliffless::cuda

@@ -1,0 +1,48 @@
+// Plans for transposing on a GPU. The tiled kernel loads a box of the input to shared memory in
+// whole chunks, and gathers each chunk of the output from there. Distances are in bytes.
+#pragma once
+
+#include <cstdint>
+
+#include "cliffless/plan.hpp"
+#include "plan/device_facts.hpp"
+#include "plan/transpose_problem.hpp"
+#include "support/divisor.hpp"
+
+namespace cliffless::plan {
+
+inline constexpr int transpose_threads = 256;
+
+/// How a box is cut into runs that are contiguous in global memory.
+struct Runs {
+  bool flat = false;    ///< the whole box is one run
+  Divisor chunks = {};  ///< that a run can touch
+  Divisor per_matrix = {};
+};
+
+struct TransposePlan {
+  const char* obstacle = nullptr;  ///< why elements must go one by one; null if they need not
+
+  // A box has this many of i, of j and of matrices. Only whole matrices share one.
+  int length = 0, lines = 0, matrices = 1;
+  std::int64_t boxes_along = 0, boxes_across = 0;
+
+  /// Each output line moves its cuts between boxes back to a sector boundary, so that no two blocks
+  /// write parts of one sector. A box so needs this many input lines from before its own.
+  int halo = 0;
+
+  Runs in = {}, out = {};
+  Divisor matrix_elements = {};
+  int line_pitch = 0, matrix_pitch = 0;  ///< of the input in shared memory
+
+  /// A warp gathers from chunks a fixed distance apart. They fall in different banks because the
+  /// address bits that this distance changes are folded into those that choose the chunk's banks.
+  int swizzle_shift = 0, swizzle_mask = 0;
+  int box_bytes = 0;  ///< of shared memory; in place, a block takes a box and its mirror image
+};
+
+TransposePlan plan_transpose(const TransposeProblem& problem, const DeviceFacts& facts);
+
+Plan describe(const TransposePlan& plan);
+
+}  // namespace cliffless::plan

@@ -1,0 +1,57 @@
+#include "bench/gemm_job.hpp"
+
+#include "bench/gemm_data.hpp"
+#include "cliffless/gemm.hpp"
+
+namespace cliffless::bench {
+namespace {
+
+report::Result run(const GemmCase& gemm, const Rig& rig, std::int64_t copies) {
+  const GemmData data(rig.workbench, gemm, copies);
+  std::vector<std::array<View<void>, 3>> views;
+  views.reserve(copies);
+  for (std::int64_t copy = 0; copy < copies; ++copy) views.push_back(data.views(copy));
+  const GemmOptions scalars{.beta = gemm.beta};
+  const auto ours = [&](std::int64_t copy) {
+    cliffless::gemm(rig.context, views[copy][0], views[copy][1], views[copy][2], scalars);
+  };
+  const auto peers = [&](std::int64_t copy) { rig.peer.gemm(data.operands(copy)); };
+  const Plan plan = plan_gemm(rig.context, views[0][0], views[0][1], views[0][2], scalars);
+
+  MeasureOptions options{.bytes = static_cast<std::size_t>(gemm.layout().bytes),
+                         .copies = copies,
+                         .hot = gemm.hot,
+                         .wait = gemm.wait};
+  if (gemm.beta == 0) {
+    options.outputs = {data.output()};
+  } else {
+    options.prepare = [&data] { data.restore_output(); };
+  }
+  const auto check = [&data] { return data.check(); };
+  const auto floor = [&](double bytes, double operations) {
+    return floor_seconds(rig.machine.ceilings, gemm.type, bytes, operations);
+  };
+  return {.op = "gemm",
+          .label = gemm.label(),
+          .parameters = gemm.parameters(),
+          .bytes = gemm.bytes_moved(),
+          .operations = gemm.operations(),
+          .floor_seconds = floor(gemm.bytes_moved(), gemm.operations()),
+          .bound_by_memory = floor(gemm.bytes_moved(), 0) >= floor(0, gemm.operations()),
+          .ours = rig.attempt(plan.kernel, ours, check, options),
+          .peer = rig.attempt(rig.peer.name(), peers, check, options)};
+}
+
+}  // namespace
+
+Job job_for(const GemmCase& gemm) {
+  const bool peer_widens = size_of(gemm.type) == 2;
+  return {.label = gemm.label(),
+          .bytes = gemm.bytes_at_most(),
+          .host_bytes = peer_widens ? 2 * gemm.bytes_at_most() / gemm.batch : 0,
+          .batch = gemm.batch,
+          .hot = gemm.hot,
+          .run = [gemm](const Rig& rig, std::int64_t copies) { return run(gemm, rig, copies); }};
+}
+
+}  // namespace cliffless::bench

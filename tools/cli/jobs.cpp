@@ -1,0 +1,95 @@
+#include "cli/jobs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "bench/gemm_cases.hpp"
+#include "bench/gemm_job.hpp"
+#include "bench/transpose_job.hpp"
+
+namespace cliffless::cli {
+namespace {
+
+/// Far more, and the true result would overflow a half.
+constexpr double largest_beta = 1000;
+
+/// The shapes that the sizes give, or else the flags for each side.
+std::vector<Sides> shapes_in(const CaseFlags& flags, const std::vector<Given>& sides,
+                             const char* side_flags) {
+  const auto given =
+      std::ranges::count_if(sides, [](const Given& side) { return !side.texts.empty(); });
+  if (given == 0) return parse_sizes(flags.sizes, sides.size());
+  if (given < std::ssize(sides) || !flags.sizes.texts.empty()) {
+    throw std::invalid_argument(std::string("give sizes, or else all of ") + side_flags);
+  }
+  std::vector<std::vector<std::int64_t>> lists;
+  lists.reserve(sides.size());
+  for (const Given& side : sides) lists.push_back(parse_integers(side, 1));
+  return cross(lists);
+}
+
+std::vector<bench::GemmCase> gemm_cases(CaseFlags flags, double bytes) {
+  const std::vector sides = {flags.m, flags.n, flags.k};
+  const char* side_flags = "--m, --n and --k";
+  if (flags.random == 0 && shapes_in(flags, sides, side_flags).empty())
+    flags.sizes.texts = {"2..4,8,9,16,17,32,33,64"};
+  bench::GemmRequest request{.types = parse_types(flags.type),
+                             .ops = parse_ops(flags.ops),
+                             .batches = parse_integers(flags.batch, 1),
+                             .betas = parse_numbers(flags.beta, largest_beta),
+                             .pads = parse_integers(flags.pad, 0),
+                             .offsets = parse_integers(flags.offset, 0),
+                             .pointers = flags.pointers,
+                             .hot = flags.hot,
+                             .wait = flags.wait,
+                             .bytes = bytes};
+  for (const Sides& shape : shapes_in(flags, sides, side_flags))
+    request.shapes.push_back({shape[0], shape[1], shape[2]});
+  return flags.random > 0 ? random_cases(request, flags.random, flags.seed)
+                          : every_combination(request);
+}
+
+std::vector<bench::TransposeCase> transpose_cases(CaseFlags flags, double bytes, bool fills) {
+  const std::vector sides = {flags.rows, flags.cols};
+  const char* side_flags = "--rows and --cols";
+  if (flags.random == 0 && shapes_in(flags, sides, side_flags).empty())
+    flags.sizes.texts = {"2048,8191..8193"};
+  bench::TransposeRequest request{.common = {.in_place = flags.in_place,
+                                             .hot = flags.hot,
+                                             .wait = flags.wait,
+                                             .beside_copy = flags.beside_copy},
+                                  .types = parse_types(flags.type, Elements::any),
+                                  .batches = parse_integers(flags.batch, 1),
+                                  .pads = parse_integers(flags.pad, 0),
+                                  .offsets = parse_integers(flags.offset, 0),
+                                  .bytes = bytes,
+                                  .fills = fills};
+  for (const Sides& shape : shapes_in(flags, sides, side_flags))
+    request.shapes.emplace_back(shape[0], shape[1]);
+  return flags.random > 0 ? random_cases(request, flags.random, flags.seed)
+                          : every_combination(request);
+}
+
+}  // namespace
+
+std::vector<bench::Job> jobs_for(const BenchFlags& flags, double bytes) {
+  std::vector<bench::Job> jobs;
+  const auto add = [&jobs](const auto& cases) {
+    for (const auto& one : cases) jobs.push_back(job_for(one));
+  };
+  if (flags.operation == "gemm") {
+    add(gemm_cases(flags.cases, bytes));
+  } else if (flags.operation == "transpose") {
+    add(transpose_cases(flags.cases, bytes, flags.megabytes.has_value()));
+  } else {
+    add(bench::headline_cases(bytes));
+    const auto elements = static_cast<std::int64_t>(bytes / 2 / sizeof(float));
+    const std::int64_t odd_side = std::llround(std::sqrt(elements)) | 1;
+    add(std::vector<bench::TransposeCase>{{.rows = odd_side, .cols = odd_side},
+                                          {.rows = 3, .cols = elements / 3 + 1}});
+  }
+  return jobs;
+}
+
+}  // namespace cliffless::cli
