@@ -18,6 +18,7 @@ add_library(cliffless_objects OBJECT
   plan/bank_conflicts.cpp
   plan/cublas_calls.cpp
   plan/gemm.cpp
+  plan/gemv.cpp
   plan/problem.cpp
   plan/staged.cpp
   plan/staged_cache.cpp

@@ -182,6 +182,12 @@ CLIFFLESS_API cliffless_status cliffless_gemm(const cliffless_context* context,
                                               const cliffless_view* c,
                                               const cliffless_gemm_options* options);
 
+/* y = alpha·a·x + beta·y, where x and y have one column. It is planned as cliffless_gemm is. */
+CLIFFLESS_API cliffless_status cliffless_gemv(const cliffless_context* context,
+                                              const cliffless_view* a, const cliffless_view* x,
+                                              const cliffless_view* y,
+                                              const cliffless_gemm_options* options);
+
 /* It has no fields yet. */
 typedef struct cliffless_transpose_options {
   size_t size;

@@ -4,6 +4,7 @@
 #include "cliffless/context.hpp"
 #include "cliffless/error.hpp"
 #include "cliffless/gemm.hpp"
+#include "cliffless/gemv.hpp"
 #include "cliffless/transpose.hpp"
 #include "cliffless/types.hpp"
 #include "cliffless/view.hpp"

@@ -128,4 +128,11 @@ auto row_major(Data data, std::int64_t rows, std::int64_t cols) {
   return row_major(data, rows, cols, cols);
 }
 
+/// One column, whose element i is data[i * increment]. Unlike in BLAS, `data` is element 0 for a
+/// negative increment too.
+template <class Data>
+auto column(Data data, std::int64_t length, std::int64_t increment = 1) {
+  return strided(data, length, 1, increment, 0);
+}
+
 }  // namespace cliffless

@@ -11,17 +11,24 @@
 namespace cliffless::api {
 namespace {
 
-void check_shapes(const cliffless_view& a, const cliffless_view& b, const cliffless_view& c) {
+/// What the caller knows b and c as.
+struct Names {
+  const char* b;
+  const char* c;
+};
+
+void check_shapes(const cliffless_view& a, const cliffless_view& b, const cliffless_view& c,
+                  Names names) {
   check_shape(a, "a");
-  check_shape(b, "b");
-  check_shape(c, "c");
-  if (a.cols != b.rows) refuse("a.cols is {}, but b.rows is {}", a.cols, b.rows);
-  if (a.rows != c.rows) refuse("a.rows is {}, but c.rows is {}", a.rows, c.rows);
+  check_shape(b, names.b);
+  check_shape(c, names.c);
+  if (a.cols != b.rows) refuse("a.cols is {}, but {}.rows is {}", a.cols, names.b, b.rows);
+  if (a.rows != c.rows) refuse("a.rows is {}, but {}.rows is {}", a.rows, names.c, c.rows);
   if (b.cols != c.cols) refuse("b.cols is {}, but c.cols is {}", b.cols, c.cols);
-  check_input_fits(a, "a", c, "c");
-  check_input_fits(b, "b", c, "c");
+  check_input_fits(a, "a", c, names.c);
+  check_input_fits(b, names.b, c, names.c);
   if (const auto type = static_cast<Type>(c.type); !is_number(type)) {
-    refuse("c.type is {}, but a product needs f32, f64, f16 or bf16", name_of(type));
+    refuse("{}.type is {}, but a product needs f32, f64, f16 or bf16", names.c, name_of(type));
   }
 }
 
@@ -45,40 +52,54 @@ Coefficient coefficient(const cliffless_scalar& scalar, std::string_view name, T
   return {.pointer = scalar.pointer};
 }
 
-}  // namespace
-
-std::optional<GemmProblem> make_gemm_problem(const cliffless_view& a, const cliffless_view& b,
-                                             const cliffless_view& c,
-                                             const cliffless_gemm_options& options) {
-  check_shapes(a, b, c);
+std::optional<GemmProblem> make_problem(const cliffless_view& a, const cliffless_view& b,
+                                        const cliffless_view& c,
+                                        const cliffless_gemm_options& options, Names names) {
+  check_shapes(a, b, c, names);
   GemmProblem problem;
   problem.type = static_cast<Type>(c.type);
   problem.alpha = coefficient(options.alpha, "alpha", problem.type);
   problem.beta = coefficient(options.beta, "beta", problem.type);
   if (is_empty(c)) return std::nullopt;
 
-  check_data(c, "c");
-  check_distinct(c, "c");
+  check_data(c, names.c);
+  check_distinct(c, names.c);
   problem.m = c.rows;
   problem.n = c.cols;
-  problem.c = operand_of(c);
+  problem.c = operand_of(c, names.c);
   if (a.cols == 0 || problem.alpha.is(0)) {
     if (problem.beta.is(1)) return std::nullopt;
     problem.alpha = {};
   } else {
     check_data(a, "a");
-    check_data(b, "b");
-    check_apart(a, "a", c, "c");
-    check_apart(b, "b", c, "c");
+    check_data(b, names.b);
+    check_apart(a, "a", c, names.c);
+    check_apart(b, names.b, c, names.c);
     problem.k = a.cols;
-    problem.a = operand_of(a);
-    problem.b = operand_of(b);
+    problem.a = operand_of(a, "a");
+    problem.b = operand_of(b, names.b);
   }
   problem.batch = merge_batch({{&a, &problem.a}, {&b, &problem.b}, {&c, &problem.c}});
 
   const bool rows_are_denser =
       problem.n > 1 && std::abs(problem.c.col_stride) < std::abs(problem.c.row_stride);
   return rows_are_denser ? transposed(problem) : problem;
+}
+
+}  // namespace
+
+std::optional<GemmProblem> make_gemm_problem(const cliffless_view& a, const cliffless_view& b,
+                                             const cliffless_view& c,
+                                             const cliffless_gemm_options& options) {
+  return make_problem(a, b, c, options, {"b", "c"});
+}
+
+std::optional<GemmProblem> make_gemv_problem(const cliffless_view& a, const cliffless_view& x,
+                                             const cliffless_view& y,
+                                             const cliffless_gemm_options& options) {
+  if (x.cols != 1) refuse("x.cols is {}, but a vector has one column", x.cols);
+  if (y.cols != 1) refuse("y.cols is {}, but a vector has one column", y.cols);
+  return make_problem(a, x, y, options, {"x", "y"});
 }
 
 }  // namespace cliffless::api

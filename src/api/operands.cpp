@@ -35,7 +35,7 @@ void check_input_fits(const cliffless_view& input, std::string_view name,
   }
 }
 
-Operand operand_of(const cliffless_view& view) {
+Operand operand_of(const cliffless_view& view, const char* name) {
   const bool indirect = (view.flags & CLIFFLESS_VIEW_INDIRECT) != 0;
   const std::uintptr_t multiple = indirect ? std::max(view.alignment, least_alignment(view))
                                            : reinterpret_cast<std::uintptr_t>(view.data);
@@ -43,7 +43,8 @@ Operand operand_of(const cliffless_view& view) {
           .indirect = indirect,
           .alignment = 1 << std::countr_zero(multiple | 16U),
           .row_stride = view.rows > 1 ? view.row_stride : 0,
-          .col_stride = view.cols > 1 ? view.col_stride : 0};
+          .col_stride = view.cols > 1 ? view.col_stride : 0,
+          .name = name};
 }
 
 Batch merge_batch(std::initializer_list<Source> sources) {

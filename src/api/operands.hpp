@@ -14,7 +14,7 @@ void check_input_fits(const cliffless_view& input, std::string_view name,
                       const cliffless_view& output, std::string_view output_name);
 
 /// Without its batch strides.
-Operand operand_of(const cliffless_view& view);
+Operand operand_of(const cliffless_view& view, const char* name);
 
 struct Source {
   const cliffless_view* view;

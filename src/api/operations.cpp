@@ -38,6 +38,15 @@ cliffless_status cliffless_plan_gemm(const cliffless_context* context, const cli
   return write_plan(plan, context, gemm_reader(a, b, c, options));
 }
 
+cliffless_status cliffless_gemv(const cliffless_context* context, const cliffless_view* a,
+                                const cliffless_view* x, const cliffless_view* y,
+                                const cliffless_gemm_options* options) {
+  return run("gemv", context, [=] {
+    return make_gemv_problem(required(a, "a"), required(x, "x"), required(y, "y"),
+                             read_sized(options, cliffless_gemm_defaults(), "options"));
+  });
+}
+
 cliffless_status cliffless_transpose(const cliffless_context* context, const cliffless_view* in,
                                      const cliffless_view* out,
                                      const cliffless_transpose_options* options) {

@@ -25,8 +25,8 @@ std::optional<TransposeProblem> make_transpose_problem(const cliffless_view& in,
   TransposeProblem problem{.element_bytes = size_of(static_cast<Type>(out.type)),
                            .length = out.rows,
                            .lines = out.cols,
-                           .in = operand_of(cliffless_transposed(in)),
-                           .out = operand_of(out)};
+                           .in = operand_of(cliffless_transposed(in), "in"),
+                           .out = operand_of(out, "out")};
   Operand& from = problem.in;
   Operand& to = problem.out;
   problem.batch = merge_batch({{&in, &from}, {&out, &to}});

@@ -8,6 +8,7 @@ target_sources(cliffless_objects PRIVATE
   cublas/gemm.cpp
   cublas/handle.cpp
   cublas/scalars.cu
+  gemv/kernel.cu
   general/kernel.cu
   measure/kernels.cu
   measure/probe.cpp

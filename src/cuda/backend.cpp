@@ -2,6 +2,7 @@
 
 #include "cuda/batched/launch.hpp"
 #include "cuda/cublas/gemm.hpp"
+#include "cuda/gemv/launch.hpp"
 #include "cuda/general/launch.hpp"
 #include "cuda/runtime/guards.hpp"
 #include "cuda/runtime/scratch.hpp"
@@ -20,16 +21,15 @@ class CudaBackend final : public Backend {
 
   void run(const GemmProblem& problem) const override {
     const CurrentDevice current(device_.ordinal);
-    check_accessible(device_, problem.a.data, problem.swapped ? "b.data" : "a.data");
-    check_accessible(device_, problem.b.data, problem.swapped ? "a.data" : "b.data");
-    check_accessible(device_, problem.c.data, "c.data");
-    check_accessible(device_, problem.alpha.pointer, "alpha.pointer");
-    check_accessible(device_, problem.beta.pointer, "beta.pointer");
+    check_operands({&problem.a, &problem.b, &problem.c});
+    check_accessible(device_, problem.alpha.pointer, "alpha", "pointer");
+    check_accessible(device_, problem.beta.pointer, "beta", "pointer");
     const plan::GemmPlan plan = plan::plan_gemm(problem, device_.facts, resources_);
     switch (plan.kernel) {
       case plan::Kernel::staged:
         launch_staged(problem, *plan.staged, device_, context_.stream);
         break;
+      case plan::Kernel::gemv: run_gemv(problem, plan.gemv); break;
       case plan::Kernel::cublas: cublas_gemm(problem, plan.cublas, device_, context_); break;
       case plan::Kernel::general: launch_general(problem, device_, context_.stream); break;
     }
@@ -41,8 +41,7 @@ class CudaBackend final : public Backend {
 
   void run(const TransposeProblem& problem) const override {
     const CurrentDevice current(device_.ordinal);
-    check_accessible(device_, problem.in.data, "in.data");
-    check_accessible(device_, problem.out.data, "out.data");
+    check_operands({&problem.in, &problem.out});
     const plan::TransposePlan plan = plan::plan_transpose(problem, device_.facts);
     if (plan.obstacle != nullptr) return launch_element_transpose(problem, context_.stream);
     launch_tiled_transpose(problem, plan, device_, context_.stream);
@@ -53,6 +52,18 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  void check_operands(std::initializer_list<const Operand*> operands) const {
+    for (const Operand* operand : operands)
+      check_accessible(device_, operand->data, operand->name, "data");
+  }
+
+  void run_gemv(const GemmProblem& problem, const plan::GemvPlan& plan) const {
+    if (plan.scratch_bytes == 0)
+      return launch_gemv(problem, plan, nullptr, device_, context_.stream);
+    const Scratch scratch(device_, context_, plan.scratch_bytes);
+    launch_gemv(problem, plan, scratch.data(), device_, context_.stream);
+  }
+
   const Device& device_;
   cliffless_context_options context_;
   plan::Resources resources_;

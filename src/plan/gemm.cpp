@@ -25,7 +25,12 @@ GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
                    const Resources& resources) {
   const bool is_small = std::max({problem.m, problem.n, problem.k}) <= small_side;
   const bool fills_card = problem.batch.total >= facts.multiprocessors;
-  const StagedPlan* staged = is_small || fills_card ? cached_plan_staged(problem, facts) : nullptr;
+  // The staged kernel gives each sum to one thread, so a long one would leave the rest idle.
+  constexpr std::int64_t longest_staged_sum = 256;
+  const bool has_vector = std::min(problem.m, problem.n) == 1 && problem.k > 0;
+  const bool may_stage =
+      is_small || (fills_card && !(has_vector && problem.k > longest_staged_sum));
+  const StagedPlan* staged = may_stage ? cached_plan_staged(problem, facts) : nullptr;
   const auto as_staged = [&] {
     return GemmPlan{
         .kernel = Kernel::staged, .reason = "each product fits in shared memory", .staged = staged};
@@ -33,6 +38,11 @@ GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
   // cuBLAS's tiles are mostly empty on a product with a short side.
   const bool is_thin = std::min({problem.m, problem.n, problem.k}) < 16;
   if (staged != nullptr && (is_small || is_thin || keeps_up(*staged, problem))) return as_staged();
+  if (has_vector) {
+    return {.kernel = Kernel::gemv,
+            .reason = "a matrix times a vector",
+            .gemv = plan_gemv(problem, facts, resources.scratch_bytes)};
+  }
   if (is_small)
     return {.kernel = Kernel::general, .reason = "this card's shared memory cannot hold a product"};
 
@@ -49,6 +59,7 @@ Plan describe(const GemmPlan& plan) {
   switch (plan.kernel) {
     case Kernel::staged:
       return {"staged", std::string(plan.reason) + "; " + describe(*plan.staged)};
+    case Kernel::gemv: return {"gemv", std::string(plan.reason) + "; " + describe(plan.gemv)};
     case Kernel::cublas: return {"cublas", plan.reason};
     case Kernel::general: break;
   }

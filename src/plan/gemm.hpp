@@ -5,16 +5,18 @@
 
 #include "cliffless/gemm.hpp"
 #include "plan/cublas_calls.hpp"
+#include "plan/gemv.hpp"
 #include "plan/staged.hpp"
 
 namespace cliffless::plan {
 
-enum class Kernel { staged, cublas, general };
+enum class Kernel { staged, gemv, cublas, general };
 
 struct GemmPlan {
   Kernel kernel = Kernel::general;
   const char* reason = "";
   const StagedPlan* staged = nullptr;  ///< for Kernel::staged; valid until this thread plans again
+  GemvPlan gemv{};                     ///< for Kernel::gemv
   CublasCalls cublas{};                ///< for Kernel::cublas
 };
 

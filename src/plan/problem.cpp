@@ -24,7 +24,6 @@ GemmProblem transposed(const GemmProblem& problem) {
   GemmProblem result = problem;
   std::swap(result.m, result.n);
   std::swap(result.a, result.b);
-  result.swapped = !problem.swapped;
   for (Operand* operand : {&result.a, &result.b, &result.c}) {
     std::swap(operand->row_stride, operand->col_stride);
   }

@@ -32,6 +32,7 @@ struct Operand {
   std::int64_t row_stride = 0;
   std::int64_t col_stride = 0;
   std::int64_t batch_stride[max_batch_dims] = {};
+  const char* name = "";  ///< the argument's, for errors
 };
 
 /// alpha or beta: `value`, unless `pointer` is set. It points to a number of the accumulator's
@@ -60,7 +61,6 @@ struct GemmProblem {
   Batch batch;
   Operand a, b, c;
   Coefficient alpha, beta;
-  bool swapped = false;  ///< a is the caller's bᵀ, and b the caller's aᵀ
 };
 
 /// The batch strides that lead to matrix `index`, counted with dimension 0 fastest.

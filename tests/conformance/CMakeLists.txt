@@ -4,6 +4,7 @@ add_executable(cliffless_conformance
   c_caller.c
   checker_test.cpp
   context_test.cpp
+  gemv_test.cpp
   huge_test.cpp
   log_test.cpp
   main.cpp

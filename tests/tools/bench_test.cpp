@@ -13,9 +13,9 @@ namespace cliffless::bench {
 namespace {
 
 TEST(RandomCases, FollowTheSeedAndCoverTheRange) {
-  const auto cases = random_cases({}, 400, 5);
-  EXPECT_EQ(cases.back().label(), random_cases({}, 400, 5).back().label());
-  EXPECT_NE(cases.back().label(), random_cases({}, 400, 6).back().label());
+  const auto cases = random_cases(GemmRequest{}, 400, 5);
+  EXPECT_EQ(cases.back().label(), random_cases(GemmRequest{}, 400, 5).back().label());
+  EXPECT_NE(cases.back().label(), random_cases(GemmRequest{}, 400, 6).back().label());
   std::set<std::tuple<Type, std::string, bool>> kinds;
   std::set<std::int64_t> sides;
   for (const GemmCase& gemm : cases) {

@@ -80,6 +80,20 @@ TEST_F(Command, RandomCasesGoToStandardOutput) {
   EXPECT_EQ(json::parse(read("out"))["results"].size(), 12U);
 }
 
+TEST_F(Command, BenchMultipliesVectors) {
+  ASSERT_EQ(
+      run("bench gemv 7x90 --ops all --type all --batch 1,3 --beta 0,1 --pad 2 --json r.json" +
+          quickly),
+      0)
+      << read("out") << read("err");
+  for (const json results = json::parse(read("r.json"))["results"]; const json& result : results) {
+    EXPECT_EQ(result["op"], "gemv");
+    EXPECT_EQ(result["cols"], 90);
+    EXPECT_GT(result["peer"]["seconds"], 0) << result;
+  }
+  EXPECT_EQ(run("bench gemv --random 5" + quickly), 0);
+}
+
 TEST_F(Command, BenchTransposes) {
   for (const std::string flags : {"--random 6 --type all --pad 0,3 --offset 0,1",
                                   "7x90 --type f32,f64 --pad 1", "5,70 --in-place --type all",

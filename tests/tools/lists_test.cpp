@@ -40,9 +40,10 @@ TEST(Lists, TakeSizes) {
 TEST(Lists, TakeNames) {
   EXPECT_EQ(parse_types({"--type", {"BF16,f32"}}), (std::vector{Type::bf16, Type::f32}));
   EXPECT_EQ(parse_types({"--type", {"all"}}).size(), 4U);
-  EXPECT_EQ(parse_ops({"--ops", {"nt,TN"}}), (std::vector<std::string>{"NT", "TN"}));
+  EXPECT_EQ(parse_ops({"--ops", {"nt,TN"}}, {"NN", "NT", "TN"}),
+            (std::vector<std::string>{"NT", "TN"}));
   EXPECT_THROW(parse_types({"--type", {"f8"}}), std::invalid_argument);
-  EXPECT_THROW(parse_ops({"--ops", {"NC"}}), std::invalid_argument);
+  EXPECT_THROW(parse_ops({"--ops", {"NC"}}, {"NN"}), std::invalid_argument);
 }
 
 }  // namespace

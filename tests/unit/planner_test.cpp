@@ -178,6 +178,25 @@ TEST(Planner, KeepsEveryTransposedBoxWithinLimits) {
   }
 }
 
+TEST(Planner, CoversAMatrixTimesAVectorWithinItsScratch) {
+  test::Random random(5);
+  for (int trial = 0; trial < 20'000; ++trial) {
+    const std::int64_t m = random.log_uniform(1, 10'000'000);
+    const std::int64_t k = random.log_uniform(1, 2'000'000'000 / m);
+    auto views =
+        dense(random.pick({Type::f16, Type::f32, Type::f64}), m, 1, k, random.pick({1, 1, 5}));
+    if (random.chance(0.5)) views[0].row_stride = k, views[0].col_stride = 1;
+    const std::size_t scratch = random.pick({0, 4096, 24 << 20});
+    const GemvPlan plan = plan_gemv(problem_of(views), h100, scratch);
+    SCOPED_TRACE(describe(problem_of(views)));
+    ASSERT_LE(plan.row_threads * plan.k_threads, gemv_max_threads);
+    ASSERT_TRUE(!plan.along_k || std::has_single_bit(static_cast<unsigned>(plan.k_threads)));
+    ASSERT_GE(plan.row_blocks * plan.row_threads * plan.rows_per_thread, m);
+    ASSERT_GE(plan.slices * plan.slice_length, k);
+    ASSERT_LE(plan.scratch_bytes, scratch);
+  }
+}
+
 TEST(Problem, HalvesMeet) {
   const auto [batch_first, batch_second] = halves(problem_of(dense(Type::f64, 5, 6, 7, 11)));
   EXPECT_EQ(batch_first.batch.total + batch_second.batch.total, 11);

@@ -65,6 +65,11 @@ void GemmCase::size_batch(double bytes) {
 
 std::string GemmCase::label() const {
   std::string text = fmt::format("{} {}x{}x{} {} batch {}", name_of(type), m, n, k, ops, batch);
+  if (is_gemv) {
+    const auto [rows, cols] = ops[0] == 'T' ? std::pair(k, m) : std::pair(m, k);
+    text = fmt::format("{} {}x{} gemv {}{}", name_of(type), rows, cols, ops[0],
+                       batch > 1 ? fmt::format(" batch {}", batch) : "");
+  }
   if (beta != 0) text += fmt::format(" beta {}", beta);
   if (pad != 0) text += fmt::format(" pad {}", pad);
   if (offset != 0) text += fmt::format(" offset {}", offset);
@@ -75,18 +80,21 @@ std::string GemmCase::label() const {
 }
 
 std::vector<report::Parameter> GemmCase::parameters() const {
-  return {{"type", std::string(name_of(type))},
-          {"m", m},
-          {"n", n},
-          {"k", k},
-          {"batch", batch},
-          {"ops", ops},
-          {"beta", beta},
-          {"pad", pad},
-          {"offset", offset},
-          {"pointers", pointers},
-          {"hot", hot},
-          {"wait", wait}};
+  std::vector<report::Parameter> all = {{"type", std::string(name_of(type))}};
+  if (is_gemv) {
+    all.insert(all.end(), {{"rows", ops[0] == 'T' ? k : m}, {"cols", ops[0] == 'T' ? m : k}});
+  } else {
+    all.insert(all.end(), {{"m", m}, {"n", n}, {"k", k}});
+  }
+  all.insert(all.end(), {{"batch", batch},
+                         {"ops", is_gemv ? ops.substr(0, 1) : ops},
+                         {"beta", beta},
+                         {"pad", pad},
+                         {"offset", offset},
+                         {"pointers", pointers},
+                         {"hot", hot},
+                         {"wait", wait}});
+  return all;
 }
 
 }  // namespace cliffless::bench

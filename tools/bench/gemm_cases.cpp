@@ -1,5 +1,7 @@
 #include "bench/gemm_cases.hpp"
 
+#include <algorithm>
+
 #include "bench/combinations.hpp"
 #include "bench/dice.hpp"
 
@@ -24,6 +26,15 @@ GemmCase case_for(const Shape& shape, const GemmRequest& request) {
           .pointers = request.pointers,
           .hot = request.hot,
           .wait = request.wait};
+}
+
+std::vector<GemmCase> as_gemvs(std::vector<GemmCase> cases) {
+  for (GemmCase& one : cases) {
+    one.is_gemv = true;
+    one.ops.resize(2, 'N');
+    if (one.ops[0] == 'T') std::swap(one.m, one.k);
+  }
+  return cases;
 }
 
 }  // namespace
@@ -59,6 +70,34 @@ std::vector<GemmCase> random_cases(const GemmRequest& request, std::size_t count
     one.batch = dice.pick(request.batches, {one.batch});
   }
   return cases;
+}
+
+std::vector<GemmCase> every_gemv(GemmRequest request) {
+  if (request.batches.empty()) request.batches = {1};
+  return as_gemvs(every_combination(request));
+}
+
+std::vector<GemmCase> random_gemvs(const GemmRequest& request, std::size_t count,
+                                   std::uint64_t seed) {
+  Dice dice(seed);
+  std::vector<GemmCase> cases(count);
+  for (GemmCase& one : cases) {
+    const Type type = dice.pick(request.types, {Type::f32, Type::f64});
+    const std::int64_t batch = dice.pick(request.batches, {1});
+    const double elements = std::max(request.bytes / size_of(type) / batch, 6.0);
+    const std::int64_t shorter = dice.log_uniform(2, std::sqrt(elements));
+    const auto longer =
+        static_cast<std::int64_t>(elements / (shorter + 1));  // the vector counts too
+    one =
+        case_for(dice.pick(request.shapes, {{shorter, 1, longer}, {longer, 1, shorter}}), request);
+    one.type = type;
+    one.batch = batch;
+    one.ops = dice.pick(request.ops, {"N", "T"});
+    one.beta = dice.pick(request.betas, {0, 0, 0, 0.5});
+    one.pad = dice.pick(request.pads, {0});
+    one.offset = dice.pick(request.offsets, {0});
+  }
+  return as_gemvs(cases);
 }
 
 std::vector<GemmCase> headline_cases(double bytes) {

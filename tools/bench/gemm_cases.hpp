@@ -34,6 +34,12 @@ std::vector<GemmCase> every_combination(const GemmRequest& request);
 std::vector<GemmCase> random_cases(const GemmRequest& request, std::size_t count,
                                    std::uint64_t seed);
 
+/// The same two for GEMV. A shape's m and k are the rows and columns of the matrix as it is stored,
+/// and the batch is 1 unless it is given. Random shapes go from square to 2 × millions.
+std::vector<GemmCase> every_gemv(GemmRequest request);
+std::vector<GemmCase> random_gemvs(const GemmRequest& request, std::size_t count,
+                                   std::uint64_t seed);
+
 /// A few cases of each kind that users meet.
 std::vector<GemmCase> headline_cases(double bytes);
 

@@ -1,7 +1,7 @@
 #include "bench/gemm_job.hpp"
 
 #include "bench/gemm_data.hpp"
-#include "cliffless/gemm.hpp"
+#include "cliffless/gemv.hpp"
 
 namespace cliffless::bench {
 namespace {
@@ -13,7 +13,8 @@ report::Result run(const GemmCase& gemm, const Rig& rig, std::int64_t copies) {
   for (std::int64_t copy = 0; copy < copies; ++copy) views.push_back(data.views(copy));
   const GemmOptions scalars{.beta = gemm.beta};
   const auto ours = [&](std::int64_t copy) {
-    cliffless::gemm(rig.context, views[copy][0], views[copy][1], views[copy][2], scalars);
+    (gemm.is_gemv ? gemv : cliffless::gemm)(rig.context, views[copy][0], views[copy][1],
+                                            views[copy][2], scalars);
   };
   const auto peers = [&](std::int64_t copy) { rig.peer.gemm(data.operands(copy)); };
   const Plan plan = plan_gemm(rig.context, views[0][0], views[0][1], views[0][2], scalars);
@@ -31,7 +32,7 @@ report::Result run(const GemmCase& gemm, const Rig& rig, std::int64_t copies) {
   const auto floor = [&](double bytes, double operations) {
     return floor_seconds(rig.machine.ceilings, gemm.type, bytes, operations);
   };
-  return {.op = "gemm",
+  return {.op = gemm.is_gemv ? "gemv" : "gemm",
           .label = gemm.label(),
           .parameters = gemm.parameters(),
           .bytes = gemm.bytes_moved(),

@@ -63,10 +63,14 @@ void blas_gemm(const GemmOperands& operands, const T* a, const T* b, T* c) {
     function(CblasColMajor, op(layout.a), op(layout.b), x.m, x.n, x.k, 1, a, layout.a.ld, b,
              layout.b.ld, x.beta, c, layout.c.ld);
   };
+  const auto call_gemv = [&](auto function) {
+    function(CblasColMajor, op(layout.a), layout.a.rows, layout.a.cols, 1, a, layout.a.ld, b, 1,
+             x.beta, c, 1);
+  };
   if constexpr (std::is_same_v<T, float>) {
-    call(cblas_sgemm);
+    x.is_gemv ? call_gemv(cblas_sgemv) : call(cblas_sgemm);
   } else {
-    call(cblas_dgemm);
+    x.is_gemv ? call_gemv(cblas_dgemv) : call(cblas_dgemm);
   }
 }
 
@@ -110,7 +114,7 @@ class OpenBlasPeer final : public Peer {
     }
     // A few large products are better shared out by OpenBLAS itself. Its serial build takes one
     // caller at a time.
-    const bool few = x.batch < threads_ && x.operations() > 1e7 * x.batch;
+    const bool few = x.batch < threads_ && x.operations() > (x.is_gemv ? 1e5 : 1e7) * x.batch;
     const int callers = few || openblas_get_parallel() == OPENBLAS_SEQUENTIAL
                             ? 1
                             : static_cast<int>(std::min<std::int64_t>(threads_, x.batch));

@@ -16,9 +16,11 @@ constexpr double largest_beta = 1000;
 
 /// The shapes that the sizes give, or else the flags for each side.
 std::vector<Sides> shapes_in(const CaseFlags& flags, const std::vector<Given>& sides,
-                             const char* side_flags) {
+                             const char* side_flags, const char* usual) {
   const auto given =
       std::ranges::count_if(sides, [](const Given& side) { return !side.texts.empty(); });
+  if (given == 0 && flags.sizes.texts.empty() && flags.random == 0)
+    return parse_sizes({"size", {usual}}, sides.size());
   if (given == 0) return parse_sizes(flags.sizes, sides.size());
   if (given < std::ssize(sides) || !flags.sizes.texts.empty()) {
     throw std::invalid_argument(std::string("give sizes, or else all of ") + side_flags);
@@ -29,32 +31,42 @@ std::vector<Sides> shapes_in(const CaseFlags& flags, const std::vector<Given>& s
   return cross(lists);
 }
 
-std::vector<bench::GemmCase> gemm_cases(CaseFlags flags, double bytes) {
-  const std::vector sides = {flags.m, flags.n, flags.k};
-  const char* side_flags = "--m, --n and --k";
-  if (flags.random == 0 && shapes_in(flags, sides, side_flags).empty())
-    flags.sizes.texts = {"2..4,8,9,16,17,32,33,64"};
-  bench::GemmRequest request{.types = parse_types(flags.type),
-                             .ops = parse_ops(flags.ops),
-                             .batches = parse_integers(flags.batch, 1),
-                             .betas = parse_numbers(flags.beta, largest_beta),
-                             .pads = parse_integers(flags.pad, 0),
-                             .offsets = parse_integers(flags.offset, 0),
-                             .pointers = flags.pointers,
-                             .hot = flags.hot,
-                             .wait = flags.wait,
-                             .bytes = bytes};
-  for (const Sides& shape : shapes_in(flags, sides, side_flags))
+bench::GemmRequest request_in(const CaseFlags& flags, const std::vector<std::string>& known_ops,
+                              double bytes) {
+  return {.types = parse_types(flags.type),
+          .ops = parse_ops(flags.ops, known_ops),
+          .batches = parse_integers(flags.batch, 1),
+          .betas = parse_numbers(flags.beta, largest_beta),
+          .pads = parse_integers(flags.pad, 0),
+          .offsets = parse_integers(flags.offset, 0),
+          .pointers = flags.pointers,
+          .hot = flags.hot,
+          .wait = flags.wait,
+          .bytes = bytes};
+}
+
+std::vector<bench::GemmCase> gemm_cases(const CaseFlags& flags, double bytes) {
+  bench::GemmRequest request = request_in(flags, {"NN", "NT", "TN", "TT"}, bytes);
+  for (const Sides& shape : shapes_in(flags, {flags.m, flags.n, flags.k}, "--m, --n and --k",
+                                      "2..4,8,9,16,17,32,33,64")) {
     request.shapes.push_back({shape[0], shape[1], shape[2]});
+  }
   return flags.random > 0 ? random_cases(request, flags.random, flags.seed)
                           : every_combination(request);
 }
 
-std::vector<bench::TransposeCase> transpose_cases(CaseFlags flags, double bytes, bool fills) {
-  const std::vector sides = {flags.rows, flags.cols};
-  const char* side_flags = "--rows and --cols";
-  if (flags.random == 0 && shapes_in(flags, sides, side_flags).empty())
-    flags.sizes.texts = {"2048,8191..8193"};
+std::vector<Sides> matrices_in(const CaseFlags& flags) {
+  return shapes_in(flags, {flags.rows, flags.cols}, "--rows and --cols", "2048,8191..8193");
+}
+
+std::vector<bench::GemmCase> gemv_cases(const CaseFlags& flags, double bytes) {
+  bench::GemmRequest request = request_in(flags, {"N", "T"}, bytes);
+  for (const Sides& shape : matrices_in(flags)) request.shapes.push_back({shape[0], 1, shape[1]});
+  return flags.random > 0 ? random_gemvs(request, flags.random, flags.seed) : every_gemv(request);
+}
+
+std::vector<bench::TransposeCase> transpose_cases(const CaseFlags& flags, double bytes,
+                                                  bool fills) {
   bench::TransposeRequest request{.common = {.in_place = flags.in_place,
                                              .hot = flags.hot,
                                              .wait = flags.wait,
@@ -65,8 +77,7 @@ std::vector<bench::TransposeCase> transpose_cases(CaseFlags flags, double bytes,
                                   .offsets = parse_integers(flags.offset, 0),
                                   .bytes = bytes,
                                   .fills = fills};
-  for (const Sides& shape : shapes_in(flags, sides, side_flags))
-    request.shapes.emplace_back(shape[0], shape[1]);
+  for (const Sides& shape : matrices_in(flags)) request.shapes.emplace_back(shape[0], shape[1]);
   return flags.random > 0 ? random_cases(request, flags.random, flags.seed)
                           : every_combination(request);
 }
@@ -80,12 +91,16 @@ std::vector<bench::Job> jobs_for(const BenchFlags& flags, double bytes) {
   };
   if (flags.operation == "gemm") {
     add(gemm_cases(flags.cases, bytes));
+  } else if (flags.operation == "gemv") {
+    add(gemv_cases(flags.cases, bytes));
   } else if (flags.operation == "transpose") {
     add(transpose_cases(flags.cases, bytes, flags.megabytes.has_value()));
   } else {
     add(bench::headline_cases(bytes));
     const auto elements = static_cast<std::int64_t>(bytes / 2 / sizeof(float));
     const std::int64_t odd_side = std::llround(std::sqrt(elements)) | 1;
+    add(bench::every_gemv(
+        {.shapes = {{odd_side, 1, odd_side}, {3, 1, elements / 2 + 1}}, .ops = {"T"}}));
     add(std::vector<bench::TransposeCase>{{.rows = odd_side, .cols = odd_side},
                                           {.rows = 3, .cols = elements / 3 + 1}});
   }

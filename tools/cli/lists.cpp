@@ -138,13 +138,13 @@ std::vector<Type> parse_types(const Given& given, Elements elements) {
   });
 }
 
-std::vector<std::string> parse_ops(const Given& given) {
-  return parse_items(given, [](const std::string& item) -> std::vector<std::string> {
-    if (item == "all") return {"NN", "NT", "TN", "TT"};
-    if (item.size() != 2 || item.find_first_not_of("nt") != std::string::npos) {
-      throw std::invalid_argument("is none of NN, NT, TN, TT and all");
-    }
-    return {{item[0] == 't' ? 'T' : 'N', item[1] == 't' ? 'T' : 'N'}};
+std::vector<std::string> parse_ops(const Given& given, const std::vector<std::string>& known) {
+  return parse_items(given, [&known](std::string item) {
+    if (item == "all") return known;
+    std::ranges::replace(item, 'n', 'N');
+    std::ranges::replace(item, 't', 'T');
+    if (std::ranges::find(known, item) != known.end()) return std::vector{item};
+    throw std::invalid_argument(fmt::format("is none of {}, all", fmt::join(known, ", ")));
   });
 }
 

@@ -35,8 +35,8 @@ enum class Elements { numbers, any };
 /// Items are the names of types, or all: for any elements, one type of each size.
 std::vector<Type> parse_types(const Given& given, Elements elements = Elements::numbers);
 
-/// Items are NN, NT, TN, TT or all, in either case.
-std::vector<std::string> parse_ops(const Given& given);
+/// Items are one of `known`, such as NT, in either case, or all.
+std::vector<std::string> parse_ops(const Given& given, const std::vector<std::string>& known);
 
 /// Every choice of one from each list.
 std::vector<Sides> cross(const std::vector<std::vector<std::int64_t>>& lists);

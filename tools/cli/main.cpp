@@ -102,6 +102,18 @@ void add_gemm(CLI::App& app, CaseFlags& flags) {
             "  cliffless bench gemm --random 150 --seed 7 --json results.json");
 }
 
+void add_gemv(CLI::App& app, CaseFlags& flags) {
+  add_list(app, "--rows", flags.rows, "Of the column-major A; with --cols, in place of sizes");
+  add_list(app, "--cols", flags.cols, "Columns of A");
+  add_list(app, "--batch", flags.batch, "Products in a call: 1");
+  add_list(app, "--type", flags.type, "f32 (the default), f64, f16, bf16 or all");
+  add_list(app, "--ops", flags.ops, "Transposition of A: N (the default), T or all");
+  add_list(app, "--beta", flags.beta, "y = A*x + beta*y: 0");
+  add_cases(app, flags, "Sides of square matrices, or ROWSxCOLS",
+            "  cliffless bench gemv 8191 3x1e7 --ops N,T\n"
+            "  cliffless bench gemv --random 40");
+}
+
 void add_transpose(CLI::App& app, CaseFlags& flags) {
   add_list(app, "--rows", flags.rows, "Of the column-major input; with --cols, in place of sizes");
   add_list(app, "--cols", flags.cols, "Its columns");
@@ -152,6 +164,7 @@ int run(int argc, char** argv) {
     operation.callback([&bench_flags, name] { bench_flags.operation = name; });
   };
   add_operation("gemm", "Batched matrix products of your choice", add_gemm);
+  add_operation("gemv", "Products of a matrix and a vector", add_gemv);
   add_operation("transpose", "Transpositions of your choice", add_transpose);
 
   try {

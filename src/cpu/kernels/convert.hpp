@@ -73,9 +73,9 @@ template <class S, class From, class To, bool ReadsA, bool ReadsC>
     }
     return result;
   };
-  const auto update = [&](const auto& access, const From* a, std::int64_t a_offset, To* c) {
-    access.store(c, c_stride, combine(access, a, a_offset, c));
-  };
+  const auto update = [&](const auto& access, [[maybe_unused]] const From* a,
+                          [[maybe_unused]] std::int64_t a_offset,
+                          To* c) { access.store(c, c_stride, combine(access, a, a_offset, c)); };
 
   if (contiguous && rows <= S::lanes) {
     // Many columns are loaded before any is stored, because a load that overlaps an earlier masked

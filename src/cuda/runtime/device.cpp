@@ -8,6 +8,7 @@
 
 #include "cuda/batched/launch.hpp"
 #include "cuda/cublas/scalars.hpp"
+#include "cuda/gemv/launch.hpp"
 #include "cuda/general/launch.hpp"
 #include "cuda/runtime/guards.hpp"
 #include "cuda/runtime/scratch.hpp"
@@ -28,8 +29,9 @@ int load_kernels(int ordinal) {
                   device_attribute(cudaDevAttrComputeCapabilityMinor, ordinal));
   const int shared_limit = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
   cudaFuncAttributes attributes{};
-  for (const auto& kernels : {all_staged_kernels(), all_scalar_kernels(), all_general_kernels(),
-                              all_tiled_transposes(), all_element_transposes()}) {
+  for (const auto& kernels :
+       {all_staged_kernels(), all_scalar_kernels(), all_gemv_kernels(), all_general_kernels(),
+        all_tiled_transposes(), all_element_transposes()}) {
     for (const void* kernel : kernels) {
       check(cudaFuncGetAttributes(&attributes, kernel), loading);
       check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -111,7 +113,8 @@ const Device& open_device(int ordinal) {
   return found->second;
 }
 
-void check_accessible(const Device& device, const void* pointer, std::string_view name) {
+void check_accessible(const Device& device, const void* pointer, const char* argument,
+                      const char* field) {
   if (pointer == nullptr || device.reads_pageable_memory) return;
   // Asking the driver would be a large part of a small call, so remember where device memory was.
   constexpr int page_bits = 21;
@@ -124,8 +127,8 @@ void check_accessible(const Device& device, const void* pointer, std::string_vie
   check(cudaPointerGetAttributes(&attributes, pointer), "look up a pointer");
   if (attributes.type == cudaMemoryTypeDevice) remembered = page;
   if (attributes.type == cudaMemoryTypeUnregistered) {
-    refuse("{} is {}, which is not memory that CUDA device {} can reach", name, pointer,
-           device.ordinal);
+    refuse("{}.{} is {}, which is not memory that CUDA device {} can reach", argument, field,
+           pointer, device.ordinal);
   }
 }
 

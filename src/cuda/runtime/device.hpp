@@ -2,8 +2,6 @@
 
 #include <cuda_runtime_api.h>
 
-#include <string_view>
-
 #include "plan/device_facts.hpp"
 
 namespace cliffless::cuda {
@@ -21,7 +19,8 @@ struct Device {
 const Device& open_device(int ordinal);
 
 /// Refuses ordinary host memory, on which a kernel would fault and take the CUDA context with it.
-void check_accessible(const Device& device, const void* pointer, std::string_view name);
+void check_accessible(const Device& device, const void* pointer, const char* argument,
+                      const char* field);
 
 int device_attribute(cudaDeviceAttr attribute, int ordinal);
 

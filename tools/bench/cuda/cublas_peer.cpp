@@ -46,7 +46,19 @@ class CublasPeer final : public Peer {
   [[nodiscard]] std::string name() const override { return "cuBLAS"; }
 
   void gemm(const GemmOperands& operands) override {
-    if (operands.gemm.type == Type::f64) {
+    static const auto sgemv = CUBLAS_FUNCTION(cublasSgemv_v2_64);
+    static const auto dgemv = CUBLAS_FUNCTION(cublasDgemv_v2_64);
+    const GemmCase& x = operands.gemm;
+    const Storage& a = operands.layout.a;
+    const auto call = [&]<class T>(auto gemv, T one) {
+      const auto beta = static_cast<T>(x.beta);
+      must(gemv(handle(), a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N, a.rows, a.cols, &one,
+                static_cast<T*>(operands.a), a.ld, static_cast<T*>(operands.b), 1, &beta,
+                static_cast<T*>(operands.c), 1));
+    };
+    if (x.is_gemv && x.batch == 1 && !x.pointers && size_of(x.type) > 2) {
+      x.type == Type::f32 ? call(sgemv, 1.0F) : call(dgemv, 1.0);
+    } else if (x.type == Type::f64) {
       multiply<double>(operands, CUBLAS_COMPUTE_64F);
     } else {
       multiply<float>(operands, CUBLAS_COMPUTE_32F);

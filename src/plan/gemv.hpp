@@ -1,0 +1,39 @@
+// Plans for a matrix times a vector on a GPU. Each element of the matrix is used once, so it goes
+// straight to a register, and all that matters is to keep enough loads in flight.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "plan/device_facts.hpp"
+#include "plan/problem.hpp"
+
+namespace cliffless::plan {
+
+inline constexpr int gemv_max_threads = 256;
+
+/// The rows of a thread that has more than one. They share its loads of the vector.
+inline constexpr int gemv_shared_rows = 4;
+
+/// A block is a grid of threads, some across the rows and some along k, whose sums it adds up.
+struct GemvPlan {
+  bool transposed = false;  ///< the plan is for transposed(problem), whose n is 1
+  bool along_k = false;     ///< neighbouring threads go along k, and are a power of two
+  int rows_per_thread = 1;
+  int row_threads = 1;
+  int k_threads = 1;
+  std::int64_t row_blocks = 1;
+
+  /// Too few rows cannot fill a card, so k is cut too. A second kernel adds the slices in order.
+  int slices = 1;
+  std::int64_t slice_length = 0;
+  std::size_t scratch_bytes = 0;
+};
+
+/// m or n is 1.
+GemvPlan plan_gemv(const GemmProblem& problem, const DeviceFacts& facts, std::size_t scratch_bytes);
+
+std::string describe(const GemvPlan& plan);
+
+}  // namespace cliffless::plan
