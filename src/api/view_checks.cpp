@@ -150,7 +150,7 @@ void check_extents(const cliffless_view& view, std::string_view name) {
 }  // namespace
 
 void check_shape(const cliffless_view& view, std::string_view name) {
-  if (name_of(static_cast<Type>(view.type)) == name_of(Type{})) {
+  if (name_of(static_cast<Type>(view.type)) == "unknown") {
     refuse("{}.type is {}, which is no cliffless_type", name, view.type);
   }
   if ((view.flags & ~std::uint32_t{CLIFFLESS_VIEW_INDIRECT}) != 0) {

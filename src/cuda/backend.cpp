@@ -20,6 +20,7 @@ class CudaBackend final : public Backend {
         resources_{scratch_limit(device, context), has_cublas} {}
 
   void run(const GemmProblem& problem) const override {
+    if (const auto other = plan::recast(problem)) return run(*other);
     const CurrentDevice current(device_.ordinal);
     check_operands({&problem.a, &problem.b, &problem.c});
     check_accessible(device_, problem.alpha.pointer, "alpha", "pointer");
@@ -36,7 +37,8 @@ class CudaBackend final : public Backend {
   }
 
   [[nodiscard]] Plan plan(const GemmProblem& problem) const override {
-    return describe(plan::plan_gemm(problem, device_.facts, resources_));
+    return describe(
+        plan::plan_gemm(plan::recast(problem).value_or(problem), device_.facts, resources_));
   }
 
   void run(const TransposeProblem& problem) const override {

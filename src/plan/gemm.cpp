@@ -10,6 +10,10 @@ namespace {
 /// Up to this side the staged kernel is the choice for any batch.
 constexpr std::int64_t small_side = 64;
 
+/// With a vector, the staged kernel gives each sum to one thread: a longer one leaves the rest
+/// idle.
+constexpr std::int64_t longest_staged_sum = 256;
+
 /// Past that side, whether the staged kernel is expected to keep up with memory.
 bool keeps_up(const StagedPlan& plan, const GemmProblem& problem) {
   constexpr double bytes_per_cycle = 13;  // of one multiprocessor, on the card of the cost model
@@ -21,15 +25,22 @@ bool keeps_up(const StagedPlan& plan, const GemmProblem& problem) {
 
 }  // namespace
 
+std::optional<GemmProblem> recast(const GemmProblem& problem) {
+  // The GEMV kernel spends more on adding up a short row's threads than on loading the row.
+  constexpr std::int64_t many_rows = 1 << 14;
+  const bool has_short_sums =
+      std::min(problem.m, problem.n) == 1 && problem.k <= longest_staged_sum;
+  return has_short_sums && problem.m * problem.n >= many_rows ? rows_as_batch(problem)
+                                                              : std::nullopt;
+}
+
 GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
                    const Resources& resources) {
   const bool is_small = std::max({problem.m, problem.n, problem.k}) <= small_side;
   const bool fills_card = problem.batch.total >= facts.multiprocessors;
-  // The staged kernel gives each sum to one thread, so a long one would leave the rest idle.
-  constexpr std::int64_t longest_staged_sum = 256;
   const bool has_vector = std::min(problem.m, problem.n) == 1 && problem.k > 0;
-  const bool may_stage =
-      is_small || (fills_card && !(has_vector && problem.k > longest_staged_sum));
+  const bool suits_staging = !has_vector || problem.k <= longest_staged_sum;
+  const bool may_stage = is_small || (fills_card && suits_staging);
   const StagedPlan* staged = may_stage ? cached_plan_staged(problem, facts) : nullptr;
   const auto as_staged = [&] {
     return GemmPlan{

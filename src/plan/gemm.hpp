@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 #include "cliffless/gemm.hpp"
 #include "plan/cublas_calls.hpp"
@@ -25,6 +26,9 @@ struct Resources {
   std::size_t scratch_bytes;
   bool (*has_cublas)();  ///< asked only if the answer matters, since it loads cuBLAS
 };
+
+/// Another form of the problem, if that is the one to plan and run.
+std::optional<GemmProblem> recast(const GemmProblem& problem);
 
 GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
                    const Resources& resources);

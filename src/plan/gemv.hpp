@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "plan/device_facts.hpp"
@@ -32,7 +33,10 @@ struct GemvPlan {
 };
 
 /// m or n is 1.
-GemvPlan plan_gemv(const GemmProblem& problem, const DeviceFacts& facts, std::size_t scratch_bytes);
+GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size_t scratch_bytes);
+
+/// The same work as a batch of dot products, if it is one product whose matrix has contiguous rows.
+std::optional<GemmProblem> rows_as_batch(const GemmProblem& given);
 
 std::string describe(const GemvPlan& plan);
 

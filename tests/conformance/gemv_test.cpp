@@ -22,11 +22,12 @@ GemmCase random_gemv(Random& random, Layouts layouts) {
   x.m = random.log_uniform(1, elements);
   x.n = 1;
   x.k = elements / x.m;
-  // Long sums of halves would overflow, or pass the integers that they hold exactly.
-  x.values = Values::real;
   if (random.chance(0.2)) std::swap(x.m, x.n);
-  if (x.k > 50'000 && x.type == Type::f16) x.type = Type::f32;
-  if (size_of(x.type) > 2 && x.k < 100'000) x.values = Values::exact;
+  if (x.k > 50'000 && x.type == Type::f16) x.type = Type::f32;  // or the sum could overflow
+  // Exact sums show a single missing term, but halves cannot hold long ones.
+  x.values = size_of(x.type) > 2 && x.k < 100'000 ? Values::exact : Values::real;
+  x.alpha.value = random.pick({1.0, -2.0});
+  x.beta.value = random.pick({0.0, 0.5});
   return affordable(x);
 }
 
@@ -38,6 +39,24 @@ TEST_P(Gemv, AtAnyAspect) {
 TEST_P(Gemv, WithAnyIncrementsAndBatches) {
   const auto draw = [](Random& random) { return random_gemv(random, Layouts::any); };
   EXPECT_TRUE(all_conform(device(), draw_cases(device(), 60, draw)));
+}
+
+TEST_P(Gemv, ManyShortRows) {
+  const auto draw = [](Random& random) {
+    GemmCase x = {.type = random.pick({Type::f32, Type::f64, Type::f16, Type::bf16}),
+                  .m = random.uniform(16'384, 20'000),
+                  .k = random.log_uniform(1, 300),
+                  .a = {.transposed = true,
+                        .padding = random.pick({0, 0, 3, 40}),
+                        .misalignment = random.pick({0, 1})},
+                  .b = {.step = random.pick({1, 3})},
+                  .c = {.step = random.pick({1, 2})},
+                  .beta = {random.pick({0.0, 1.0})},
+                  .seed = random.bits()};
+    if (random.chance(0.2)) x.b.indirect = true;
+    return x;
+  };
+  EXPECT_TRUE(all_conform(device(), draw_cases(device(), 8, draw)));
 }
 
 TEST_P(Gemv, TakesColumns) {

@@ -98,7 +98,7 @@ TEST_F(Command, BenchTransposes) {
   for (const std::string flags : {"--random 6 --type all --pad 0,3 --offset 0,1",
                                   "7x90 --type f32,f64 --pad 1", "5,70 --in-place --type all",
                                   "--rows 3 --cols 40 --beside-copy --type bytes1 --offset 1"}) {
-    ASSERT_EQ(run("bench transpose --json r.json " + flags + quickly), 0)
+    ASSERT_EQ(run(fmt::format("bench transpose --json r.json {}{}", flags, quickly)), 0)
         << read("out") << read("err");
     EXPECT_EQ(json::parse(read("r.json"))["results"][0]["op"], "transpose");
     EXPECT_EQ(read("out").find("wrong"), std::string::npos) << read("out");

@@ -44,6 +44,25 @@ struct Verdict {
   bool right = true;
 };
 
+/// A sum of products. `value` and `lost` together carry twice the digits of a double.
+struct ExactSum {
+  double value = 0;
+  double lost = 0;
+  double scale = 0;  ///< the sum of the magnitudes
+
+  ON_HOST_AND_DEVICE void add(const ExactSum& other) {
+    const double next = value + other.value;
+    const double taken = next - value;
+    lost += (value - (next - taken)) + (other.value - taken) + other.lost;
+    value = next;
+    scale += other.scale;
+  }
+
+  ON_HOST_AND_DEVICE void add_product(double x, double y) {
+    add({x * y, std::fma(x, y, -(x * y)), std::fabs(x * y)});
+  }
+};
+
 struct GemmCheck {
   struct Matrices {
     std::int64_t first, row_stride, col_stride, stride;
@@ -57,46 +76,56 @@ struct GemmCheck {
   /// Every element must be finite. One in this many, counted from the last, is computed anew.
   std::int64_t sampling;
 
-  /// Of row `i` and column `j` in one matrix.
-  template <class T>
-  [[nodiscard]] ON_HOST_AND_DEVICE Verdict element(std::int64_t i, std::int64_t j,
-                                                   std::int64_t matrix, bool recompute) const {
-    const auto at = [this](std::int64_t index) -> double {
-      return static_cast<Widened<T>>(static_cast<const T*>(data)[index]);
-    };
-    const std::int64_t place = c.first + matrix * c.stride + i * c.row_stride + j * c.col_stride;
-    const double found = at(place);
-    if (!std::isfinite(found)) return {HUGE_VAL, false};
-    if (!recompute) return {};
+  struct Place {
+    std::int64_t i, j, matrix;
+  };
 
-    // `sum` and `lost` together carry twice the digits of a double.
-    double sum = 0;
-    double lost = 0;
-    double scale = 0;
-    const auto add = [&](double x, double y) {
-      const double product = x * y;
-      const double next = sum + product;
-      const double taken = next - sum;
-      if constexpr (sizeof(T) == 8)
-        lost += (sum - (next - taken)) + (product - taken) + std::fma(x, y, -product);
-      sum = next;
-      scale += std::fabs(product);
-    };
-    add(static_cast<Widened<T>>(beta), static_cast<Widened<T>>(random_element<T>(place)));
-    for (std::int64_t depth = 0; depth < k; ++depth) {
-      add(at(a.first + matrix * a.stride + i * a.row_stride + depth * a.col_stride),
-          at(b.first + matrix * b.stride + depth * b.row_stride + j * b.col_stride));
+  /// Every `step`th term of an element's sum, from `first` on.
+  template <class T>
+  [[nodiscard]] ON_HOST_AND_DEVICE ExactSum terms(Place place, std::int64_t first,
+                                                  std::int64_t step) const {
+    const auto [i, j, matrix] = place;
+    ExactSum sum;
+    for (std::int64_t depth = first; depth < k; depth += step) {
+      sum.add_product(at<T>(a.first + matrix * a.stride + i * a.row_stride + depth * a.col_stride),
+                      at<T>(b.first + matrix * b.stride + depth * b.row_stride + j * b.col_stride));
     }
-    const double difference = std::fabs(found - sum - lost);
-    return {difference / scale, difference <= tolerance<T>(std::fabs(sum), scale)};
+    return sum;
+  }
+
+  /// `sum` has all the element's terms.
+  template <class T>
+  [[nodiscard]] ON_HOST_AND_DEVICE Verdict judge(Place place, ExactSum sum) const {
+    const double found = at<T>(index_of(place));
+    if (!std::isfinite(found)) return {HUGE_VAL, false};
+    sum.add_product(static_cast<Widened<T>>(beta),
+                    static_cast<Widened<T>>(random_element<T>(index_of(place))));
+    const double difference = std::fabs(found - sum.value - sum.lost);
+    return {difference / sum.scale, difference <= tolerance<T>(std::fabs(sum.value), sum.scale)};
+  }
+
+  template <class T>
+  [[nodiscard]] ON_HOST_AND_DEVICE Verdict element(Place place, bool recompute) const {
+    if (!recompute && std::isfinite(at<T>(index_of(place)))) return {};
+    return judge<T>(place, terms<T>(place, 0, 1));
   }
 
  private:
-  /// With random signs, rounding grows as √k: the classical bound's k would let a wrong sum pass.
+  template <class T>
+  [[nodiscard]] ON_HOST_AND_DEVICE double at(std::int64_t index) const {
+    return static_cast<Widened<T>>(static_cast<const T*>(data)[index]);
+  }
+
+  [[nodiscard]] ON_HOST_AND_DEVICE std::int64_t index_of(Place place) const {
+    return c.first + place.matrix * c.stride + place.i * c.row_stride + place.j * c.col_stride;
+  }
+
+  /// With random signs a sum is far smaller than its scale, so the classical bound of k roundings
+  /// would let a wrong one pass.
   template <class T>
   [[nodiscard]] ON_HOST_AND_DEVICE double tolerance(double magnitude, double scale) const {
-    const double summing =
-        (4 + std::sqrt(static_cast<double>(k))) * (sizeof(T) == 8 ? 0x1p-52 : 0x1p-23) * scale;
+    const double roundings = 4 + std::fmin(std::sqrt(static_cast<double>(k)), 64.0);
+    const double summing = roundings * (sizeof(T) == 8 ? 0x1p-52 : 0x1p-23) * scale;
     if constexpr (sizeof(T) == 2)
       return summing + magnitude * (std::is_same_v<T, Half> ? 0x1p-11 : 0x1p-8);
     return summing;

@@ -65,7 +65,7 @@ class CpuWorkbench final : public Workbench {
       for (std::int64_t j = 0; j < check.n; ++j) {
         std::int64_t until_sample = (last - (matrix * check.n + j) * check.m) % check.sampling;
         for (std::int64_t i = 0; i < check.m; ++i) {
-          const Verdict verdict = check.element<T>(i, j, matrix, until_sample == 0);
+          const Verdict verdict = check.element<T>({i, j, matrix}, until_sample == 0);
           until_sample = (until_sample == 0 ? check.sampling : until_sample) - 1;
           error = std::max(error, verdict.error);
           right = right && verdict.right;

@@ -105,7 +105,7 @@ __device__ inline void write_tile(AlignedTile<T, Rows, Cols> tile, SharedAddress
   if (beta == 0) {
     update_each([](float2 product, const Pair<T>&) { return product; });
   } else {
-    update_each([beta](float2 product, Pair<T> old) {
+    update_each([beta](float2 product, const Pair<T>& old) {
       return float2{fmaf(beta, old.x, product.x), fmaf(beta, old.y, product.y)};
     });
   }

@@ -31,19 +31,44 @@ __global__ void pointers_kernel(char** array, std::int64_t count, char* first, s
   for_each_index(0, count, [=](std::int64_t i) { array[i] = first + i * step; });
 }
 
+__device__ GemmCheck::Place place_of(const GemmCheck& check, std::int64_t index) {
+  const std::int64_t column = index / check.m;
+  return {index % check.m, column % check.n, column / check.n};
+}
+
+__device__ void report(const Verdict& verdict, Verdict* overall) {
+  if (!verdict.right) overall->right = false;
+  // Doubles without a sign are ordered as their bits are.
+  atomicMax(reinterpret_cast<long long*>(&overall->error), __double_as_longlong(verdict.error));
+}
+
 template <class T>
 __global__ void check_kernel(GemmCheck check, Verdict* overall) {
   const std::int64_t count = check.m * check.n * check.batch;
-  double error = 0;
+  Verdict worst;
   for_each_index(0, count, [&](std::int64_t index) {
-    const std::int64_t column = index / check.m;
-    const Verdict verdict = check.element<T>(index % check.m, column % check.n, column / check.n,
-                                             (count - 1 - index) % check.sampling == 0);
-    error = fmax(error, verdict.error);
-    if (!verdict.right) overall->right = false;
+    const Verdict verdict =
+        check.element<T>(place_of(check, index), (count - 1 - index) % check.sampling == 0);
+    worst = {fmax(worst.error, verdict.error), worst.right && verdict.right};
   });
-  // Doubles without a sign are ordered as their bits are.
-  atomicMax(reinterpret_cast<long long*>(&overall->error), __double_as_longlong(error));
+  report(worst, overall);
+}
+
+/// For few elements, whose sums may be very long: a block takes each.
+template <class T>
+__global__ void check_few_kernel(GemmCheck check, Verdict* overall) {
+  __shared__ double parts[threads][3];
+  for (std::int64_t index = blockIdx.x; index < check.m * check.n * check.batch; index += blocks) {
+    ExactSum sum = check.terms<T>(place_of(check, index), threadIdx.x, threads);
+    __syncthreads();
+    auto& [value, lost, scale] = parts[threadIdx.x];
+    value = sum.value, lost = sum.lost, scale = sum.scale;
+    __syncthreads();
+    if (threadIdx.x != 0) continue;
+    for (int part = 1; part < threads; ++part)
+      sum.add({parts[part][0], parts[part][1], parts[part][2]});
+    report(check.judge<T>(place_of(check, index), sum), overall);
+  }
 }
 
 __global__ void check_transpose_kernel(TransposeCheck check, Verdict* overall) {
@@ -82,7 +107,10 @@ class CudaWorkbench final : public Workbench {
   }
 
   Verdict check(const GemmCheck& check) override {
-    return with_element(check.type, [&]<class T>(T) { return verdict_of(check_kernel<T>, check); });
+    const bool is_few = check.m * check.n * check.batch <= 4 * blocks;
+    return with_element(check.type, [&]<class T>(T) {
+      return verdict_of(is_few ? check_few_kernel<T> : check_kernel<T>, check);
+    });
   }
 
   Verdict check(const TransposeCheck& check) override {
