@@ -49,10 +49,7 @@ class Outputs {
 int bench(const CommonFlags& common, const BenchFlags& flags) {
   const Context context = open_device(common);
   const DeviceInfo device = describe_device(context);
-  // A loop over OpenBLAS takes minutes for 512 MB of tiny products on a few cores.
-  const double usual_bytes = context.is_cuda() ? 512e6 : std::min(512e6, 32e6 * device.processors);
-  const double bytes = flags.megabytes ? *flags.megabytes * 1e6 : usual_bytes;
-  const auto cases = jobs_for(flags, bytes);
+  const auto cases = jobs_for(flags, device);
   const std::size_t memory = bench::memory_for(cases, device);
   const Outputs outputs(common.json, flags.csv);
 

@@ -84,19 +84,29 @@ std::vector<bench::TransposeCase> transpose_cases(const CaseFlags& flags, double
 
 }  // namespace
 
-std::vector<bench::Job> jobs_for(const BenchFlags& flags, double bytes) {
+std::vector<bench::Job> jobs_for(const BenchFlags& flags, const DeviceInfo& device) {
+  const bool is_gpu = device.architecture > 0;
+  const double usual_bytes = is_gpu ? 512e6 : std::min(512e6, 32e6 * device.processors);
+  const double bytes = flags.megabytes ? *flags.megabytes * 1e6 : usual_bytes;
+  // Many of OpenBLAS's calls take one global lock, so a loop over millions can take minutes.
+  const auto affordable = [&](std::vector<bench::GemmCase> cases) {
+    if (is_gpu || flags.megabytes || !flags.cases.batch.texts.empty()) return cases;
+    for (bench::GemmCase& one : cases) one.batch = std::min<std::int64_t>(one.batch, 100'000);
+    return cases;
+  };
+
   std::vector<bench::Job> jobs;
   const auto add = [&jobs](const auto& cases) {
     for (const auto& one : cases) jobs.push_back(job_for(one));
   };
   if (flags.operation == "gemm") {
-    add(gemm_cases(flags.cases, bytes));
+    add(affordable(gemm_cases(flags.cases, bytes)));
   } else if (flags.operation == "gemv") {
     add(gemv_cases(flags.cases, bytes));
   } else if (flags.operation == "transpose") {
     add(transpose_cases(flags.cases, bytes, flags.megabytes.has_value()));
   } else {
-    add(bench::headline_cases(bytes));
+    add(affordable(bench::headline_cases(bytes)));
     const auto elements = static_cast<std::int64_t>(bytes / 2 / sizeof(float));
     const std::int64_t odd_side = std::llround(std::sqrt(elements)) | 1;
     add(bench::every_gemv(

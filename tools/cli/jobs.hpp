@@ -8,7 +8,7 @@
 
 namespace cliffless::cli {
 
-/// `bytes` is the size of a case that does not say. With no operation, the headline cases.
-std::vector<bench::Job> jobs_for(const BenchFlags& flags, double bytes);
+/// With no operation, the headline cases.
+std::vector<bench::Job> jobs_for(const BenchFlags& flags, const DeviceInfo& device);
 
 }  // namespace cliffless::cli
