@@ -14,7 +14,7 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 # An including project with no build type would otherwise get unoptimised kernels.
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  add_compile_options(-O3)
+  add_compile_options(-O3 -DNDEBUG)
 endif()
 
 add_compile_options(
