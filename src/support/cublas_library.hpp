@@ -14,8 +14,6 @@ namespace cliffless {
 
 struct CublasLibrary {
   decltype(&cublasCreate_v2) create;
-  decltype(&cublasDestroy_v2) destroy;
-  decltype(&cublasGetVersion_v2) get_version;
   decltype(&cublasGetStatusString) status_string;
   decltype(&cublasSetStream_v2) set_stream;
   decltype(&cublasSetWorkspace_v2) set_workspace;
@@ -60,16 +58,15 @@ struct CublasLibrary {
       function = reinterpret_cast<Function>(dlsym(handle, symbol));
       return function != nullptr;
     };
-    const bool complete =
-        bind(library.create, "cublasCreate_v2") && bind(library.destroy, "cublasDestroy_v2") &&
-        bind(library.get_version, "cublasGetVersion_v2") &&
-        bind(library.status_string, "cublasGetStatusString") &&
-        bind(library.set_stream, "cublasSetStream_v2") &&
-        bind(library.set_workspace, "cublasSetWorkspace_v2") &&
-        bind(library.set_pointer_mode, "cublasSetPointerMode_v2") &&
-        bind(library.set_math_mode, "cublasSetMathMode") && bind(library.gemm, "cublasGemmEx_64") &&
-        bind(library.gemm_strided_batched, "cublasGemmStridedBatchedEx_64") &&
-        bind(library.gemm_batched, "cublasGemmBatchedEx_64");
+    const bool complete = bind(library.create, "cublasCreate_v2") &&
+                          bind(library.status_string, "cublasGetStatusString") &&
+                          bind(library.set_stream, "cublasSetStream_v2") &&
+                          bind(library.set_workspace, "cublasSetWorkspace_v2") &&
+                          bind(library.set_pointer_mode, "cublasSetPointerMode_v2") &&
+                          bind(library.set_math_mode, "cublasSetMathMode") &&
+                          bind(library.gemm, "cublasGemmEx_64") &&
+                          bind(library.gemm_strided_batched, "cublasGemmStridedBatchedEx_64") &&
+                          bind(library.gemm_batched, "cublasGemmBatchedEx_64");
     return complete ? std::optional(library) : std::nullopt;
   }
 };

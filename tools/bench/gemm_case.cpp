@@ -3,17 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
+
+#include "bench/alignment.hpp"
 
 namespace cliffless::bench {
 namespace {
 
-constexpr std::int64_t operand_alignment = 256;
-
 /// cuBLAS needs this of the matrices in a pointer array.
 constexpr std::int64_t pointed_alignment = 16;
 
-std::int64_t next_multiple(std::int64_t value, std::int64_t of) {
-  return (value + of - 1) / of * of;
+/// The rows and columns of a as it is stored, by which a GEMV is named.
+std::pair<std::int64_t, std::int64_t> stored_sides(const GemmCase& x) {
+  return x.ops[0] == 'T' ? std::pair(x.k, x.m) : std::pair(x.m, x.k);
 }
 
 double stored_bytes_per_product(const GemmCase& x) {
@@ -64,12 +66,14 @@ void GemmCase::size_batch(double bytes) {
 }
 
 std::string GemmCase::label() const {
-  std::string text = fmt::format("{} {}x{}x{} {} batch {}", name_of(type), m, n, k, ops, batch);
+  std::string text(name_of(type));
   if (is_gemv) {
-    const auto [rows, cols] = ops[0] == 'T' ? std::pair(k, m) : std::pair(m, k);
-    text = fmt::format("{} {}x{} gemv {}{}", name_of(type), rows, cols, ops[0],
-                       batch > 1 ? fmt::format(" batch {}", batch) : "");
+    const auto [rows, cols] = stored_sides(*this);
+    text += fmt::format(" {}x{} gemv {}", rows, cols, ops[0]);
+  } else {
+    text += fmt::format(" {}x{}x{} {}", m, n, k, ops);
   }
+  if (!is_gemv || batch > 1) text += fmt::format(" batch {}", batch);
   if (beta != 0) text += fmt::format(" beta {}", beta);
   if (pad != 0) text += fmt::format(" pad {}", pad);
   if (offset != 0) text += fmt::format(" offset {}", offset);
@@ -82,7 +86,8 @@ std::string GemmCase::label() const {
 std::vector<report::Parameter> GemmCase::parameters() const {
   std::vector<report::Parameter> all = {{"type", std::string(name_of(type))}};
   if (is_gemv) {
-    all.insert(all.end(), {{"rows", ops[0] == 'T' ? k : m}, {"cols", ops[0] == 'T' ? m : k}});
+    const auto [rows, cols] = stored_sides(*this);
+    all.insert(all.end(), {{"rows", rows}, {"cols", cols}});
   } else {
     all.insert(all.end(), {{"m", m}, {"n", n}, {"k", k}});
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bench/alignment.hpp"
 #include "bench/cuda/entry.hpp"
 #include "report/units.hpp"
 
@@ -50,7 +51,7 @@ std::size_t memory_for(std::span<const Job> jobs, const DeviceInfo& device) {
     }
     most = std::max(most, data);
   }
-  return static_cast<std::size_t>(std::ceil(most / 256)) * 256;
+  return next_multiple(static_cast<std::int64_t>(std::ceil(most)), operand_alignment);
 }
 
 std::unique_ptr<Peer> make_peer(const Context& context) {

@@ -1,11 +1,10 @@
 #include "bench/transpose_job.hpp"
 
+#include "bench/alignment.hpp"
 #include "cliffless/transpose.hpp"
 
 namespace cliffless::bench {
 namespace {
-
-constexpr std::int64_t alignment = 256;
 
 /// Copies of a case's input, each followed by its output.
 class TransposeData {
@@ -45,8 +44,8 @@ class TransposeData {
 
  private:
   [[nodiscard]] std::int64_t room_for(std::int64_t rows, std::int64_t cols) const {
-    return (((rows + x_.pad) * cols * x_.batch + x_.offset) * size_of(x_.type) + alignment - 1) /
-           alignment * alignment;
+    return next_multiple(((rows + x_.pad) * cols * x_.batch + x_.offset) * size_of(x_.type),
+                         operand_alignment);
   }
 
   Workbench& workbench_;
@@ -105,7 +104,7 @@ Job job_for(const TransposeCase& transpose) {
   const auto room = [&](double rows, double cols) {
     return ((rows + transpose.pad) * cols * transpose.batch + transpose.offset) *
                size_of(transpose.type) +
-           alignment;
+           operand_alignment;
   };
   return {.label = transpose.label(),
           .bytes = room(transpose.rows, transpose.cols) +

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "bench/alignment.hpp"
 #include "bench/cuda/entry.hpp"
 
 namespace cliffless::bench {
@@ -12,7 +13,8 @@ namespace {
 class CpuWorkbench final : public Workbench {
  public:
   CpuWorkbench(int threads, std::size_t bytes)
-      : threads_(threads), memory_(static_cast<char*>(std::aligned_alloc(256, bytes)), std::free) {
+      : threads_(threads),
+        memory_(static_cast<char*>(std::aligned_alloc(operand_alignment, bytes)), std::free) {
     if (!memory_) {
       throw Error(Status::out_of_memory, "could not allocate " + std::to_string(bytes) + " bytes");
     }
