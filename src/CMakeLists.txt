@@ -16,12 +16,14 @@ add_library(cliffless_objects OBJECT
   measure/cpu_probe.cpp
   measure/method.cpp
   plan/bank_conflicts.cpp
+  plan/box.cpp
+  plan/cache.cpp
   plan/cublas_calls.cpp
   plan/gemm.cpp
   plan/gemv.cpp
   plan/problem.cpp
+  plan/skinny.cpp
   plan/staged.cpp
-  plan/staged_cache.cpp
   plan/staging.cpp
   plan/tiling.cpp
   plan/transpose.cpp)

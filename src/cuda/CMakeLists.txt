@@ -16,6 +16,9 @@ target_sources(cliffless_objects PRIVATE
   runtime/device.cpp
   runtime/launch.cpp
   runtime/scratch.cpp
+  skinny/kernels.cu
+  skinny/launch.cpp
+  slices/kernel.cu
   transpose/elements.cu
   transpose/tiled.cu)
 target_link_libraries(cliffless_objects PUBLIC CUDA::cudart_static)

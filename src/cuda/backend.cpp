@@ -6,6 +6,7 @@
 #include "cuda/general/launch.hpp"
 #include "cuda/runtime/guards.hpp"
 #include "cuda/runtime/scratch.hpp"
+#include "cuda/skinny/launch.hpp"
 #include "cuda/transpose/launch.hpp"
 #include "plan/gemm.hpp"
 
@@ -20,7 +21,6 @@ class CudaBackend final : public Backend {
         resources_{scratch_limit(device, context), has_cublas} {}
 
   void run(const GemmProblem& problem) const override {
-    if (const auto other = plan::recast(problem)) return run(*other);
     const CurrentDevice current(device_.ordinal);
     check_operands({&problem.a, &problem.b, &problem.c});
     check_accessible(device_, problem.alpha.pointer, "alpha", "pointer");
@@ -30,15 +30,15 @@ class CudaBackend final : public Backend {
       case plan::Kernel::staged:
         launch_staged(problem, *plan.staged, device_, context_.stream);
         break;
-      case plan::Kernel::gemv: run_gemv(problem, plan.gemv); break;
+      case plan::Kernel::gemv: with_scratch(launch_gemv, problem, plan.gemv); break;
+      case plan::Kernel::skinny: with_scratch(launch_skinny, problem, *plan.skinny); break;
       case plan::Kernel::cublas: cublas_gemm(problem, plan.cublas, device_, context_); break;
       case plan::Kernel::general: launch_general(problem, device_, context_.stream); break;
     }
   }
 
   [[nodiscard]] Plan plan(const GemmProblem& problem) const override {
-    return describe(
-        plan::plan_gemm(plan::recast(problem).value_or(problem), device_.facts, resources_));
+    return describe(plan::plan_gemm(problem, device_.facts, resources_));
   }
 
   void run(const TransposeProblem& problem) const override {
@@ -59,11 +59,11 @@ class CudaBackend final : public Backend {
       check_accessible(device_, operand->data, operand->name, "data");
   }
 
-  void run_gemv(const GemmProblem& problem, const plan::GemvPlan& plan) const {
-    if (plan.scratch_bytes == 0)
-      return launch_gemv(problem, plan, nullptr, device_, context_.stream);
+  template <class Launch, class KernelPlan>
+  void with_scratch(Launch launch, const GemmProblem& problem, const KernelPlan& plan) const {
+    if (plan.scratch_bytes == 0) return launch(problem, plan, nullptr, device_, context_.stream);
     const Scratch scratch(device_, context_, plan.scratch_bytes);
-    launch_gemv(problem, plan, scratch.data(), device_, context_.stream);
+    launch(problem, plan, scratch.data(), device_, context_.stream);
   }
 
   const Device& device_;

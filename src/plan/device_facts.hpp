@@ -4,6 +4,9 @@
 
 namespace cliffless::plan {
 
+/// The shared memory that the driver takes for each block.
+inline constexpr int reserved_shared_bytes = 1024;
+
 /// All that the planner knows of a GPU.
 struct DeviceFacts {
   /// The instruction set that kernels may use, such as 90: the card's, or the build's if older.

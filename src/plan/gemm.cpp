@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plan/staged_cache.hpp"
+#include "plan/cache.hpp"
 
 namespace cliffless::plan {
 namespace {
@@ -23,36 +23,50 @@ bool keeps_up(const StagedPlan& plan, const GemmProblem& problem) {
          0.85 * static_cast<double>(elements * size_of(problem.type));
 }
 
-}  // namespace
-
-std::optional<GemmProblem> recast(const GemmProblem& problem) {
-  // The GEMV kernel spends more on adding up a short row's threads than on loading the row.
-  constexpr std::int64_t many_rows = 1 << 14;
-  const bool has_short_sums =
-      std::min(problem.m, problem.n) == 1 && problem.k <= longest_staged_sum;
-  return has_short_sums && problem.m * problem.n >= many_rows ? rows_as_batch(problem)
-                                                              : std::nullopt;
+/// The staged kernel overlaps loads and work only between blocks.
+bool is_among_many(const StagedPlan& plan, const DeviceFacts& facts) {
+  return 4 * plan.shared_bytes <= facts.shared_bytes_per_multiprocessor;
 }
+
+/// The GEMV kernel starts sooner and streams a little faster than the skinny one, but it loads
+/// single elements, and pays for each row's sum and each element of y.
+bool suits_gemv(const GemmProblem& given) {
+  const GemmProblem problem = given.n > 1 ? transposed(given) : given;
+  const int bytes = size_of(problem.type);
+  const double megabytes = 1e-6 * bytes * problem.m * problem.k * problem.batch.total;
+  if (megabytes < 8) return true;
+  if (bytes == 2 || (problem.k <= 8 && !problem.beta.is(0))) return false;
+  if (has_dense_rows(problem.a, {problem.m, problem.k})) return problem.k > 400;
+  return bytes == 4 || problem.m > 128 || megabytes < 64;
+}
+
+}  // namespace
 
 GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
                    const Resources& resources) {
+  const std::int64_t shortest = std::min({problem.m, problem.n, problem.k});
   const bool is_small = std::max({problem.m, problem.n, problem.k}) <= small_side;
   const bool fills_card = problem.batch.total >= facts.multiprocessors;
   const bool has_vector = std::min(problem.m, problem.n) == 1 && problem.k > 0;
-  const bool suits_staging = !has_vector || problem.k <= longest_staged_sum;
-  const bool may_stage = is_small || (fills_card && suits_staging);
+  const bool may_stage =
+      has_vector ? fills_card && problem.k <= longest_staged_sum : fills_card || is_small;
   const StagedPlan* staged = may_stage ? cached_plan_staged(problem, facts) : nullptr;
   const auto as_staged = [&] {
     return GemmPlan{
         .kernel = Kernel::staged, .reason = "each product fits in shared memory", .staged = staged};
   };
-  // cuBLAS's tiles are mostly empty on a product with a short side.
-  const bool is_thin = std::min({problem.m, problem.n, problem.k}) < 16;
-  if (staged != nullptr && (is_small || is_thin || keeps_up(*staged, problem))) return as_staged();
-  if (has_vector) {
+  if (staged != nullptr && (is_small || shortest == 0 || keeps_up(*staged, problem) ||
+                            (shortest < 16 && is_among_many(*staged, facts))))
+    return as_staged();
+  if (has_vector && suits_gemv(problem)) {
     return {.kernel = Kernel::gemv,
             .reason = "a matrix times a vector",
             .gemv = plan_gemv(problem, facts, resources.scratch_bytes)};
+  }
+  if (shortest > 0 && shortest <= skinny_side) {
+    return {.kernel = Kernel::skinny,
+            .reason = "a side is short",
+            .skinny = &cached_plan_skinny(problem, facts, resources.scratch_bytes)};
   }
   if (is_small)
     return {.kernel = Kernel::general, .reason = "this card's shared memory cannot hold a product"};
@@ -71,6 +85,8 @@ Plan describe(const GemmPlan& plan) {
     case Kernel::staged:
       return {"staged", std::string(plan.reason) + "; " + describe(*plan.staged)};
     case Kernel::gemv: return {"gemv", std::string(plan.reason) + "; " + describe(plan.gemv)};
+    case Kernel::skinny:
+      return {"skinny", std::string(plan.reason) + "; " + describe(*plan.skinny)};
     case Kernel::cublas: return {"cublas", plan.reason};
     case Kernel::general: break;
   }

@@ -2,21 +2,22 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 
 #include "cliffless/gemm.hpp"
 #include "plan/cublas_calls.hpp"
 #include "plan/gemv.hpp"
+#include "plan/skinny.hpp"
 #include "plan/staged.hpp"
 
 namespace cliffless::plan {
 
-enum class Kernel { staged, gemv, cublas, general };
+enum class Kernel { staged, gemv, skinny, cublas, general };
 
 struct GemmPlan {
   Kernel kernel = Kernel::general;
   const char* reason = "";
   const StagedPlan* staged = nullptr;  ///< for Kernel::staged; valid until this thread plans again
+  const SkinnyPlan* skinny = nullptr;  ///< for Kernel::skinny; valid as long
   GemvPlan gemv{};                     ///< for Kernel::gemv
   CublasCalls cublas{};                ///< for Kernel::cublas
 };
@@ -26,9 +27,6 @@ struct Resources {
   std::size_t scratch_bytes;
   bool (*has_cublas)();  ///< asked only if the answer matters, since it loads cuBLAS
 };
-
-/// Another form of the problem, if that is the one to plan and run.
-std::optional<GemmProblem> recast(const GemmProblem& problem);
 
 GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
                    const Resources& resources);

@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "plan/device_facts.hpp"
@@ -12,10 +11,15 @@
 
 namespace cliffless::plan {
 
-inline constexpr int gemv_max_threads = 256;
-
 /// The rows of a thread that has more than one. They share its loads of the vector.
 inline constexpr int gemv_shared_rows = 4;
+
+constexpr int gemv_max_threads(int rows_per_thread) { return rows_per_thread == 1 ? 512 : 256; }
+
+/// Of each of its rows, a thread loads this many elements before it uses any.
+constexpr int gemv_columns_in_flight(int element_bytes, int rows_per_thread) {
+  return (element_bytes == 8 && rows_per_thread == 1 ? 8 : 16) / rows_per_thread;
+}
 
 /// A block is a grid of threads, some across the rows and some along k, whose sums it adds up.
 struct GemvPlan {
@@ -34,9 +38,6 @@ struct GemvPlan {
 
 /// m or n is 1.
 GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size_t scratch_bytes);
-
-/// The same work as a batch of dot products, if it is one product whose matrix has contiguous rows.
-std::optional<GemmProblem> rows_as_batch(const GemmProblem& given);
 
 std::string describe(const GemvPlan& plan);
 

@@ -20,6 +20,10 @@ Reach reach_of(const Operand& operand, std::int64_t rows, std::int64_t cols, con
   return reach;
 }
 
+std::size_t partial_sum_bytes(const GemmProblem& problem) {
+  return problem.m * problem.n * problem.batch.total * std::max(size_of(problem.type), 4);
+}
+
 GemmProblem transposed(const GemmProblem& problem) {
   GemmProblem result = problem;
   std::swap(result.m, result.n);

@@ -97,6 +97,9 @@ struct Reach {
 /// Of one matrix if the operand is indirect, else of the whole batch.
 Reach reach_of(const Operand& operand, std::int64_t rows, std::int64_t cols, const Batch& batch);
 
+/// The scratch memory for one slice of k (cuda/slices/launch.hpp).
+std::size_t partial_sum_bytes(const GemmProblem& problem);
+
 /// The same work seen as cᵀ = bᵀ·aᵀ.
 GemmProblem transposed(const GemmProblem& problem);
 

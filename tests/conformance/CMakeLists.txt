@@ -13,6 +13,7 @@ add_executable(cliffless_conformance
   reported_test.cpp
   semantics_test.cpp
   shapes_test.cpp
+  skinny_test.cpp
   transpose_test.cpp
   types_test.cpp
   view_test.cpp)

@@ -29,6 +29,16 @@ TEST(RandomCases, FollowTheSeedAndCoverTheRange) {
   EXPECT_EQ(*sides.rbegin(), 64);
 }
 
+TEST(RandomCases, AreSkinnyInEveryWay) {
+  std::set<std::array<bool, 3>> kinds;
+  for (const GemmCase& gemm : random_skinny_cases(GemmRequest{}, 200, 5)) {
+    kinds.insert({gemm.m <= 32, gemm.n <= 32, gemm.k <= 32});
+    EXPECT_NEAR(gemm.layout().bytes, 512e6, 1e6) << gemm.label();
+  }
+  EXPECT_EQ(kinds.size(), 6U);
+  EXPECT_FALSE(kinds.contains({false, false, false}) || kinds.contains({true, true, true}));
+}
+
 TEST(Cases, CountEachByteOnce) {
   EXPECT_EQ((GemmCase{.m = 2, .n = 3, .k = 5, .batch = 10, .pad = 7}.bytes_moved()),
             10 * 4 * (10 + 15 + 6));

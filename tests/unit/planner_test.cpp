@@ -4,8 +4,8 @@
 #include "api/gemm_problem.hpp"
 #include "api/transpose_problem.hpp"
 #include "cliffless/gemm.hpp"
+#include "plan/cache.hpp"
 #include "plan/gemm.hpp"
-#include "plan/staged_cache.hpp"
 #include "plan/transpose.hpp"
 #include "support/random.hpp"
 
@@ -37,12 +37,9 @@ std::array<cliffless_view, 3> dense(Type type, std::int64_t m, std::int64_t n, s
   return {view(1, m, k), view(2, k, n), view(3, m, n)};
 }
 
-GemmProblem random_small_problem(test::Random& random) {
-  const Type type = random.pick({Type::f32, Type::f64, Type::f16, Type::bf16});
-  const auto side = [&] {
-    return random.chance(0.3) ? 8 * random.uniform(1, 8) : random.log_uniform(1, 64);
-  };
-  auto views = dense(type, side(), side(), side(), random.log_uniform(1, 1 << 20));
+GemmProblem with_random_layouts(test::Random& random, std::int64_t m, std::int64_t n,
+                                std::int64_t k, std::int64_t batch) {
+  auto views = dense(random.pick({Type::f32, Type::f64, Type::f16, Type::bf16}), m, n, k, batch);
   for (int operand = 1; cliffless_view& view : views) {
     const bool transposed = random.chance(0.5);
     const std::int64_t ld = (transposed ? view.cols : view.rows) + random.pick({0, 0, 1, 8, 100});
@@ -55,6 +52,21 @@ GemmProblem random_small_problem(test::Random& random) {
     view.batch_stride[0] = 1;
   }
   return problem_of(views, {.beta = random.pick({0.0, 1.0})});
+}
+
+GemmProblem random_small_problem(test::Random& random) {
+  const auto side = [&] {
+    return random.chance(0.3) ? 8 * random.uniform(1, 8) : random.log_uniform(1, 64);
+  };
+  return with_random_layouts(random, side(), side(), side(), random.log_uniform(1, 1 << 20));
+}
+
+GemmProblem random_skinny_problem(test::Random& random) {
+  std::vector sides = {random.log_uniform(1, skinny_side), random.log_uniform(1, 30'000), 0L};
+  sides[2] = random.log_uniform(1, 3'000'000'000 / sides[1]);
+  const std::int64_t batch = sides[1] * sides[2] < 1'000'000 ? random.log_uniform(1, 10'000) : 1;
+  random.shuffle(sides);
+  return with_random_layouts(random, sides[0], sides[1], sides[2], batch);
 }
 
 int end_of(const Staging& staging, const StagedPlan& plan) {
@@ -89,7 +101,10 @@ TEST(Planner, StagesEverySmallProductWithinTheCardsLimits) {
   for (int trial = 0; trial < 500 && !HasFailure(); ++trial) {
     const GemmProblem problem = random_small_problem(random);
     SCOPED_TRACE(describe(problem));
-    EXPECT_EQ(plan_gemm(problem, h100, ample).kernel, Kernel::staged);
+    const bool is_lone_gemv = std::min(problem.m, problem.n) == 1 && problem.batch.total < 132;
+    const GemmPlan chosen = plan_gemm(problem, h100, ample);
+    EXPECT_EQ(chosen.kernel, is_lone_gemv ? Kernel::gemv : Kernel::staged);
+    EXPECT_EQ(chosen.gemv.scratch_bytes, 0U);
     for (const DeviceFacts& facts : {h100, rtx_3060, portable(h100)}) {
       for (const StagedPlan& plan : staged_plans(problem, facts, 1.1))
         expect_sound(plan, problem, facts);
@@ -189,11 +204,50 @@ TEST(Planner, CoversAMatrixTimesAVectorWithinItsScratch) {
     const std::size_t scratch = random.pick({0, 4096, 24 << 20});
     const GemvPlan plan = plan_gemv(problem_of(views), h100, scratch);
     SCOPED_TRACE(describe(problem_of(views)));
-    ASSERT_LE(plan.row_threads * plan.k_threads, gemv_max_threads);
+    ASSERT_LE(plan.row_threads * plan.k_threads, gemv_max_threads(plan.rows_per_thread));
     ASSERT_TRUE(!plan.along_k || std::has_single_bit(static_cast<unsigned>(plan.k_threads)));
     ASSERT_GE(plan.row_blocks * plan.row_threads * plan.rows_per_thread, m);
     ASSERT_GE(plan.slices * plan.slice_length, k);
     ASSERT_LE(plan.scratch_bytes, scratch);
+  }
+}
+
+TEST(Planner, CoversASkinnyProductWithinItsLimits) {
+  test::Random random(6);
+  for (int trial = 0; trial < 20'000; ++trial) {
+    const GemmProblem given = random_skinny_problem(random);
+    const DeviceFacts facts = random.pick({h100, rtx_3060, portable(h100)});
+    const std::size_t scratch = random.pick({0, 4096, 24 << 20});
+    const SkinnyPlan plan = plan_skinny(given, facts, scratch);
+    const GemmProblem problem = plan.transposed ? transposed(given) : given;
+    SCOPED_TRACE(describe(given) + ": " + describe(plan));
+    const Tile tile = skinny_tiles.at(plan.tile);
+    ASSERT_LE(plan.shared_bytes, facts.shared_bytes_per_block);
+    ASSERT_LE(plan.scratch_bytes, scratch);
+    ASSERT_TRUE(plan.threads <= skinny_max_threads && plan.threads % warp_size == 0);
+    ASSERT_GE(plan.row_tiles.value() * tile.rows, plan.rows);
+    ASSERT_GE(plan.col_tiles.value() * tile.cols, plan.cols);
+    ASSERT_GE(plan.col_blocks * plan.cols, problem.n);
+    if (plan.axis == Axis::m) {
+      ASSERT_GE(plan.row_blocks * plan.steps * plan.rows, problem.m);
+      continue;
+    }
+    ASSERT_GE(plan.row_blocks * plan.rows, problem.m);
+    ASSERT_GE(std::int64_t{plan.steps} * plan.depth, problem.k);
+    ASSERT_GE(plan.layers.value() * plan.layer_depth, plan.depth);
+    ASSERT_LE(
+        plan.layers.value() * plan.row_tiles.value() * plan.col_tiles.value() * tile.threads(),
+        plan.threads);
+    ASSERT_TRUE(plan.steps == 1 || plan.depth * size_of(problem.type) % chunk_bytes == 0);
+  }
+}
+
+TEST(Planner, KeepsSkinnyProductsFromCublas) {
+  test::Random random(7);
+  for (int trial = 0; trial < 500; ++trial) {
+    const GemmProblem problem = random_skinny_problem(random);
+    const Kernel kernel = plan_gemm(problem, h100, ample).kernel;
+    ASSERT_TRUE(kernel != Kernel::cublas && kernel != Kernel::general) << describe(problem);
   }
 }
 

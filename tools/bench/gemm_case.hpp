@@ -40,7 +40,8 @@ struct GemmCase {
   bool pointers = false;
   bool hot = false;
   bool wait = false;
-  bool is_gemv = false;  ///< n is 1, and it is named, called and compared as a GEMV
+  bool beside_read = false;  ///< the peer is a plain read of the operands
+  bool is_gemv = false;      ///< n is 1, and it is named, called and compared as a GEMV
 
   /// Each input read once, and the output written once.
   [[nodiscard]] double bytes_moved() const;

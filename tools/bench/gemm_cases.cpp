@@ -1,6 +1,7 @@
 #include "bench/gemm_cases.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "bench/combinations.hpp"
 #include "bench/dice.hpp"
@@ -19,13 +20,63 @@ Shape random_shape(Dice& dice) {
           dice.log_uniform(1, longest_random_side)};
 }
 
+/// A shape whose three matrices have about this many elements together.
+Shape random_skinny_shape(Dice& dice, double elements) {
+  constexpr int longest_short_side = 32;
+  const auto short_side = [&] {
+    return dice.below(2) == 0 ? dice.log_uniform(2, longest_short_side)
+                              : 2 + dice.below(longest_short_side - 1);
+  };
+  const double most = std::max<double>(std::sqrt(elements), longest_short_side + 1);
+  std::array<std::int64_t, 3> sides{};
+  sides[0] = short_side();
+  sides[1] = dice.below(2) == 0 ? short_side() : dice.log_uniform(longest_short_side + 1, most);
+  sides[2] = std::max<std::int64_t>((elements - sides[0] * sides[1]) / (sides[0] + sides[1]), 1);
+  for (std::size_t i = 2; i > 0; --i) std::swap(sides[i], sides[dice.below(i + 1)]);
+  return {sides[0], sides[1], sides[2]};
+}
+
+Shape random_gemv_shape(Dice& dice, double elements) {
+  const std::int64_t shorter = dice.log_uniform(2, std::sqrt(elements));
+  const auto longer = static_cast<std::int64_t>(elements / (shorter + 1));  // the vector counts too
+  return dice.below(2) == 0 ? Shape{shorter, 1, longer} : Shape{longer, 1, shorter};
+}
+
 GemmCase case_for(const Shape& shape, const GemmRequest& request) {
   return {.m = shape.m,
           .n = shape.n,
           .k = shape.k,
           .pointers = request.pointers,
           .hot = request.hot,
-          .wait = request.wait};
+          .wait = request.wait,
+          .beside_read = request.beside_read};
+}
+
+void draw_options(GemmCase& one, Dice& dice, const GemmRequest& request,
+                  const std::vector<std::string>& usual_ops) {
+  one.ops = dice.pick(request.ops, usual_ops);
+  one.beta = dice.pick(request.betas, {0, 0, 0, 0.5});
+  one.pad = dice.pick(request.pads, {0});
+  one.offset = dice.pick(request.offsets, {0});
+}
+
+/// Cases of f32 or f64 and a batch of 1, unless told otherwise. `draw_shape` gets the elements of
+/// one product.
+template <class DrawShape>
+std::vector<GemmCase> random_large_cases(const GemmRequest& request, std::size_t count, Dice& dice,
+                                         const std::vector<std::string>& usual_ops,
+                                         const DrawShape& draw_shape) {
+  std::vector<GemmCase> cases(count);
+  for (GemmCase& one : cases) {
+    const Type type = dice.pick(request.types, {Type::f32, Type::f64});
+    const std::int64_t batch = dice.pick(request.batches, {1});
+    const double elements = std::max(request.bytes / size_of(type) / batch, 6.0);
+    one = case_for(dice.pick(request.shapes, {draw_shape(dice, elements)}), request);
+    one.type = type;
+    one.batch = batch;
+    draw_options(one, dice, request, usual_ops);
+  }
+  return cases;
 }
 
 std::vector<GemmCase> as_gemvs(std::vector<GemmCase> cases) {
@@ -62,10 +113,7 @@ std::vector<GemmCase> random_cases(const GemmRequest& request, std::size_t count
   for (GemmCase& one : cases) {
     one = case_for(dice.pick(request.shapes, {random_shape(dice)}), request);
     one.type = dice.pick(request.types, {Type::f32, Type::f64, Type::f16, Type::bf16});
-    one.ops = dice.pick(request.ops, {"NN", "NT", "TN", "TT"});
-    one.beta = dice.pick(request.betas, {0, 0, 0, 0.5});
-    one.pad = dice.pick(request.pads, {0});
-    one.offset = dice.pick(request.offsets, {0});
+    draw_options(one, dice, request, {"NN", "NT", "TN", "TT"});
     one.size_batch(request.bytes);
     one.batch = dice.pick(request.batches, {one.batch});
   }
@@ -80,24 +128,13 @@ std::vector<GemmCase> every_gemv(GemmRequest request) {
 std::vector<GemmCase> random_gemvs(const GemmRequest& request, std::size_t count,
                                    std::uint64_t seed) {
   Dice dice(seed);
-  std::vector<GemmCase> cases(count);
-  for (GemmCase& one : cases) {
-    const Type type = dice.pick(request.types, {Type::f32, Type::f64});
-    const std::int64_t batch = dice.pick(request.batches, {1});
-    const double elements = std::max(request.bytes / size_of(type) / batch, 6.0);
-    const std::int64_t shorter = dice.log_uniform(2, std::sqrt(elements));
-    const auto longer =
-        static_cast<std::int64_t>(elements / (shorter + 1));  // the vector counts too
-    one =
-        case_for(dice.pick(request.shapes, {{shorter, 1, longer}, {longer, 1, shorter}}), request);
-    one.type = type;
-    one.batch = batch;
-    one.ops = dice.pick(request.ops, {"N", "T"});
-    one.beta = dice.pick(request.betas, {0, 0, 0, 0.5});
-    one.pad = dice.pick(request.pads, {0});
-    one.offset = dice.pick(request.offsets, {0});
-  }
-  return as_gemvs(cases);
+  return as_gemvs(random_large_cases(request, count, dice, {"N", "T"}, random_gemv_shape));
+}
+
+std::vector<GemmCase> random_skinny_cases(const GemmRequest& request, std::size_t count,
+                                          std::uint64_t seed) {
+  Dice dice(seed);
+  return random_large_cases(request, count, dice, {"NN", "NT", "TN", "TT"}, random_skinny_shape);
 }
 
 std::vector<GemmCase> headline_cases(double bytes) {

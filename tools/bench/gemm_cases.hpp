@@ -25,6 +25,7 @@ struct GemmRequest {
   bool pointers = false;
   bool hot = false;
   bool wait = false;
+  bool beside_read = false;
   double bytes = 512e6;  ///< sets the batch where `batches` is empty
 };
 
@@ -34,8 +35,12 @@ std::vector<GemmCase> every_combination(const GemmRequest& request);
 std::vector<GemmCase> random_cases(const GemmRequest& request, std::size_t count,
                                    std::uint64_t seed);
 
-/// The same two for GEMV. A shape's m and k are the rows and columns of the matrix as it is stored,
-/// and the batch is 1 unless it is given. Random shapes go from square to 2 × millions.
+/// One or two sides are 2 to 32, and the rest fill the bytes. The batch is 1 unless it is given.
+std::vector<GemmCase> random_skinny_cases(const GemmRequest& request, std::size_t count,
+                                          std::uint64_t seed);
+
+/// The first two for GEMV. A shape's m and k are the rows and columns of the matrix as it is
+/// stored, and the batch is 1 unless it is given. Random shapes go from square to 2 × millions.
 std::vector<GemmCase> every_gemv(GemmRequest request);
 std::vector<GemmCase> random_gemvs(const GemmRequest& request, std::size_t count,
                                    std::uint64_t seed);

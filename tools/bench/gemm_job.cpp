@@ -17,6 +17,10 @@ report::Result run(const GemmCase& gemm, const Rig& rig, std::int64_t copies) {
                                             views[copy][2], scalars);
   };
   const auto peers = [&](std::int64_t copy) { rig.peer.gemm(data.operands(copy)); };
+  const auto reads = [&](std::int64_t copy) {
+    const std::int64_t bytes = gemm.layout().bytes;
+    rig.workbench.read(rig.workbench.memory() + copy * bytes, bytes);
+  };
   const Plan plan = plan_gemm(rig.context, views[0][0], views[0][1], views[0][2], scalars);
 
   MeasureOptions options{.bytes = static_cast<std::size_t>(gemm.layout().bytes),
@@ -40,7 +44,8 @@ report::Result run(const GemmCase& gemm, const Rig& rig, std::int64_t copies) {
           .floor_seconds = floor(gemm.bytes_moved(), gemm.operations()),
           .bound_by_memory = floor(gemm.bytes_moved(), 0) >= floor(0, gemm.operations()),
           .ours = rig.attempt(plan.kernel, ours, check, options),
-          .peer = rig.attempt(rig.peer.name(), peers, check, options)};
+          .peer = gemm.beside_read ? rig.attempt("read", reads, {}, options)
+                                   : rig.attempt(rig.peer.name(), peers, check, options)};
 }
 
 }  // namespace

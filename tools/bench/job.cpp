@@ -13,11 +13,13 @@ report::Attempt Rig::attempt(std::string name, const std::function<void(std::int
                              const std::function<Verdict()>& check, MeasureOptions options) const {
   report::Attempt attempt{std::move(name)};
   options.seconds = sample_seconds;
-  options.check = [&] {
-    const Verdict verdict = check();
-    attempt.error = verdict.error;
-    return verdict.right;
-  };
+  if (check) {
+    options.check = [&] {
+      const Verdict verdict = check();
+      attempt.error = verdict.error;
+      return verdict.right;
+    };
+  }
   try {
     attempt.timing = measure(context, work, options);
   } catch (const Error& error) {

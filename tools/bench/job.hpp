@@ -19,7 +19,7 @@ struct Rig {
   Peer& peer;
   double sample_seconds;
 
-  /// `options` lacks its check and its seconds.
+  /// `options` lacks its check and its seconds. `check` is empty if the work has no result.
   [[nodiscard]] report::Attempt attempt(std::string name,
                                         const std::function<void(std::int64_t)>& work,
                                         const std::function<Verdict()>& check,

@@ -53,6 +53,14 @@ class CpuWorkbench final : public Workbench {
     }
   }
 
+  void read(const char* from, std::int64_t bytes) override {
+    const auto* words = reinterpret_cast<const std::uint64_t*>(from);
+    std::uint64_t mix = 0;
+#pragma omp parallel for num_threads(threads_) reduction(^ : mix)
+    for (std::int64_t i = 0; i < bytes / 8; ++i) mix ^= words[i];
+    last_read_ = mix;
+  }
+
   [[nodiscard]] double check_budget() const override { return 1e7 * threads_; }
 
  private:
@@ -78,6 +86,7 @@ class CpuWorkbench final : public Workbench {
   }
 
   int threads_;
+  std::uint64_t last_read_ = 0;  ///< so that the compiler keeps the loads
   std::unique_ptr<char, void (*)(void*)> memory_;
 };
 

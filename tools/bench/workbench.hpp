@@ -26,6 +26,9 @@ class Workbench {
   /// Queued on the default stream.
   virtual void copy(char* to, const char* from, std::int64_t bytes) = 0;
 
+  /// Loads every byte, and keeps none. `from` is aligned to 16 bytes, and so is the size.
+  virtual void read(const char* from, std::int64_t bytes) = 0;
+
   virtual Verdict check(const GemmCheck& check) = 0;
   virtual Verdict check(const TransposeCheck& check) = 0;
 

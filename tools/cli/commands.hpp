@@ -26,9 +26,11 @@ struct CaseFlags {
   Given sizes{"size"}, m{"--m"}, n{"--n"}, k{"--k"}, rows{"--rows"}, cols{"--cols"};
   Given batch{"--batch"}, type{"--type"}, ops{"--ops"}, beta{"--beta"}, pad{"--pad"},
       offset{"--offset"};
+  bool skinny = false;
   bool pointers = false;
   bool in_place = false;
   bool beside_copy = false;
+  bool beside_read = false;
   bool hot = false;
   bool wait = false;
   std::size_t random = 0;

@@ -42,6 +42,7 @@ bench::GemmRequest request_in(const CaseFlags& flags, const std::vector<std::str
           .pointers = flags.pointers,
           .hot = flags.hot,
           .wait = flags.wait,
+          .beside_read = flags.beside_read,
           .bytes = bytes};
 }
 
@@ -51,8 +52,9 @@ std::vector<bench::GemmCase> gemm_cases(const CaseFlags& flags, double bytes) {
                                       "2..4,8,9,16,17,32,33,64")) {
     request.shapes.push_back({shape[0], shape[1], shape[2]});
   }
-  return flags.random > 0 ? random_cases(request, flags.random, flags.seed)
-                          : every_combination(request);
+  if (flags.random == 0) return every_combination(request);
+  return flags.skinny ? random_skinny_cases(request, flags.random, flags.seed)
+                      : random_cases(request, flags.random, flags.seed);
 }
 
 std::vector<Sides> matrices_in(const CaseFlags& flags) {
@@ -111,6 +113,9 @@ std::vector<bench::Job> jobs_for(const BenchFlags& flags, const DeviceInfo& devi
     const std::int64_t odd_side = std::llround(std::sqrt(elements)) | 1;
     add(bench::every_gemv(
         {.shapes = {{odd_side, 1, odd_side}, {3, 1, elements / 2 + 1}}, .ops = {"T"}}));
+    add(std::vector<bench::GemmCase>{{.m = elements / 3 + 1, .n = 3, .k = 3},
+                                     {.m = 3, .n = 3, .k = elements / 3 + 1},
+                                     {.m = odd_side, .n = 8, .k = odd_side}});
     add(std::vector<bench::TransposeCase>{{.rows = odd_side, .cols = odd_side},
                                           {.rows = 3, .cols = elements / 3 + 1}});
   }

@@ -99,7 +99,11 @@ void add_gemm(CLI::App& app, CaseFlags& flags) {
   app.add_flag("--pointers", flags.pointers, "Pass arrays of pointers to the matrices");
   add_cases(app, flags, "Sides of square products, or MxNxK",
             "  cliffless bench gemm 3 30..33 8x8x64 --type f32,f16 --ops NN,NT\n"
-            "  cliffless bench gemm --random 150 --seed 7 --json results.json");
+            "  cliffless bench gemm --random 150 --seed 7 --json results.json\n"
+            "  cliffless bench gemm --random 60 --skinny");
+  app.add_flag("--skinny", flags.skinny, "Draw single products with one or two sides of 2 to 32")
+      ->needs("--random")
+      ->excludes("--size", "--m", "--n", "--k");
 }
 
 void add_gemv(CLI::App& app, CaseFlags& flags) {
@@ -109,6 +113,7 @@ void add_gemv(CLI::App& app, CaseFlags& flags) {
   add_list(app, "--type", flags.type, "f32 (the default), f64, f16, bf16 or all");
   add_list(app, "--ops", flags.ops, "Transposition of A: N (the default), T or all");
   add_list(app, "--beta", flags.beta, "y = A*x + beta*y: 0");
+  app.add_flag("--beside-read", flags.beside_read, "The peer is a plain read of as many bytes");
   add_cases(app, flags, "Sides of square matrices, or ROWSxCOLS",
             "  cliffless bench gemv 8191 3x1e7 --ops N,T\n"
             "  cliffless bench gemv --random 40");

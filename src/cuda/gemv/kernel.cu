@@ -1,42 +1,27 @@
 // A matrix times a vector, with any strides; plan/gemv.hpp describes the blocks. Loads are of
-// single elements, so alignment never matters, and a thread keeps sixteen of them in flight.
+// single elements, so alignment never matters, and a thread keeps up to sixteen of them in flight.
 #include <algorithm>
-#include <bit>
 
 #include "cuda/gemv/launch.hpp"
 #include "cuda/ptx/grid_overlap.cuh"
+#include "cuda/ptx/streaming_load.cuh"
 #include "cuda/runtime/launch.hpp"
-#include "cuda/tiles/element.cuh"
+#include "cuda/slices/launch.hpp"
+#include "cuda/slices/sums.cuh"
 #include "plan/tile.hpp"
 #include "support/divisor.hpp"
 
 namespace cliffless::cuda {
 namespace {
 
-using plan::gemv_max_threads;
 using plan::warp_size;
 
 struct Arguments {
   GemmProblem problem;
   plan::GemvPlan plan;
   Divisor fastest;     ///< the threads in the direction in which neighbours go
-  void* partial_sums;  ///< by matrix, row and slice
+  void* partial_sums;  ///< see slices/launch.hpp
 };
-
-template <class T>
-__device__ GlobalAddress start_of(const Operand& operand, const Batch& batch, std::int64_t matrix) {
-  return global_address(matrix_address(operand, batch, matrix, sizeof(T)));
-}
-
-template <class T>
-__device__ void update_y(const GemmProblem& problem, GlobalAddress y, std::int64_t row,
-                         Accumulator<T> sum) {
-  T& element = element_at<T>(y + row * problem.c.row_stride * sizeof(T));
-  const auto beta = problem.beta.read<Accumulator<T>>();
-  const Accumulator<T> product = problem.alpha.read<Accumulator<T>>() * sum;
-  element = static_cast<T>(beta == 0 ? product
-                                     : fma(beta, static_cast<Accumulator<T>>(element), product));
-}
 
 /// Leaves the sum of each group of `lanes` neighbours, a power of two, in all of them.
 template <class Sum>
@@ -55,7 +40,7 @@ struct RowSums {
 
   __device__ void accumulate(GlobalAddress (&a)[rows], std::int64_t a_step, GlobalAddress x,
                              std::int64_t x_step, std::int64_t length, int stride) {
-    constexpr int depth = (sizeof(T) == 8 && rows == 1 ? 8 : 16) / rows;
+    constexpr int depth = plan::gemv_columns_in_flight(sizeof(T), rows);
 #pragma unroll 1
     for (; length > 0; length -= depth * stride) {
       const int left = length < depth * stride ? static_cast<int>(length) : depth * stride;
@@ -66,7 +51,7 @@ struct RowSums {
         const bool inside = step * stride < left;
 #pragma unroll
         for (int i = 0; i < rows; ++i) {
-          a_values[step][i] = inside ? element_at<T>(a[i]) : T{};
+          a_values[step][i] = inside ? ptx::load_streaming<T>(a[i]) : T{};
           a[i] = pinned(a[i] + a_step);
         }
         x_values[step] = inside ? element_at<T>(x) : T{};
@@ -85,7 +70,7 @@ struct RowSums {
 
   /// Adds up the threads along k, always in the same order. The one at position 0 gets the total.
   __device__ void add_block(const plan::GemvPlan& plan, int position) {
-    __shared__ Accumulator<T> shared[rows][gemv_max_threads];
+    __shared__ Accumulator<T> shared[rows][plan::gemv_max_threads(rows)];
     const int within_warp = plan.along_k ? min(plan.k_threads, warp_size) : 1;
 #pragma unroll
     for (int i = 0; i < rows; ++i) sum[i] = add_lanes(sum[i], within_warp);
@@ -110,7 +95,8 @@ struct RowSums {
 };
 
 template <class T, int rows>
-__global__ void __launch_bounds__(gemv_max_threads) gemv(const __grid_constant__ Arguments args) {
+__global__ void __launch_bounds__(plan::gemv_max_threads(rows))
+    gemv(const __grid_constant__ Arguments args) {
   const GemmProblem& problem = args.problem;
   const plan::GemvPlan& plan = args.plan;
   const auto by_thread = args.fastest.divide(threadIdx.x);
@@ -131,7 +117,7 @@ __global__ void __launch_bounds__(gemv_max_threads) gemv(const __grid_constant__
   if (!is_idle && problem.alpha.read<Accumulator<T>>() != 0) {
     constexpr std::int64_t bytes = sizeof(T);
     const GlobalAddress corner =
-        start_of<T>(problem.a, problem.batch, matrix) + first_col * problem.a.col_stride * bytes;
+        address_of<T>(problem.a, problem.batch, matrix) + first_col * problem.a.col_stride * bytes;
     GlobalAddress a[rows];
 #pragma unroll
     for (int i = 0; i < rows; ++i) {
@@ -141,63 +127,36 @@ __global__ void __launch_bounds__(gemv_max_threads) gemv(const __grid_constant__
     }
     sums.accumulate(
         a, plan.k_threads * problem.a.col_stride * bytes,
-        start_of<T>(problem.b, problem.batch, matrix) + first_col * problem.b.row_stride * bytes,
+        address_of<T>(problem.b, problem.batch, matrix) + first_col * problem.b.row_stride * bytes,
         plan.k_threads * problem.b.row_stride * bytes,
         std::min(problem.k, (slice + 1) * plan.slice_length) - first_col, plan.k_threads);
   }
-  sums.add_block(plan, is_idle ? gemv_max_threads - 1 : k_position);
+  sums.add_block(plan, is_idle ? plan::gemv_max_threads(1) - 1 : k_position);
 
   if (is_idle || k_position != 0) return;
-  const GlobalAddress y = start_of<T>(problem.c, problem.batch, matrix);
+  const GlobalAddress y =
+      plan.slices > 1 ? partial_sums_of<T>(problem, args.partial_sums, matrix, slice, false).origin
+                      : address_of<T>(problem.c, problem.batch, matrix);
 #pragma unroll
   for (int i = 0; i < rows; ++i) {
     const std::int64_t row = first_row + i * plan.row_threads;
     if (row >= problem.m) break;
-    if (plan.slices == 1) {
-      update_y<T>(problem, y, row, sums.sum[i]);
+    if (plan.slices > 1) {
+      element_at<Accumulator<T>>(y + row * sizeof(Accumulator<T>)) = sums.sum[i];
     } else {
-      static_cast<Accumulator<T>*>(
-          args.partial_sums)[(matrix * problem.m + row) * plan.slices + slice] = sums.sum[i];
+      update_c<T>(problem, y, row, 0, sums.sum[i]);
     }
   }
-}
-
-/// `fastest` threads, a power of two, add up the slices of one row.
-template <class T>
-__global__ void __launch_bounds__(gemv_max_threads)
-    add_slices(const __grid_constant__ Arguments args) {
-  const GemmProblem& problem = args.problem;
-  const plan::GemvPlan team{.along_k = true, .k_threads = args.fastest.value()};
-  const auto by_thread = args.fastest.divide(threadIdx.x);
-  const unsigned output =
-      blockIdx.x * args.fastest.divide(gemv_max_threads).quotient + by_thread.quotient;
-  const bool is_idle = output >= problem.m * problem.batch.total;
-  const auto* partial = static_cast<const Accumulator<T>*>(args.partial_sums) +
-                        std::int64_t{output} * args.plan.slices;
-
-  ptx::wait_for_earlier_kernels();
-  RowSums<T, 1> sums;
-#pragma unroll 8
-  for (int slice = by_thread.remainder; slice < (is_idle ? 0 : args.plan.slices);
-       slice += team.k_threads)
-    sums.sum[0] += partial[slice];
-  sums.add_block(team, by_thread.remainder);
-  if (is_idle || by_thread.remainder != 0) return;
-  const auto rows = static_cast<unsigned>(problem.m);
-  update_y<T>(problem, start_of<T>(problem.c, problem.batch, output / rows), output % rows,
-              sums.sum[0]);
 }
 
 struct Kernels {
   void (*one_row)(Arguments);
   void (*shared_rows)(Arguments);
-  void (*add_slices)(Arguments);
 };
 
 Kernels kernels_for(Type type) {
-  return with_element_type(type, []<class T>(T) {
-    return Kernels{gemv<T, 1>, gemv<T, plan::gemv_shared_rows>, add_slices<T>};
-  });
+  return with_element_type(
+      type, []<class T>(T) { return Kernels{gemv<T, 1>, gemv<T, plan::gemv_shared_rows>}; });
 }
 
 }  // namespace
@@ -205,28 +164,20 @@ Kernels kernels_for(Type type) {
 void launch_gemv(const GemmProblem& problem, const plan::GemvPlan& plan, void* scratch,
                  const Device& device, cudaStream_t stream) {
   const Kernels kernels = kernels_for(problem.type);
-  Arguments args{plan.transposed ? transposed(problem) : problem, plan,
-                 Divisor(plan.along_k ? plan.k_threads : plan.row_threads), scratch};
+  const Arguments args{plan.transposed ? transposed(problem) : problem, plan,
+                       Divisor(plan.along_k ? plan.k_threads : plan.row_threads), scratch};
   launch(plan.rows_per_thread == 1 ? kernels.one_row : kernels.shared_rows,
          {plan.row_blocks * plan.slices * problem.batch.total,
           round_up(plan.row_threads * plan.k_threads, warp_size), 0, device.overlaps_launches},
          stream, args);
-  if (plan.slices == 1) return;
-  const int team =
-      std::min(static_cast<int>(std::bit_ceil(ceil_div(static_cast<unsigned>(plan.slices), 4))),
-               gemv_max_threads);
-  args.fastest = Divisor(team);
-  launch(kernels.add_slices,
-         {ceil_div(args.problem.m * problem.batch.total * team, gemv_max_threads), gemv_max_threads,
-          0, device.overlaps_launches},
-         stream, args);
+  if (plan.slices > 1) launch_add_slices(problem, plan.slices, scratch, device, stream);
 }
 
 std::vector<const void*> all_gemv_kernels() {
   std::vector<const void*> all;
   for (const Type type : all_types) {
     const Kernels kernels = kernels_for(type);
-    for (const auto kernel : {kernels.one_row, kernels.shared_rows, kernels.add_slices})
+    for (const auto kernel : {kernels.one_row, kernels.shared_rows})
       all.push_back(reinterpret_cast<const void*>(kernel));
   }
   return all;

@@ -10,7 +10,8 @@ template <class Word>
 __device__ inline void copy_async(SharedAddress shared, GlobalAddress global) {
 #if __CUDA_ARCH__ >= 800
   if constexpr (sizeof(Word) == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(global) : "memory");
+    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(shared), "l"(global)
+                 : "memory");
   } else if constexpr (sizeof(Word) >= 4) {
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared), "l"(global),
                  "n"(sizeof(Word))

@@ -31,6 +31,19 @@ __global__ void pointers_kernel(char** array, std::int64_t count, char* first, s
   for_each_index(0, count, [=](std::int64_t i) { array[i] = first + i * step; });
 }
 
+constexpr int reads_per_thread = 4;
+
+/// The store, which hardly ever happens, makes the compiler keep the loads.
+__global__ void read_kernel(const uint4* chunks, std::int64_t count, Verdict* unused) {
+  const std::int64_t first = std::int64_t{blockIdx.x} * threads * reads_per_thread + threadIdx.x;
+  uint4 loaded[reads_per_thread];
+  for (int i = 0; i < reads_per_thread; ++i)
+    loaded[i] = first + i * threads < count ? chunks[first + i * threads] : uint4{};
+  unsigned mix = 0;
+  for (const uint4 chunk : loaded) mix ^= chunk.x ^ chunk.y ^ chunk.z ^ chunk.w;
+  if (mix == 1) unused->error = 0;
+}
+
 __device__ GemmCheck::Place place_of(const GemmCheck& check, std::int64_t index) {
   const std::int64_t column = index / check.m;
   return {index % check.m, column % check.n, column / check.n};
@@ -104,6 +117,13 @@ class CudaWorkbench final : public Workbench {
 
   void copy(char* to, const char* from, std::int64_t bytes) override {
     must(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice), "copy");
+  }
+
+  void read(const char* from, std::int64_t bytes) override {
+    const auto count = bytes / static_cast<int>(sizeof(uint4));
+    read_kernel<<<(count - 1) / (threads * reads_per_thread) + 1, threads>>>(
+        reinterpret_cast<const uint4*>(from), count, verdict_.get());
+    must(cudaGetLastError(), "read");
   }
 
   Verdict check(const GemmCheck& check) override {

@@ -1,0 +1,93 @@
+#include "plan/box.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+
+#include "plan/bank_conflicts.hpp"
+
+namespace cliffless::plan {
+namespace {
+
+constexpr int bank_row_bytes = 128;
+
+/// Shorter lines would be mostly edge.
+constexpr int shortest_chunked_line = 32;
+
+int conflicts(const LanePattern& lanes, bool lines_are_rows, Extent box, int pitch, int bytes) {
+  std::array<int, warp_size> addresses{};
+  std::ranges::transform(lanes, addresses.begin(), [&](Extent lane) {
+    const auto row = static_cast<int>(std::min(lane.rows, box.rows - 1));
+    const auto col = static_cast<int>(std::min(lane.cols, box.cols - 1));
+    return lines_are_rows ? row * pitch + col * bytes : col * pitch + row * bytes;
+  });
+  return wavefronts(addresses, bytes);
+}
+
+}  // namespace
+
+bool has_dense_rows(const Operand& operand, Extent matrix) {
+  return matrix.rows == 1 ||
+         (matrix.cols > 1 && std::abs(operand.col_stride) < std::abs(operand.row_stride));
+}
+
+Box lay_out_box(const GemmProblem& problem, const Operand& operand, Extent matrix, Extent box,
+                const LanePattern& lanes, int threads) {
+  const int bytes = size_of(problem.type);
+  const bool by_rows = has_dense_rows(operand, matrix);
+  const auto lines = static_cast<int>(by_rows ? box.rows : box.cols);
+  const auto length = static_cast<int>(by_rows ? box.cols : box.rows);
+  const int line_bytes = length * bytes;
+  const Reach reach = reach_of(operand, matrix.rows, matrix.cols, problem.batch);
+  Box result{.lines_are_rows = by_rows,
+             .row_stride = operand.row_stride * bytes,
+             .col_stride = operand.col_stride * bytes,
+             .reach = {reach.lowest * bytes, (reach.highest + 1) * bytes - 1}};
+  result.line_stride = by_rows ? result.row_stride : result.col_stride;
+  result.element_stride = by_rows ? result.col_stride : result.row_stride;
+
+  // A stride of 0 counts as the denser one, so such a matrix goes by elements.
+  const bool is_contiguous = result.element_stride == bytes;
+  const bool is_chunked = is_contiguous && line_bytes >= (bytes == 2 ? 8 : shortest_chunked_line);
+  // Chunks must not reach into the next line, and lines must keep their address modulo 16.
+  int least_pitch = line_bytes;
+  if (is_chunked) {
+    least_pitch += chunk_bytes - bytes;
+    least_pitch += static_cast<int>((result.line_stride - least_pitch) & (chunk_bytes - 1));
+  }
+  const int last_pitch = least_pitch + std::min(bank_row_bytes - 1, line_bytes / 3);
+  int fewest = std::numeric_limits<int>::max();
+  for (int pitch = least_pitch; pitch <= last_pitch; pitch += is_chunked ? chunk_bytes : bytes) {
+    if (const int passes = conflicts(lanes, by_rows, box, pitch, bytes); passes < fewest) {
+      fewest = passes;
+      result.line_pitch = pitch;
+    }
+  }
+  result.copy = is_chunked ? Box::Copy::lines : Box::Copy::elements;
+
+  // An input's span may take in narrow padding too.
+  const std::int64_t gap = result.line_stride - line_bytes;
+  const int widest_gap = &operand == &problem.c ? 0 : chunk_bytes;
+  const bool is_whole = length == (by_rows ? matrix.cols : matrix.rows);
+  if (is_contiguous && is_whole && gap >= 0 && gap <= widest_gap) {
+    const auto pitch = static_cast<int>(result.line_stride);
+    if (!is_chunked || conflicts(lanes, by_rows, box, pitch, bytes) <= 2 * fewest) {
+      result.copy = Box::Copy::span;
+      result.line_pitch = pitch;
+    }
+  }
+  result.row_pitch = by_rows ? result.line_pitch : bytes;
+  result.col_pitch = by_rows ? bytes : result.line_pitch;
+  result.bytes = round_up(lines * result.line_pitch + 2 * chunk_bytes, chunk_bytes);
+
+  // Chunks go in pairs, which cover a sector.
+  const int chunks = 2 * ceil_div(line_bytes + sector_bytes - bytes, sector_bytes);
+  result.chunks_at_once =
+      Divisor(result.copy == Box::Copy::span ? threads : std::min(chunks, threads));
+  result.lines_at_once = threads / result.chunks_at_once.value();
+  result.pass_pitch = result.lines_at_once * result.line_pitch;
+  result.pass_stride = result.lines_at_once * result.line_stride;
+  return result;
+}
+
+}  // namespace cliffless::plan

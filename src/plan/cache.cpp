@@ -1,0 +1,67 @@
+#include "plan/cache.hpp"
+
+#include <array>
+#include <cstdint>
+#include <unordered_map>
+
+namespace cliffless::plan {
+namespace {
+
+/// Everything that a planner reads.
+using Key = std::array<std::int64_t, 35>;
+
+Key key_of(const GemmProblem& problem, const DeviceFacts& facts, std::int64_t batch,
+           std::size_t scratch_bytes) {
+  Key key{};
+  auto* next = key.begin();
+  const auto add = [&next](auto... values) {
+    ((*next++ = static_cast<std::int64_t>(values)), ...);
+  };
+  add(facts.architecture, facts.multiprocessors, facts.shared_bytes_per_block,
+      facts.shared_bytes_per_multiprocessor);
+  add(problem.type, problem.m, problem.n, problem.k, problem.beta.is(0), batch, scratch_bytes);
+  // The outermost count matters only through `batch`.
+  for (int d = 0; d + 1 < max_batch_dims; ++d)
+    add(d + 1 < problem.batch.dims ? problem.batch.count[d] : 0);
+  for (const Operand* operand : {&problem.a, &problem.b, &problem.c}) {
+    add(operand->indirect ? -operand->alignment : operand->alignment, operand->row_stride,
+        operand->col_stride);
+    for (const std::int64_t stride : operand->batch_stride) add(stride);
+  }
+  return key;
+}
+
+struct Hash {
+  std::size_t operator()(const Key& key) const noexcept {
+    std::size_t hash = 0;
+    for (const std::int64_t value : key) hash = hash * 1000003 + static_cast<std::size_t>(value);
+    return hash;
+  }
+};
+
+/// Each caller has a table of its own.
+template <class Make>
+const auto& remembered(const Key& key, const Make& make) {
+  constexpr std::size_t capacity = 4096;  // at most 5 MB
+  thread_local std::unordered_map<Key, decltype(make()), Hash> plans;
+  if (const auto found = plans.find(key); found != plans.end()) return found->second;
+  if (plans.size() == capacity) plans.clear();
+  return plans.emplace(key, make()).first->second;
+}
+
+}  // namespace
+
+const StagedPlan* cached_plan_staged(const GemmProblem& problem, const DeviceFacts& facts) {
+  const auto& plan = remembered(key_of(problem, facts, planned_batch(problem), 0),
+                                [&] { return plan_staged(problem, facts); });
+  return plan ? &*plan : nullptr;
+}
+
+const SkinnyPlan& cached_plan_skinny(const GemmProblem& problem, const DeviceFacts& facts,
+                                     std::size_t scratch_bytes) {
+  const Key key = key_of(problem, facts, problem.batch.total, scratch_bytes);
+  const auto make = [&] { return plan_skinny(problem, facts, scratch_bytes); };
+  return remembered(key, make);
+}
+
+}  // namespace cliffless::plan

@@ -1,0 +1,16 @@
+// Remembered plans: making one takes longer than a launch. Each is valid until this thread's next
+// call here.
+#pragma once
+
+#include "plan/skinny.hpp"
+#include "plan/staged.hpp"
+
+namespace cliffless::plan {
+
+/// Null if there is no plan.
+const StagedPlan* cached_plan_staged(const GemmProblem& problem, const DeviceFacts& facts);
+
+const SkinnyPlan& cached_plan_skinny(const GemmProblem& problem, const DeviceFacts& facts,
+                                     std::size_t scratch_bytes);
+
+}  // namespace cliffless::plan

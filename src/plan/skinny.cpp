@@ -1,0 +1,295 @@
+#include "plan/skinny.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace cliffless::plan {
+namespace {
+
+/// Up to this length, a side is never cut.
+constexpr int short_side = 64;
+
+constexpr int tensor_rows = 32;
+constexpr int tensor_col_step = 8;
+constexpr int widest_tensor_tile = skinny_tiles.size() - 1;
+
+/// The size of equal parts of `length`, in whole `unit`s, and at most `most` unless one unit is.
+int even_part(std::int64_t length, std::int64_t most, int unit) {
+  const std::int64_t parts = ceil_div(length, std::max<std::int64_t>(most / unit, 1) * unit);
+  return static_cast<int>(std::min(length, round_up(ceil_div(length, parts), unit)));
+}
+
+/// Each step costs every warp a few hundred instructions, so steps are as large as shared memory
+/// allows and blocks are small. The constants were found by sweeps over random shapes on an H100.
+class Planner {
+ public:
+  /// `room` is what the boxes of one step should stay within.
+  Planner(const GemmProblem& problem, const DeviceFacts& facts, int room)
+      : problem_(problem), facts_(facts), room_(room), bytes_(size_of(problem.type)) {}
+
+  SkinnyPlan along_m() {
+    plan_.axis = Axis::m;
+    plan_.depth = static_cast<int>(problem_.k);
+    const bool is_tall = problem_.n <= short_side;
+    plan_.cols = is_tall ? static_cast<int>(problem_.n) : low_rank_width();
+    plan_.col_blocks = ceil_div(problem_.n, plan_.cols);
+    if (plan_.cols * bytes_ <= (bytes_ == 8 ? short_side * 8 : 1024)) max_threads_ /= 2;
+
+    const std::int64_t columns = plan_.col_blocks * problem_.batch.total;
+    // Halves take twice the instructions a byte, and gain from loading ahead within a block.
+    const int room = bytes_ == 2 ? room_ / 2 : room_;
+    std::int64_t rows = std::min<std::int64_t>(room / ((plan_.depth + plan_.cols) * bytes_),
+                                               problem_.m * columns / (2 * facts_.multiprocessors));
+    const bool is_tiny = plan_.cols <= 4 && plan_.depth <= 12;
+    use_tile(is_tiny ? 0 : quickest_tensor_tile(std::min(rows, problem_.m + tensor_rows - 1)));
+    if (rows > rows_at_once()) rows -= rows % rows_at_once();
+    use_rows(rows);
+    use_threads(1);
+
+    const std::int64_t boxes = ceil_div(problem_.m, plan_.rows);
+    const int for_large_b = problem_.k > 16 ? 8 : 4;
+    const int steps = !is_tall ? for_large_b : bytes_ == 2 ? 4 : 1;
+    const std::int64_t spare_blocks = boxes * columns / (16 * facts_.multiprocessors);
+    plan_.steps = even_part(boxes, std::min<std::int64_t>(steps, spare_blocks), 1);
+    plan_.row_blocks = ceil_div(boxes, plan_.steps);
+
+    lay_out_boxes();
+    const int stages = std::min(plan_.steps, 2);
+    plan_.c_stages = problem_.beta.is(0) ? 1 : stages;
+    plan_.shared_bytes = plan_.b.bytes + stages * plan_.a.bytes + plan_.c_stages * plan_.c.bytes;
+    return plan_;
+  }
+
+  SkinnyPlan along_k(std::size_t scratch_bytes) {
+    plan_.axis = Axis::k;
+    plan_.cols = static_cast<int>(problem_.n);
+    const bool has_rows = has_dense_rows(problem_.a, {problem_.m, problem_.k});
+    const bool takes_whole_rows =
+        has_rows && problem_.n <= 8 && tensor_rows * problem_.k * bytes_ < room_;
+    if (takes_whole_rows) max_threads_ /= 2;
+    use_tile(problem_.m <= 16 && problem_.n <= 4 ? 0 : ceil_div(plan_.cols, tensor_col_step));
+    const int room = problem_.m <= tensor_rows && bytes_ > 2 ? room_ * 2 / 3 : room_;
+    const std::size_t slice_bytes = partial_sum_bytes(problem_);
+    const auto most_slices = static_cast<std::int64_t>(scratch_bytes / slice_bytes);
+    const int rows = std::min(
+        rows_at_once(), takes_whole_rows ? room_ * 3 / 4 / static_cast<int>(problem_.k * bytes_)
+                                         : rows_along_k(has_rows));
+    use_rows(takes_whole_rows ? std::min<std::int64_t>(rows, problem_.m * problem_.batch.total /
+                                                                 facts_.multiprocessors)
+                              : balanced_rows(rows, room, most_slices),
+             takes_whole_rows ? tensor_rows : 8);
+    plan_.row_blocks = ceil_div(problem_.m, plan_.rows);
+
+    // Small problems take short steps, so that more blocks share them.
+    const std::int64_t outputs = plan_.row_blocks * problem_.batch.total;
+    const std::int64_t to_fill_card =
+        std::max<std::int64_t>(problem_.k * outputs / facts_.multiprocessors, 256);
+    use_layers(std::min<std::int64_t>({room / ((plan_.rows + plan_.cols) * bytes_),
+                                       takes_whole_rows ? problem_.k : to_fill_card, problem_.k}));
+
+    lay_out_boxes();
+    const int folded_bytes = plan_.layers.value() / 2 * threads_per_layer() *
+                             (4 * sum_registers(problem_.type, tile()) + 8);
+    plan_.shared_bytes = std::max(
+        {std::min(plan_.steps, 2) * (plan_.a.bytes + plan_.b.bytes), folded_bytes, plan_.c.bytes});
+
+    const int resident = std::clamp(
+        facts_.shared_bytes_per_multiprocessor / (plan_.shared_bytes + reserved_shared_bytes), 1,
+        skinny_resident_blocks(problem_.type, tile()) * skinny_max_threads / plan_.threads);
+    plan_.slices = quickest_slicing(plan_.rows, plan_.depth, resident, most_slices).slices;
+    plan_.scratch_bytes = plan_.slices > 1 ? plan_.slices * slice_bytes : 0;
+    return plan_;
+  }
+
+ private:
+  [[nodiscard]] Tile tile() const { return skinny_tiles[plan_.tile]; }
+
+  [[nodiscard]] int rows_at_once() const {
+    return std::max(max_threads_ / tile().threads() / plan_.col_tiles.value(), 1) * tile().rows;
+  }
+
+  [[nodiscard]] int threads_per_layer() const {
+    return plan_.row_tiles.value() * plan_.col_tiles.value() * tile().threads();
+  }
+
+  /// Long lines of c write few partial sectors, and whole ones none; but b has to fit.
+  [[nodiscard]] int low_rank_width() const {
+    const std::int64_t widest = room_ / (tensor_rows * bytes_);
+    const bool is_aligned = problem_.c.row_stride * bytes_ % sector_bytes == 0;
+    if (!is_aligned && problem_.n <= widest * 4 / 3 && bytes_ == 4 && problem_.k > 16)
+      return problem_.n;
+    const int line_bytes = bytes_ == 8 && problem_.k <= 16 ? 2048 : 768;
+    const std::int64_t to_fill_card = problem_.n * ceil_div(problem_.m, tensor_rows) *
+                                      problem_.batch.total / (2 * facts_.multiprocessors);
+    return even_part(problem_.n,
+                     std::min<std::int64_t>({line_bytes / bytes_, widest, to_fill_card}),
+                     tensor_rows);
+  }
+
+  /// More rows load b less often and leave fewer layers to add up, but shorten a's dense rows.
+  [[nodiscard]] int rows_along_k(bool has_rows) const {
+    constexpr int most = 256;
+    const std::int64_t row_bytes = problem_.k * bytes_;
+    if (problem_.m <= most || (row_bytes < 1600 && problem_.n > 8 && bytes_ < 8)) return most;
+    if (!has_rows) return bytes_ == 8 && problem_.n > 8 ? most / 2 : most;
+    return problem_.n > 8 && (row_bytes < 4096 || bytes_ == 2) ? most / 2 : most / 4;
+  }
+
+  /// For a box of these rows. Wide tiles load less, and narrow ones keep more warps busy.
+  [[nodiscard]] int quickest_tensor_tile(std::int64_t rows) const {
+    const int warps = max_threads_ / warp_size;
+    const std::int64_t row_tiles = std::clamp<std::int64_t>(rows / tensor_rows, 1, warps);
+    const auto cost = [&](int index) {
+      return ceil_div(row_tiles * ceil_div(plan_.cols, index * tensor_col_step), warps) *
+             (index + 1);
+    };
+    int best = widest_tensor_tile;
+    for (int index = best - 1; index > 0; --index) best = cost(index) < cost(best) ? index : best;
+    return best;
+  }
+
+  void use_tile(int index) {
+    plan_.tile = has_tensor_cores_for(problem_.type, facts_.architecture) ? index : 0;
+    plan_.col_tiles = Divisor(ceil_div(plan_.cols, tile().cols));
+  }
+
+  void use_rows(std::int64_t most, int tensor_unit = tensor_rows) {
+    plan_.rows = even_part(problem_.m, most, tile().unit == Unit::fma ? 8 : tensor_unit);
+    plan_.row_tiles = Divisor(ceil_div(plan_.rows, tile().rows));
+  }
+
+  void use_threads(int layers) {
+    plan_.threads =
+        std::clamp(round_up(layers * threads_per_layer(), warp_size), 2 * warp_size, max_threads_);
+  }
+
+  void use_layers(std::int64_t most_depth) {
+    const int instruction_depth = bytes_ == 2 ? 8 : 4;
+    const auto layers = static_cast<int>(std::clamp<std::int64_t>(
+        most_depth / instruction_depth, 1, std::max(max_threads_ / threads_per_layer(), 1)));
+    const int unit = tile().unit == Unit::fma ? 1 : layers * instruction_depth;
+    plan_.depth = most_depth == problem_.k
+                      ? static_cast<int>(problem_.k)
+                      : even_part(problem_.k, most_depth, round_up(unit, sector_bytes / bytes_));
+    plan_.steps = static_cast<int>(ceil_div(problem_.k, plan_.depth));
+    plan_.layers = Divisor(layers);
+    plan_.layer_depth = round_up(ceil_div(plan_.depth, layers), instruction_depth);
+    use_threads(layers);
+  }
+
+  struct Slicing {
+    double cost;  ///< in bytes that a block could load in the time
+    int slices;
+  };
+
+  /// Blocks run in waves, and a last one that is nearly empty still takes half the time.
+  [[nodiscard]] Slicing quickest_slicing(int rows, std::int64_t depth, int resident,
+                                         std::int64_t most_slices) const {
+    constexpr double step_overhead = 20'000;
+    constexpr double block_overhead = 30'000;
+    constexpr double second_kernel_overhead = 30'000;
+    const std::int64_t wave = std::int64_t{resident} * facts_.multiprocessors;
+    const std::int64_t outputs = ceil_div(problem_.m, rows) * problem_.batch.total;
+    const std::int64_t steps = ceil_div(problem_.k, depth);
+    const double step_cost =
+        (rows + plan_.cols / 2.0) * std::min(depth, problem_.k) * bytes_ + step_overhead;
+    const auto with = [&](std::int64_t slices) {
+      const std::int64_t blocks = outputs * slices;
+      const double waves = (ceil_div(blocks, wave) + static_cast<double>(blocks) / wave) / 2;
+      const double sums_cost = (slices > 1 ? 4.0 : 1.0) * rows * plan_.cols * bytes_;
+      return Slicing{waves * (ceil_div(steps, slices) * step_cost + block_overhead + sums_cost) +
+                         (slices > 1 ? second_kernel_overhead : 0),
+                     static_cast<int>(slices)};
+    };
+    Slicing best = with(1);
+    for (std::int64_t waves = 1; waves <= 8; ++waves) {
+      const std::int64_t slices = std::min({waves * wave / outputs, steps, most_slices});
+      if (slices > 1) best = std::ranges::min(best, with(slices), {}, &Slicing::cost);
+    }
+    return best;
+  }
+
+  /// Fewer rows than `most` where that fills the waves better.
+  [[nodiscard]] int balanced_rows(int most, int room, std::int64_t most_slices) const {
+    // A ragged tile costs nothing unless the tensor cores are nearly the limit.
+    const int unit = plan_.cols > 4 * bytes_ ? tensor_rows : 8;
+    int best = even_part(problem_.m, most, unit);
+    const auto cost = [&](int rows) {
+      const int depth = std::max(room / ((rows + plan_.cols) * bytes_), 1);
+      return quickest_slicing(rows, depth, 2, most_slices).cost;
+    };
+    double least = cost(best);
+    for (int eighths = 7; eighths > 0; --eighths) {
+      const int rows = even_part(problem_.m, std::max(most * eighths / 8, tensor_rows), unit);
+      if (cost(rows) < least) std::tie(best, least) = std::pair(rows, cost(rows));
+    }
+    return best;
+  }
+
+  void lay_out_boxes() {
+    LanePattern a{};
+    LanePattern b{};
+    LanePattern c{};
+    for (int lane = 0; lane < warp_size; ++lane) {
+      if (tile().unit == Unit::fma) {
+        const auto [rest, col] = plan_.col_tiles.divide(lane);
+        const auto [layer, row] = plan_.row_tiles.divide(rest);
+        a[lane] = {row, layer};
+        b[lane] = {layer, col};
+        c[lane] = {row, col};
+      } else {
+        const auto [group, member] = std::div(lane, 4);
+        a[lane] = {group, member};
+        b[lane] = {member, group};
+        c[lane] = {group, 2 * member};
+      }
+    }
+    const GemmProblem& p = problem_;
+    plan_.a = lay_out_box(p, p.a, {p.m, p.k}, {plan_.rows, plan_.depth}, a, plan_.threads);
+    plan_.b = lay_out_box(p, p.b, {p.k, p.n}, {plan_.depth, plan_.cols}, b, plan_.threads);
+    plan_.c = lay_out_box(p, p.c, {p.m, p.n}, {plan_.rows, plan_.cols}, c, plan_.threads);
+  }
+
+  const GemmProblem& problem_;
+  const DeviceFacts& facts_;
+  int room_;
+  int bytes_;
+  int max_threads_ = skinny_max_threads;
+  SkinnyPlan plan_;
+};
+
+}  // namespace
+
+SkinnyPlan plan_skinny(const GemmProblem& given, const DeviceFacts& facts,
+                       std::size_t scratch_bytes) {
+  const bool has_short_k = given.k <= short_side;
+  // Where both m and n are long, the side that stays is the one along which c is contiguous.
+  const bool is_transposed = has_short_k ? given.n > short_side : given.n > given.m;
+  const GemmProblem problem = is_transposed ? transposed(given) : given;
+  // Two blocks on a multiprocessor, so that one can load while the other waits.
+  const int limit = facts.shared_bytes_per_multiprocessor / 2 - reserved_shared_bytes;
+  constexpr int least_room = 2 << 10;
+  for (int room = 48 << 10;; room = room * 7 / 8) {
+    Planner planner(problem, facts, room);
+    SkinnyPlan plan = has_short_k ? planner.along_m() : planner.along_k(scratch_bytes);
+    plan.transposed = is_transposed;
+    if (plan.shared_bytes <= limit || room < least_room) return plan;
+  }
+}
+
+std::string describe(const SkinnyPlan& plan) {
+  const Tile tile = skinny_tiles[plan.tile];
+  return fmt::format(
+      "steps of {}x{}x{} along {}; {} threads with {} tiles of {}x{}; {} bytes of shared "
+      "memory; slices of k: {}",
+      plan.rows, plan.cols, plan.depth,
+      plan.axis == Axis::k ? 'k'
+      : plan.transposed    ? 'n'
+                           : 'm',
+      plan.threads, tile.unit == Unit::fma ? "FMA" : "tensor", tile.rows, tile.cols,
+      plan.shared_bytes, plan.slices);
+}
+
+}  // namespace cliffless::plan

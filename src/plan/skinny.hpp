@@ -1,0 +1,66 @@
+// Plans for products with a short side. In a block one operand stays where it is, and boxes of the
+// other two stream past it through shared memory.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "plan/box.hpp"
+#include "plan/device_facts.hpp"
+
+namespace cliffless::plan {
+
+/// A product is skinny if a side is at most this long.
+inline constexpr int skinny_side = 32;
+
+inline constexpr int skinny_max_threads = 256;
+
+inline constexpr std::array skinny_tiles = {Tile{Unit::fma, 4, 4}, Tile{Unit::tensor, 32, 8},
+                                            Tile{Unit::tensor, 32, 16}, Tile{Unit::tensor, 32, 24},
+                                            Tile{Unit::tensor, 32, 32}};
+
+/// The blocks of skinny_max_threads for which a multiprocessor has registers.
+constexpr int skinny_resident_blocks(Type type, Tile tile) {
+  return sum_registers(type, tile) <= 16 ? 3 : 2;
+}
+
+/// Along which a block walks.
+enum class Axis {
+  m,  ///< k is short: a box of b stays in shared memory
+  k,  ///< n is short: a box of c stays in registers
+};
+
+struct SkinnyPlan {
+  Axis axis = Axis::m;
+  bool transposed = false;  ///< the plan is for transposed(problem)
+  int tile = 0;             ///< an index into `skinny_tiles`
+  int threads = 0;
+  int shared_bytes = 0;
+
+  int rows = 0, cols = 0, depth = 0;  ///< a step's share of m, n and k
+  Divisor row_tiles, col_tiles;
+  Box a, b, c;
+  std::int64_t row_blocks = 1;
+  int steps = 1;  ///< of a block along m, or of all slices along k
+
+  // Along m.
+  std::int64_t col_blocks = 1;
+  int c_stages = 1;  ///< two if the next box of c has to be loaded ahead
+
+  // Along k. The threads or warps of a block share a step in layers, and the blocks share the steps
+  // in slices.
+  Divisor layers;
+  int layer_depth = 0;
+  int slices = 1;
+  std::size_t scratch_bytes = 0;
+};
+
+/// k is at least 1, and some side at most skinny_side.
+SkinnyPlan plan_skinny(const GemmProblem& given, const DeviceFacts& facts,
+                       std::size_t scratch_bytes);
+
+std::string describe(const SkinnyPlan& plan);
+
+}  // namespace cliffless::plan
