@@ -8,6 +8,7 @@ add_library(cliffless_objects OBJECT
   api/context.cpp
   api/gemm_problem.cpp
   api/measure.cpp
+  api/modular_problem.cpp
   api/operands.cpp
   api/operations.cpp
   api/transpose_problem.cpp
@@ -19,6 +20,7 @@ add_library(cliffless_objects OBJECT
   plan/cublas_calls.cpp
   plan/gemm.cpp
   plan/gemv.cpp
+  plan/modular_problem.cpp
   plan/problem.cpp
   plan/staged.cpp
   plan/staged_cache.cpp

@@ -200,6 +200,60 @@ CLIFFLESS_API cliffless_status cliffless_transpose(const cliffless_context* cont
                                                    const cliffless_view* out,
                                                    const cliffless_transpose_options* options);
 
+/* In 32-bit limbs: 8,192 bits for a modulus, and 16,384 for every other number. */
+enum { CLIFFLESS_MAX_MODULUS_LIMBS = 256, CLIFFLESS_MAX_LIMBS = 512 };
+
+/* `count` unsigned integers of `limbs` 32-bit limbs each, the least significant first. An input
+ * with a count of 1 or a stride of 0 is shared by all items; any other has the result's count. */
+typedef struct cliffless_integers {
+  const void* data; /* written through when these are the result */
+  int64_t count;
+  int64_t limbs;  /* 0 is the number zero, for a base, an exponent or a factor */
+  int64_t stride; /* in limbs: at least `limbs`, or for an input 0 */
+} cliffless_integers;
+
+/* `status`, unless NULL, is in the context's memory. A call that succeeds sets it to the index of
+ * the first item whose modulus is zero, or to -1. */
+typedef struct cliffless_powmod_options {
+  size_t size;
+  int64_t* status;
+  int64_t secret_exponent; /* 0 or 1; docs/api.md says what it hides */
+} cliffless_powmod_options;
+
+typedef struct cliffless_mulmod_options {
+  size_t size;
+  int64_t* status;
+} cliffless_mulmod_options;
+
+static inline cliffless_powmod_options cliffless_powmod_defaults(void) {
+  cliffless_powmod_options options = {sizeof options, NULL, 0};
+  return options;
+}
+
+static inline cliffless_mulmod_options cliffless_mulmod_defaults(void) {
+  cliffless_mulmod_options options = {sizeof options, NULL};
+  return options;
+}
+
+/* result = base^exponent mod modulus for every item. The result has at least the modulus's limbs,
+ * and may be the very same view as an input that is not shared. A zero modulus is refused in host
+ * memory, and gives zero in device memory. On a GPU each operand may be in either: with one in
+ * host memory, the call returns when it is done. `options` may be NULL. */
+CLIFFLESS_API cliffless_status cliffless_powmod(const cliffless_context* context,
+                                                const cliffless_integers* base,
+                                                const cliffless_integers* exponent,
+                                                const cliffless_integers* modulus,
+                                                const cliffless_integers* result,
+                                                const cliffless_powmod_options* options);
+
+/* result = a·b mod modulus for every item, under the rules of cliffless_powmod. */
+CLIFFLESS_API cliffless_status cliffless_mulmod(const cliffless_context* context,
+                                                const cliffless_integers* a,
+                                                const cliffless_integers* b,
+                                                const cliffless_integers* modulus,
+                                                const cliffless_integers* result,
+                                                const cliffless_mulmod_options* options);
+
 /* What would serve a call, and why. The texts are for people and may change between releases. */
 typedef struct cliffless_plan {
   size_t size;
@@ -207,7 +261,7 @@ typedef struct cliffless_plan {
   char reason[480];
 } cliffless_plan;
 
-/* These fill `plan`, whose size is set. They run nothing and read no matrix. */
+/* These fill `plan`, whose size is set. They run nothing and read no operand. */
 CLIFFLESS_API cliffless_status cliffless_plan_gemm(const cliffless_context* context,
                                                    const cliffless_view* a, const cliffless_view* b,
                                                    const cliffless_view* c,
@@ -218,6 +272,17 @@ CLIFFLESS_API cliffless_status cliffless_plan_transpose(const cliffless_context*
                                                         const cliffless_view* out,
                                                         const cliffless_transpose_options* options,
                                                         cliffless_plan* plan);
+CLIFFLESS_API cliffless_status cliffless_plan_powmod(const cliffless_context* context,
+                                                     const cliffless_integers* base,
+                                                     const cliffless_integers* exponent,
+                                                     const cliffless_integers* modulus,
+                                                     const cliffless_integers* result,
+                                                     const cliffless_powmod_options* options,
+                                                     cliffless_plan* plan);
+CLIFFLESS_API cliffless_status cliffless_plan_mulmod(
+    const cliffless_context* context, const cliffless_integers* a, const cliffless_integers* b,
+    const cliffless_integers* modulus, const cliffless_integers* result,
+    const cliffless_mulmod_options* options, cliffless_plan* plan);
 
 #ifdef __cplusplus
 }

@@ -11,7 +11,7 @@ build_dir=$root/build
 build_packages=(
   g++ cmake ninja-build pkg-config git
   'libopenblas-openmp-dev|libopenblas-pthread-dev|libopenblas-serial-dev'
-  libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev
+  libssl-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev libgmp-dev
 )
 
 say() { echo "${0##*/}: $*" >&2; }

@@ -42,6 +42,10 @@ inline constexpr std::size_t first_size<cliffless_plan> = 520;
 template <>
 inline constexpr std::size_t first_size<cliffless_transpose_options> = 8;
 template <>
+inline constexpr std::size_t first_size<cliffless_powmod_options> = 24;
+template <>
+inline constexpr std::size_t first_size<cliffless_mulmod_options> = 16;
+template <>
 inline constexpr std::size_t first_size<cliffless_work> = 88;
 template <>
 inline constexpr std::size_t first_size<cliffless_timing> = 32;

@@ -15,9 +15,6 @@
 namespace cliffless::api {
 namespace {
 
-/// Bounds element counts and offsets, so that no byte offset can overflow later.
-constexpr std::int64_t max_elements = std::int64_t{1} << 56;
-
 /// One direction of a view: 0 is down the rows, 1 along the columns, 2 and up the batch.
 struct Axis {
   int index;
@@ -204,15 +201,18 @@ void check_apart(const cliffless_view& input, std::string_view input_name,
   }
 }
 
+bool are_surely_apart(const cliffless_view& input, const cliffless_view& output) {
+  if (input.data == output.data) return false;
+  if (!spans_meet(input, output)) return true;
+  Axes axes(output);
+  return std::ranges::any_of(axes.all(), [&](const Axis& axis) {
+    return axis.count > 1 && take_turns(input, output, std::abs(axis.stride));
+  });
+}
+
 void check_surely_apart(const cliffless_view& input, std::string_view input_name,
                         const cliffless_view& output, std::string_view output_name) {
-  if (input.data != output.data && !spans_meet(input, output)) return;
-  Axes axes(output);
-  const auto separates = [&](const Axis& axis) {
-    return axis.count > 1 && take_turns(input, output, std::abs(axis.stride));
-  };
-  if (input.data == output.data || std::ranges::none_of(axes.all(), separates))
-    refuse_overlap(input, input_name, output, output_name);
+  if (!are_surely_apart(input, output)) refuse_overlap(input, input_name, output, output_name);
 }
 
 }  // namespace cliffless::api

@@ -1,11 +1,15 @@
 // Checks on views that every operation shares. Each throws with the view's name and the value.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #include "cliffless/cliffless.h"
 
 namespace cliffless::api {
+
+/// Bounds element counts and offsets, so that no byte offset can overflow later.
+inline constexpr std::int64_t max_elements = std::int64_t{1} << 56;
 
 /// Type, flags, sizes and strides are in range. Says nothing about `data`.
 void check_shape(const cliffless_view& view, std::string_view name);
@@ -28,7 +32,10 @@ void check_distinct(const cliffless_view& output, std::string_view name);
 void check_apart(const cliffless_view& input, std::string_view input_name,
                  const cliffless_view& output, std::string_view output_name);
 
-/// Refuses views whose spans meet, unless they can be shown to interleave without touching.
+/// Whether the spans do not meet, or the views can be shown to interleave without touching.
+bool are_surely_apart(const cliffless_view& input, const cliffless_view& output);
+
+/// Refuses views that are not surely apart.
 void check_surely_apart(const cliffless_view& input, std::string_view input_name,
                         const cliffless_view& output, std::string_view output_name);
 

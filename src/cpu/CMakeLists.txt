@@ -6,6 +6,9 @@ find_path(CLIFFLESS_OPENBLAS_INCLUDE_DIR openblas_config.h REQUIRED
 target_include_directories(cliffless_objects SYSTEM PUBLIC "${CLIFFLESS_OPENBLAS_INCLUDE_DIR}")
 target_link_libraries(cliffless_objects PUBLIC "${CLIFFLESS_OPENBLAS_LIBRARY}")
 
+find_package(OpenSSL 1.1.1 REQUIRED COMPONENTS Crypto)
+target_link_libraries(cliffless_objects PUBLIC OpenSSL::Crypto)
+
 target_sources(cliffless_objects PRIVATE
   backend.cpp
   blocked.cpp
@@ -13,9 +16,12 @@ target_sources(cliffless_objects PRIVATE
   groups.cpp
   instruction_set.cpp
   lookahead.cpp
+  modular.cpp
   openblas.cpp
+  openssl.cpp
   outbox.cpp
   pipeline.cpp
+  power_of_two.cpp
   recipe.cpp
   small.cpp
   transpose.cpp)

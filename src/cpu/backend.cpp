@@ -6,6 +6,7 @@
 
 #include "cpu/blocked.hpp"
 #include "cpu/instruction_set.hpp"
+#include "cpu/modular.hpp"
 #include "cpu/recipe.hpp"
 #include "cpu/small.hpp"
 #include "cpu/transpose.hpp"
@@ -49,6 +50,12 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] Plan plan(const TransposeProblem& problem) const override {
     return plan_transpose(problem, threads_);
+  }
+
+  void run(const ModularProblem& problem) const override { run_modular(problem, threads_); }
+
+  [[nodiscard]] Plan plan(const ModularProblem& problem) const override {
+    return plan_modular(problem, threads_);
   }
 
  private:

@@ -8,6 +8,7 @@
 #include "cuda/runtime/scratch.hpp"
 #include "cuda/transpose/launch.hpp"
 #include "plan/gemm.hpp"
+#include "support/fail.hpp"
 
 namespace cliffless::cuda {
 namespace {
@@ -51,6 +52,14 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] Plan plan(const TransposeProblem& problem) const override {
     return describe(plan::plan_transpose(problem, device_.facts));
+  }
+
+  void run(const ModularProblem& /*problem*/) const override {
+    fail(Status::internal_error, "the CUDA back end has no modular arithmetic");
+  }
+
+  [[nodiscard]] Plan plan(const ModularProblem& /*problem*/) const override {
+    fail(Status::internal_error, "the CUDA back end has no modular arithmetic");
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cliffless/plan.hpp"
+#include "plan/modular_problem.hpp"
 #include "plan/problem.hpp"
 #include "plan/transpose_problem.hpp"
 
@@ -16,8 +17,10 @@ class Backend {
 
   virtual void run(const GemmProblem& problem) const = 0;
   virtual void run(const TransposeProblem& problem) const = 0;
+  virtual void run(const ModularProblem& problem) const = 0;
   [[nodiscard]] virtual Plan plan(const GemmProblem& problem) const = 0;
   [[nodiscard]] virtual Plan plan(const TransposeProblem& problem) const = 0;
+  [[nodiscard]] virtual Plan plan(const ModularProblem& problem) const = 0;
 };
 
 // Both factories replace the defaults in `options` by what they chose.
