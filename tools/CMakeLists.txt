@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 # All but main(), so that tests can reach it. Whoever links this links the library too.
 add_library(cliffless_tools STATIC
@@ -11,6 +12,10 @@ add_library(cliffless_tools STATIC
   bench/gemm_job.cpp
   bench/job.cpp
   bench/openblas_peer.cpp
+  bench/openssl_peer.cpp
+  bench/powmod_case.cpp
+  bench/powmod_data.cpp
+  bench/powmod_job.cpp
   bench/transpose_case.cpp
   bench/transpose_job.cpp
   bench/workbench.cpp
@@ -20,6 +25,13 @@ add_library(cliffless_tools STATIC
   cli/info.cpp
   cli/jobs.cpp
   cli/lists.cpp
+  cli/powmod.cpp
+  cli/powmod_cases.cpp
+  numbers/big_number.cpp
+  numbers/fields.cpp
+  numbers/line_reader.cpp
+  numbers/powmod_batch.cpp
+  numbers/powmod_parser.cpp
   report/csv.cpp
   report/json.cpp
   report/output_file.cpp
@@ -31,7 +43,7 @@ target_compile_definitions(cliffless_tools PRIVATE CLIFFLESS_WITH_CUDA=$<BOOL:${
 target_compile_options(cliffless_tools PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>"
                                                "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>")
 target_link_libraries(cliffless_tools
-  PUBLIC fmt::fmt-header-only
+  PUBLIC fmt::fmt-header-only OpenSSL::Crypto
   PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX "${CLIFFLESS_OPENBLAS_LIBRARY}")
 if(CLIFFLESS_WITH_CUDA)
   target_sources(cliffless_tools PRIVATE bench/cuda/cublas_peer.cpp bench/cuda/workbench.cu)

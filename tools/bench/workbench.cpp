@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 
 #include "bench/alignment.hpp"
@@ -51,6 +52,10 @@ class CpuWorkbench final : public Workbench {
       std::copy(from + bytes * part / threads_, from + bytes * (part + 1) / threads_,
                 to + bytes * part / threads_);
     }
+  }
+
+  void transfer(void* to, const void* from, std::size_t bytes) override {
+    std::memcpy(to, from, bytes);
   }
 
   [[nodiscard]] double check_budget() const override { return 1e7 * threads_; }

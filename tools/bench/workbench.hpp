@@ -26,6 +26,9 @@ class Workbench {
   /// Queued on the default stream.
   virtual void copy(char* to, const char* from, std::int64_t bytes) = 0;
 
+  /// Between the host's memory and the device's, either way. Returns when it is done.
+  virtual void transfer(void* to, const void* from, std::size_t bytes) = 0;
+
   virtual Verdict check(const GemmCheck& check) = 0;
   virtual Verdict check(const TransposeCheck& check) = 0;
 

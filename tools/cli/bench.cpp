@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "bench/openssl_peer.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/jobs.hpp"
@@ -17,6 +18,11 @@ std::size_t longest_label(const std::vector<bench::Job>& jobs) {
   std::size_t longest = 0;
   for (const bench::Job& job : jobs) longest = std::max(longest, job.label.size());
   return longest;
+}
+
+std::string peer_name(const BenchFlags& flags, const bench::Peer& blas) {
+  if (flags.operation == "powmod") return bench::OpensslPeer::name;
+  return flags.cases.beside_copy ? "copy" : blas.name();
 }
 
 /// The files that a run's results go to.
@@ -59,7 +65,7 @@ int bench(const CommonFlags& common, const BenchFlags& flags) {
   const auto workbench = bench::make_workbench(context, memory);
   const auto peer = bench::make_peer(context);
   const bench::Rig rig{context, run.machine, *workbench, *peer, flags.sample_seconds};
-  const report::Table table(longest_label(cases), flags.cases.beside_copy ? "copy" : peer->name());
+  const report::Table table(longest_label(cases), peer_name(flags, *peer));
   console.print(table.head(run.machine));
   try {
     for (const bench::Job& job : cases) {

@@ -26,6 +26,9 @@ struct CaseFlags {
   Given sizes{"size"}, m{"--m"}, n{"--n"}, k{"--k"}, rows{"--rows"}, cols{"--cols"};
   Given batch{"--batch"}, type{"--type"}, ops{"--ops"}, beta{"--beta"}, pad{"--pad"},
       offset{"--offset"};
+  Given bits{"--bits"}, exponent_bits{"--exponent-bits"}, shared{"--shared"};
+  bool secret = false;
+  bool even = false;
   bool pointers = false;
   bool in_place = false;
   bool beside_copy = false;
@@ -43,8 +46,14 @@ struct BenchFlags {
   double sample_seconds = 0.1;
 };
 
+struct PowmodFlags {
+  std::string file = "-";
+  bool hex = false;
+};
+
 int info(const CommonFlags& common);
 int bench(const CommonFlags& common, const BenchFlags& flags);
+int powmod(const CommonFlags& common, const PowmodFlags& flags);
 
 Context open_device(const CommonFlags& common);
 report::Machine measure_machine(const Context& context);

@@ -6,7 +6,9 @@
 
 #include "bench/gemm_cases.hpp"
 #include "bench/gemm_job.hpp"
+#include "bench/powmod_job.hpp"
 #include "bench/transpose_job.hpp"
+#include "cli/powmod_cases.hpp"
 
 namespace cliffless::cli {
 namespace {
@@ -103,6 +105,8 @@ std::vector<bench::Job> jobs_for(const BenchFlags& flags, const DeviceInfo& devi
     add(affordable(gemm_cases(flags.cases, bytes)));
   } else if (flags.operation == "gemv") {
     add(gemv_cases(flags.cases, bytes));
+  } else if (flags.operation == "powmod") {
+    add(powmod_cases(flags.cases, device, bytes));
   } else if (flags.operation == "transpose") {
     add(transpose_cases(flags.cases, bytes, flags.megabytes.has_value()));
   } else {

@@ -148,6 +148,13 @@ std::vector<std::string> parse_ops(const Given& given, const std::vector<std::st
   });
 }
 
+std::vector<std::string> parse_words(const Given& given, const std::vector<std::string>& known) {
+  return parse_items(given, [&known](const std::string& item) {
+    if (std::ranges::find(known, item) != known.end()) return std::vector{item};
+    throw std::invalid_argument(fmt::format("is none of {}", fmt::join(known, ", ")));
+  });
+}
+
 std::vector<Sides> cross(const std::vector<std::vector<std::int64_t>>& lists) {
   std::vector<Sides> choices(1);
   for (const auto& list : lists) {

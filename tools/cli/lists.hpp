@@ -38,6 +38,9 @@ std::vector<Type> parse_types(const Given& given, Elements elements = Elements::
 /// Items are one of `known`, such as NT, in either case, or all.
 std::vector<std::string> parse_ops(const Given& given, const std::vector<std::string>& known);
 
+/// Items are one of `known`, which are in lower case.
+std::vector<std::string> parse_words(const Given& given, const std::vector<std::string>& known);
+
 /// Every choice of one from each list.
 std::vector<Sides> cross(const std::vector<std::vector<std::int64_t>>& lists);
 

@@ -36,12 +36,16 @@ CLI::Validator whole_number(std::int64_t least, std::int64_t most) {
   return {rewrite, ""};
 }
 
-void add_common(CLI::App& app, CommonFlags& flags) {
+void add_device(CLI::App& app, CommonFlags& flags) {
   app.add_option("--device", flags.device, "cpu, cuda or cuda:N; by default a GPU if there is one")
       ->type_name("NAME");
   app.add_option("--threads", flags.threads, "On the CPU; by default one for each core")
       ->type_name("N")
       ->transform(whole_number(1, 4096));
+}
+
+void add_common(CLI::App& app, CommonFlags& flags) {
+  add_device(app, flags);
   app.add_option("--json", flags.json, "Write the results as JSON; - is standard output")
       ->type_name("FILE");
 }
@@ -128,6 +132,29 @@ void add_transpose(CLI::App& app, CaseFlags& flags) {
             "  cliffless bench transpose 3,8,17 --type all --megabytes 512 --beside-copy");
 }
 
+void add_powmod_cases(CLI::App& app, CaseFlags& flags) {
+  add_list(app, "--bits", flags.bits, "Of the modulus, up to 8192: 512,1024,2048,3072,4096");
+  add_list(app, "--exponent-bits", flags.exponent_bits, "Up to 16384; by default the modulus's");
+  add_list(app, "--batch", flags.batch, "Items in a call; by default enough to fill the device");
+  add_list(app, "--shared", flags.shared, "What all items share: any of modulus, base, exponent");
+  app.add_flag("--secret", flags.secret, "Treat the exponents as secret");
+  app.add_flag("--even", flags.even, "Even moduli instead of odd ones");
+  app.footer(
+      "Examples:\n"
+      "  cliffless bench powmod --bits 512..8192:*2\n"
+      "  cliffless bench powmod --bits 2048 --batch 1000 --shared modulus,base");
+}
+
+void add_powmod(CLI::App& app, CommonFlags& common, PowmodFlags& flags) {
+  app.add_option("file", flags.file, "By default, or if -, standard input")->type_name("FILE");
+  app.add_flag("--hex", flags.hex, "Print the results in hexadecimal");
+  add_device(app, common);
+  app.footer(
+      "A line has a base, an exponent and a modulus, in decimal or 0x-hexadecimal, with spaces,\n"
+      "tabs, commas or semicolons between. A header and # comments are skipped.\n\n"
+      "Example:\n  echo 2 100 1000000007 | cliffless powmod");
+}
+
 /// As a shell would take it again.
 std::string command_line(std::span<char*> arguments) {
   std::string line = "cliffless";
@@ -144,6 +171,7 @@ std::string command_line(std::span<char*> arguments) {
 int run(int argc, char** argv) {
   CommonFlags common;
   BenchFlags bench_flags;
+  PowmodFlags powmod_flags;
   common.command = command_line({argv, static_cast<std::size_t>(argc)});
 
   CLI::App app("Products and transpositions near the hardware's limit at every shape", "cliffless");
@@ -166,6 +194,10 @@ int run(int argc, char** argv) {
   add_operation("gemm", "Batched matrix products of your choice", add_gemm);
   add_operation("gemv", "Products of a matrix and a vector", add_gemv);
   add_operation("transpose", "Transpositions of your choice", add_transpose);
+  add_operation("powmod", "Modular exponentiations, beside OpenSSL", add_powmod_cases);
+  CLI::App& powmod_app =
+      *app.add_subcommand("powmod", "Print base^exponent mod modulus for each line");
+  add_powmod(powmod_app, common, powmod_flags);
 
   try {
     app.parse(argc, argv);
@@ -174,6 +206,7 @@ int run(int argc, char** argv) {
   }
   if (info_app) return info(common);
   if (bench_app) return bench(common, bench_flags);
+  if (powmod_app) return powmod(common, powmod_flags);
   std::fputs(app.help().c_str(), stderr);
   return exit_usage;
 }

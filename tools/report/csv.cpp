@@ -48,12 +48,14 @@ std::vector<std::pair<std::string, std::string>> fields_of(const Result& result,
   fields.insert(fields.end(),
                 {{"ok", result.ok() ? "true" : "false"}, {"kernel", text_field(result.ours.name)}});
   add_attempt("", result.ours);
-  fields.insert(fields.end(), {{"floor_seconds", number_field(result.floor_seconds)},
-                               {"efficiency", number_field(result.efficiency())},
-                               {"speedup", number_field(result.speedup())},
-                               {"bytes", fmt::format("{:.0f}", result.bytes)},
-                               {"operations", fmt::format("{:.0f}", result.operations)},
-                               {"peer_name", text_field(result.peer.name)}});
+  fields.insert(fields.end(),
+                {{"seconds_with_transfers", number_field(result.seconds_with_transfers)},
+                 {"floor_seconds", number_field(result.floor_seconds)},
+                 {"efficiency", number_field(result.efficiency())},
+                 {"speedup", number_field(result.speedup())},
+                 {"bytes", fmt::format("{:.0f}", result.bytes)},
+                 {"operations", fmt::format("{:.0f}", result.operations)},
+                 {"peer_name", text_field(result.peer.name)}});
   add_attempt("peer_", result.peer);
   return fields;
 }

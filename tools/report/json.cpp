@@ -62,6 +62,7 @@ Json json_of(const Result& result) {
   json["ok"] = result.ok();
   json["kernel"] = result.ours.name;
   add_attempt(json, result.ours);
+  if (result.items > 0) json["seconds_with_transfers"] = or_null(result.seconds_with_transfers);
   json["floor_seconds"] = result.floor_seconds;
   json["bytes"] = result.bytes;
   json["operations"] = result.operations;

@@ -34,6 +34,8 @@ struct Result {
   bool bound_by_memory = true;
   Attempt ours;
   Attempt peer;
+  std::int64_t items = 0;  ///< set where the rate is in items, and host memory is timed too
+  std::optional<double> seconds_with_transfers = {};
 
   [[nodiscard]] bool ok() const { return ours.timing.has_value(); }
 

@@ -21,6 +21,8 @@ std::string format_efficiency(double ratio) { return fmt::format("{:.2f}", ratio
 std::string notes_on(const Result& result) {
   std::vector<std::string> notes;
   if (const auto& timing = result.ours.timing) {
+    if (const auto seconds = result.seconds_with_transfers; seconds && seconds != timing->seconds)
+      notes.push_back(format_seconds(*seconds) + " with transfers");
     if (timing->launch_bound) notes.emplace_back("mostly launch");
     if (timing->from_cache) notes.emplace_back("from cache");
     if (timing->host_time) notes.emplace_back("with host time");
@@ -111,6 +113,7 @@ std::string Table::head(const Machine& machine) const {
 
 std::string Table::row(const Result& result) const {
   const auto rate = [&result](double seconds) {
+    if (result.items > 0) return format_item_rate(result.items / seconds);
     return result.bound_by_memory ? format_bandwidth(result.bytes / seconds)
                                   : format_rate(result.operations / seconds);
   };

@@ -41,4 +41,10 @@ inline std::string format_rate(double operations_per_second) {
   return format_number(operations_per_second / 1e9) + " GFLOP/s";
 }
 
+inline std::string format_item_rate(double items_per_second) {
+  if (items_per_second < 999.5) return format_number(items_per_second) + " /s";
+  if (items_per_second < 999.5e3) return format_number(items_per_second / 1e3) + " k/s";
+  return format_number(items_per_second / 1e6) + " M/s";
+}
+
 }  // namespace cliffless::report

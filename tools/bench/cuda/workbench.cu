@@ -106,6 +106,11 @@ class CudaWorkbench final : public Workbench {
     must(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice), "copy");
   }
 
+  void transfer(void* to, const void* from, std::size_t bytes) override {
+    must(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "copy between the host and the GPU");
+    must(cudaDeviceSynchronize(), "finish a copy");
+  }
+
   Verdict check(const GemmCheck& check) override {
     const bool is_few = check.m * check.n * check.batch <= 4 * blocks;
     return with_element(check.type, [&]<class T>(T) {

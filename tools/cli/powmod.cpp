@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstdio>
+#include <system_error>
+#include <utility>
+
+#include "cli/commands.hpp"
+#include "numbers/line_reader.hpp"
+#include "numbers/powmod_batch.hpp"
+#include "numbers/powmod_parser.hpp"
+
+namespace cliffless::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using numbers::PowmodItem;
+using Clock = std::chrono::steady_clock;
+
+void check_written(bool succeeded) {
+  if (!succeeded)
+    throw std::system_error(errno, std::generic_category(), "cannot write the results");
+}
+
+/// The lines that have been read and not yet answered.
+class Backlog {
+ public:
+  Backlog(const Context& context, bool hex)
+      : context_(context),
+        hex_(hex),
+        most_items_(context.is_cuda() ? 1 << 18 : 256 * context.threads()) {}
+
+  void add(PowmodItem item) {
+    if (items_.empty()) since_ = Clock::now();
+    limbs_ += item.base.size() + item.exponent.size() + item.modulus.size();
+    items_.push_back(std::move(item));
+  }
+
+  /// When there is enough to fill the device, or the input pauses: its writer may be waiting for
+  /// the answers. A busy pipe runs dry for moments, which a young backlog sits out.
+  bool is_due(numbers::LineReader& input) const {
+    constexpr std::size_t most_limbs = 1 << 23;
+    if (items_.empty()) return false;
+    return items_.size() >= most_items_ || limbs_ >= most_limbs ||
+           !input.is_ready(Clock::now() - since_ < 250ms ? 2ms : 0ms);
+  }
+
+  void answer() {
+    limbs_ = 0;
+    for (const auto& limbs : numbers::powers_of(context_, std::exchange(items_, {}))) {
+      const numbers::BigNumber result(limbs);
+      check_written(std::puts((hex_ ? result.hex() : result.decimal()).c_str()) != EOF);
+    }
+    check_written(std::fflush(stdout) == 0);
+  }
+
+ private:
+  Context context_;
+  bool hex_;
+  std::size_t most_items_;
+  std::vector<PowmodItem> items_;
+  std::size_t limbs_ = 0;
+  Clock::time_point since_;
+};
+
+}  // namespace
+
+int powmod(const CommonFlags& common, const PowmodFlags& flags) {
+  numbers::LineReader input(flags.file);
+  numbers::PowmodParser parser;
+  Backlog backlog(open_device(common), flags.hex);
+  try {
+    while (const auto line = input.next()) {
+      if (auto item = parser.parse(*line)) backlog.add(std::move(*item));
+      if (backlog.is_due(input)) backlog.answer();
+    }
+  } catch (const numbers::BadLine& error) {
+    backlog.answer();
+    throw std::runtime_error(
+        fmt::format("{}, line {}: {}", input.name(), input.line_number(), error.what()));
+  }
+  backlog.answer();
+  if (const auto line = parser.lone_words()) {
+    throw std::runtime_error(
+        fmt::format("{}, line {}: it has no numbers, and none follow", input.name(), *line));
+  }
+  return 0;
+}
+
+}  // namespace cliffless::cli

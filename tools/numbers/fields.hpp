@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace cliffless::numbers {
+
+/// The line's fields that are not empty, without their quotes, up to a comment. Spaces, tabs,
+/// commas and semicolons separate them.
+std::vector<std::string_view> split_fields(std::string_view line);
+
+}  // namespace cliffless::numbers
