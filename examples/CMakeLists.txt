@@ -5,3 +5,8 @@ if(CLIFFLESS_WITH_CUDA)
   target_link_libraries(kalman PRIVATE CUDA::cudart_static)
 endif()
 add_test(NAME example.kalman COMMAND kalman)
+
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+add_executable(paillier paillier/paillier.cpp)
+target_link_libraries(paillier PRIVATE cliffless::cliffless OpenSSL::Crypto)
+add_test(NAME example.paillier COMMAND paillier)

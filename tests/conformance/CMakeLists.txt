@@ -9,6 +9,11 @@ add_executable(cliffless_conformance
   log_test.cpp
   main.cpp
   measure_test.cpp
+  modular_arguments_test.cpp
+  modular_large_test.cpp
+  modular_layouts_test.cpp
+  modular_values_test.cpp
+  modular_vectors_test.cpp
   random_test.cpp
   reported_test.cpp
   semantics_test.cpp
@@ -18,8 +23,10 @@ add_executable(cliffless_conformance
   view_test.cpp)
 if(CLIFFLESS_WITH_CUDA)
   target_sources(cliffless_conformance PRIVATE
-    graph_test.cpp own_kernel_test.cu scratch_test.cpp stream_test.cpp)
+    graph_test.cpp modular_cuda_test.cpp own_kernel_test.cu scratch_test.cpp stream_test.cpp)
 endif()
+set_source_files_properties(modular_vectors_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS CLIFFLESS_USUAL_VECTORS="${PROJECT_SOURCE_DIR}/../shared/vectors")
 set_target_properties(cliffless_conformance PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_link_libraries(cliffless_conformance PRIVATE cliffless_test_support)
 gtest_discover_tests(cliffless_conformance DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES

@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <future>
 #include <string>
+#include <vector>
 
 #include "c_caller.h"
 #include "support/errors.hpp"
@@ -16,6 +17,9 @@ static_assert(sizeof(cliffless_scalar) == 32 && sizeof(cliffless_allocator) == 2
 static_assert(offsetof(cliffless_context_options, threads) == 64);
 static_assert(offsetof(cliffless_gemm_options, beta) == 40);
 static_assert(offsetof(cliffless_plan, reason) == 40);
+static_assert(sizeof(cliffless_integers) == 32 && offsetof(cliffless_integers, limbs) == 16);
+static_assert(offsetof(cliffless_powmod_options, secret_exponent) == 16);
+static_assert(offsetof(cliffless_mulmod_options, status) == 8);
 
 /// The sizes that the first release gave its structs.
 constexpr std::size_t first_context_options_size = 72;
@@ -101,6 +105,51 @@ TEST_P(CAbi, RefusesNullPointers) {
   EXPECT_TRUE(refused_with("plan is null", cliffless_plan_gemm(raw, &v, &v, &v, nullptr, nullptr)));
   EXPECT_TRUE(refused_with("options is null", cliffless_context_get(raw, nullptr)));
   EXPECT_TRUE(refused_with("context is null", cliffless_context_create(nullptr, nullptr)));
+}
+
+TEST_P(CAbi, ServesModularArithmeticToACProgram) {
+  std::vector<std::uint32_t> x = {0, 2, 7, 1001};
+  ASSERT_EQ(raise_and_scale_in_c(context().raw(), x.data(), 4, 5, 3, 1000), CLIFFLESS_OK)
+      << cliffless_last_error();
+  EXPECT_EQ(x, (std::vector<std::uint32_t>{0, 96, 421, 3}));
+  EXPECT_TRUE(
+      refused_with("index 0 is zero", raise_and_scale_in_c(context().raw(), x.data(), 4, 5, 3, 0)));
+}
+
+TEST_P(CAbi, ChecksTheModularOptions) {
+  const Context owner = context();
+  const cliffless_integers v = {nullptr, 0, 1, 1};
+  Newer power(cliffless_powmod_defaults());
+  Newer product(cliffless_mulmod_defaults());
+  const auto raise = [&] { return cliffless_powmod(owner.raw(), &v, &v, &v, &v, &power.known); };
+  const auto multiply = [&] {
+    return cliffless_mulmod(owner.raw(), &v, &v, &v, &v, &product.known);
+  };
+  EXPECT_EQ(raise(), CLIFFLESS_OK);
+  EXPECT_EQ(multiply(), CLIFFLESS_OK);
+  power.known.secret_exponent = 2;
+  EXPECT_TRUE(refused_with("options.secret_exponent is 2", raise()));
+  power.appended = product.appended = 1;
+  EXPECT_TRUE(refused_with("sets a field", raise()));
+  EXPECT_TRUE(refused_with("sets a field", multiply()));
+  power.known.size = 16;
+  product.known.size = 8;
+  EXPECT_TRUE(refused_with("options.size is 16", raise()));
+  EXPECT_TRUE(refused_with("options.size is 8", multiply()));
+}
+
+TEST_P(CAbi, RefusesNullIntegers) {
+  const Context owner = context();
+  const cliffless_context* raw = owner.raw();
+  const cliffless_integers v = {nullptr, 0, 1, 1};
+  EXPECT_TRUE(refused_with("context is null", cliffless_powmod(nullptr, &v, &v, &v, &v, nullptr)));
+  EXPECT_TRUE(refused_with("base is null", cliffless_powmod(raw, nullptr, &v, &v, &v, nullptr)));
+  EXPECT_TRUE(
+      refused_with("exponent is null", cliffless_powmod(raw, &v, nullptr, &v, &v, nullptr)));
+  EXPECT_TRUE(refused_with("modulus is null", cliffless_mulmod(raw, &v, &v, nullptr, &v, nullptr)));
+  EXPECT_TRUE(refused_with("result is null", cliffless_mulmod(raw, &v, &v, &v, nullptr, nullptr)));
+  EXPECT_TRUE(
+      refused_with("plan is null", cliffless_plan_powmod(raw, &v, &v, &v, &v, nullptr, nullptr)));
 }
 
 CLIFFLESS_TEST_ON(CAbi, Device::cpu, Device::cuda);

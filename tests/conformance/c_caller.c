@@ -21,3 +21,15 @@ cliffless_status multiply_in_c(cliffless_backend backend, const void* a, const v
   cliffless_context_destroy(context);
   return status;
 }
+
+cliffless_status raise_and_scale_in_c(const cliffless_context* context, uint32_t* x, int64_t count,
+                                      uint32_t exponent, uint32_t factor, uint32_t modulus) {
+  const cliffless_integers xs = {x, count, 1, 1};
+  const cliffless_integers e = {&exponent, 1, 1, 1};
+  const cliffless_integers f = {&factor, 1, 1, 1};
+  const cliffless_integers m = {&modulus, 1, 1, 1};
+  cliffless_powmod_options options = cliffless_powmod_defaults();
+  options.secret_exponent = 1;
+  const cliffless_status status = cliffless_powmod(context, &xs, &e, &m, &xs, &options);
+  return status == CLIFFLESS_OK ? cliffless_mulmod(context, &xs, &f, &m, &xs, NULL) : status;
+}

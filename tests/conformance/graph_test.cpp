@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "support/cuda.hpp"
+#include "support/captured_work.hpp"
 #include "support/gemm_trial.hpp"
 #include "support/random_case.hpp"
 #include "support/typical_cases.hpp"
@@ -10,35 +10,17 @@
 namespace cliffless::test {
 namespace {
 
-/// One call, captured along with the whole life of its context.
-class CapturedCall {
- public:
-  explicit CapturedCall(const GemmTrial& trial) {
-    must(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeGlobal));
-    cudaGraph_t graph = nullptr;
-    try {
-      trial.run(Context::cuda(stream_.get()));
-    } catch (const Error& error) {
-      cudaStreamEndCapture(stream_.get(), &graph);  // or every later test would fail too
-      throw std::runtime_error(error.what() + ('\n' + trial.describe()));
-    }
-    must(cudaStreamEndCapture(stream_.get(), &graph));
-    cudaGraphExec_t executable = nullptr;
-    must(cudaGraphInstantiateWithFlags(&executable, graph, 0));
-    executable_.reset(executable, cudaGraphExecDestroy);
-    must(cudaGraphDestroy(graph));
+CapturedWork captured(const GemmTrial& trial) {
+  try {
+    return CapturedWork([&](const Context& context) { trial.run(context); });
+  } catch (const Error& error) {
+    throw std::runtime_error(error.what() + ('\n' + trial.describe()));
   }
-
-  void launch() const { must(cudaGraphLaunch(executable_.get(), stream_.get())); }
-
- private:
-  OwnedStream stream_ = make_stream();
-  std::shared_ptr<CUgraphExec_st> executable_;
-};
+}
 
 testing::AssertionResult runs_only_when_replayed(const GemmCase& gemm_case) {
   GemmTrial trial(Device::cuda, gemm_case);
-  const CapturedCall call(trial);
+  const CapturedWork call = captured(trial);
   testing::AssertionResult result = trial.is_untouched();
   for (int replay = 0; replay < 2 && result; ++replay) {
     trial.c.restore();
@@ -65,7 +47,7 @@ TEST_P(Graph, ReadsDeviceCoefficientsAtEachReplay) {
   for (GemmCase gemm_case : {small_case(), blas_case()}) {
     gemm_case.alpha.on_device = gemm_case.beta.on_device = true;
     GemmTrial trial(device(), gemm_case);
-    const CapturedCall call(trial);
+    const CapturedWork call = captured(trial);
     for (const auto& [alpha, beta] : {std::pair{3, 0}, {0, 2}, {-1, 1}}) {
       trial.set_coefficients(alpha, beta);
       trial.c.restore();

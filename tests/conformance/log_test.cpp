@@ -5,6 +5,7 @@
 
 #include "support/errors.hpp"
 #include "support/gemm_trial.hpp"
+#include "support/modular_trial.hpp"
 #include "support/typical_cases.hpp"
 
 namespace cliffless::test {
@@ -23,6 +24,16 @@ namespace {
   std::exit(right ? 0 : 1);
 }
 
+[[noreturn]] void log_modular_calls_and_exit(Device device) {
+  setenv("CLIFFLESS_LOG", "1", 1);
+  for (const Operation operation : {Operation::secret_powmod, Operation::mulmod}) {
+    ModularCase x{.operation = operation, .pool = {{2, 3, all_ones(70)}}, .count = 5};
+    x.share(1U << modulus_argument);
+    ModularTrial(device, x).run(context_for(device));
+  }
+  std::exit(0);
+}
+
 using FreshProcessLog = DeviceTest;
 
 TEST_P(FreshProcessLog, IsSilentByDefault) {
@@ -33,6 +44,14 @@ TEST_P(FreshProcessLog, ShowsEachCallWithItsPlanAndReason) {
   EXPECT_EXIT(multiply_and_exit(device(), "1"), testing::ExitedWithCode(0),
               "^cliffless: gemm f32 m=5 n=7 k=3 batch=2001 -> [^:\n]+: [^\n]+\n"
               "cliffless: gemm f32 m=256 n=192 k=320 batch=1 -> [^:\n]+: [^\n]+\n$");
+}
+
+TEST_P(FreshProcessLog, ShowsTheWidthsOfNumbersAndNoValue) {
+  EXPECT_EXIT(log_modular_calls_and_exit(device()), testing::ExitedWithCode(0),
+              "^cliffless: powmod base=32 bits exponent=32 bits modulus=96 bits \\(shared\\) "
+              "batch=5 secret -> [^:\n]+: [^\n]+\n"
+              "cliffless: mulmod a=32 bits b=32 bits modulus=96 bits \\(shared\\) "
+              "batch=5 -> [^:\n]+: [^\n]+\n$");
 }
 
 CLIFFLESS_TEST_ON(FreshProcessLog, Device::cpu, Device::cuda);

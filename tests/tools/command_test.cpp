@@ -1,52 +1,12 @@
 // The cliffless command as a user runs it, on a machine without a GPU.
-#include <fmt/format.h>
-#include <gtest/gtest.h>
+#include "command.hpp"
 
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 namespace {
 
-namespace fs = std::filesystem;
 using nlohmann::json;
 using testing::IsSubstring;
-
-class Command : public testing::Test {
- protected:
-  void SetUp() override {
-    std::string pattern = fs::temp_directory_path() / "cliffless-XXXXXX";
-    ASSERT_NE(mkdtemp(pattern.data()), nullptr);
-    directory_ = pattern;
-  }
-
-  void TearDown() override { fs::remove_all(directory_); }
-
-  /// Runs a shell script in which "$cliffless" is the command. Returns its exit status.
-  int shell(const std::string& script) {
-    const std::string line =
-        fmt::format("cd '{}'; export CUDA_VISIBLE_DEVICES=; cliffless='{}'; {{ {}; }} >out 2>err",
-                    directory_.string(), CLIFFLESS_COMMAND, script);
-    return WEXITSTATUS(std::system(line.c_str()));  // NOLINT(bugprone-command-processor)
-  }
-
-  int run(const std::string& arguments) { return shell("\"$cliffless\" " + arguments); }
-
-  [[nodiscard]] std::string read(const std::string& name) const {
-    return (std::ostringstream() << std::ifstream(directory_ / name).rdbuf()).str();
-  }
-
-  void expect_refusal(const std::string& arguments, int status, const char* message) {
-    EXPECT_EQ(run(arguments), status) << arguments;
-    EXPECT_PRED_FORMAT2(IsSubstring, message, read("err"));
-    EXPECT_EQ(read("out"), "");
-  }
-
- private:
-  fs::path directory_;
-};
 
 const std::string quickly = " --megabytes 0.2 --hot --sample-seconds 0.001";
 

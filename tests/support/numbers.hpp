@@ -1,0 +1,35 @@
+// Long integers for tests, in GMP. Nothing may print one with <<, which would need libgmpxx.
+#pragma once
+
+#include <gmpxx.h>
+
+#include <cstdint>
+
+#include "support/random.hpp"
+
+namespace cliffless::test {
+
+using Number = mpz_class;
+
+inline Number power_of_two(std::int64_t exponent) { return Number(1) << exponent; }
+inline Number all_ones(std::int64_t bits) { return power_of_two(bits) - 1; }
+
+/// Of 32 bits. Zero has none.
+int limbs_in(const Number& number);
+
+// These have exactly `bits` bits.
+
+Number random_number(Random& random, std::int64_t bits);
+
+/// Random, or as likely one that carries run through: all ones, 2^k ± 1, long runs of equal bits.
+Number awkward_number(Random& random, std::int64_t bits);
+
+enum class Parity : std::uint8_t { odd, even, any };
+
+/// An even one has a few trailing zeros, many, or nothing else. With one bit it is always 1.
+Number awkward_modulus(Random& random, std::int64_t bits, Parity parity);
+
+/// Of at most `bits` bits, and often next to 0 or to a multiple of the modulus.
+Number awkward_operand(Random& random, const Number& modulus, std::int64_t bits);
+
+}  // namespace cliffless::test
