@@ -31,6 +31,7 @@ add_library(cliffless_tools STATIC
   numbers/fields.cpp
   numbers/line_reader.cpp
   numbers/powmod_batch.cpp
+  numbers/powmod_columns.cpp
   numbers/powmod_parser.cpp
   report/csv.cpp
   report/json.cpp

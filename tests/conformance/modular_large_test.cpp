@@ -56,7 +56,13 @@ TEST_P(ModularLarge, BatchesOfEverySize) {
         ModularCase x = awkward_case(random, operation, sizes, is_gpu() ? 37 : 7);
         x.count = count;
         x.share(shared);
-        ASSERT_TRUE(conforms(device(), x));
+        if (count * limbs < 300'000) {
+          ASSERT_TRUE(conforms(device(), x));
+        } else {  // in one memory only, since laying it out takes longer than the call
+          ASSERT_TRUE(ModularTrial(device(), x).passes(context(), expected_results(x)))
+              << '\n'
+              << x.describe();
+        }
       }
     }
   }

@@ -47,6 +47,8 @@ TEST_F(PowmodCommand, TakesFilesAsPeopleSaveThem) {
            "# it's 1 \"comment\n2 10 1000 # 5 5\n// another\n3 4 7#\n",
            "sep=;\nBase;Exp;Mod\n2;10;1000\nBase;Exp;Mod\n3;4;7\n",
            "modulus,base,exponent\n1000,2,10\n7,3,4\n",
+           ",base,exponent,modulus\n0,2,10,1000\n1,3,4,7\n",
+           "id;mod;a note;base;exp\n;1000;\"a; b\";2;10\n# none\n2;7;No. #1, or 2;3;4;;\n",
            "the exponent;the modulus;the base\n10;1000;2\n4;7;3\n",
        }) {
     EXPECT_EQ(answers_to(text), "24\n4\n") << text;
@@ -57,6 +59,7 @@ TEST_F(PowmodCommand, NamesABadLineAndItsFault) {
   expect_bad_line("1.2E+30,3,7", "the base '1.2E+30' is in scientific notation, so a spreadsheet");
   expect_bad_line("2;3;1,2E+30", "the modulus '1,2E+30' is in scientific notation");
   expect_bad_line("2 1e5 7", "the exponent '1e5' is in scientific notation");
+  expect_bad_line("#NUM!,3,7", "the base '#NUM!'");
   expect_bad_line("2 3", "it has 2 fields");
   expect_bad_line("2,,3", "it has 2 fields");
   expect_bad_line("1,000 7", "it has 2 fields");
@@ -89,6 +92,8 @@ TEST_F(PowmodCommand, SkipsNoFirstLineThatMayBeData) {
            {"1.2E+30 3 7\n2 3 5\n", "line 1: the base"},
            {"two 3 7\n2 3 5\n", "line 1: the base"},
            {"deadbeef ff abc\n2 3 5\n", "line 1: the base"},
+           {"base,exp,mod,note\n1,000,3,7,x\n", "line 2: it has 5 fields, but needs 4"},
+           {"base,exp,mod,note\n2,,3,7\n", "line 2: the exponent '' is missing"},
            {"\nhello\n", "line 2: it has no numbers"},
            {"modulus,exponent,message\n7,3,2\n", "line 1: to put the columns in another order"},
            {std::string("\xff\xfe"

@@ -1,12 +1,22 @@
 #include "numbers/fields.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace cliffless::numbers {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_separator(char c) { return c == ' ' || c == '\t' || c == ',' || c == ';'; }
+
+/// A spreadsheet's error in the first column must not make its row vanish.
+bool starts_comment(std::string_view text) {
+  constexpr std::array errors = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                 "#NUM!",   "#REF!", "#VALUE!"};
+  if (!text.starts_with('#')) return text.starts_with("//");
+  return std::ranges::none_of(errors,
+                              [text](const char* error) { return text.starts_with(error); });
+}
 
 /// Fields as they are written. Double quotes protect what they enclose.
 std::vector<std::string_view> split_at_every_separator(std::string_view line) {
@@ -16,7 +26,7 @@ std::vector<std::string_view> split_at_every_separator(std::string_view line) {
   for (bool is_quoted = false; at < line.size(); ++at) {
     if (line[at] == '"') is_quoted = !is_quoted;
     if (is_quoted) continue;
-    if (line[at] == '#' || (line[at] == '/' && line.substr(at).starts_with("//"))) break;
+    if (starts_comment(line.substr(at))) break;
     if (!is_separator(line[at])) continue;
     if (at > start) fields.push_back(line.substr(start, at - start));
     start = at + 1;
@@ -57,6 +67,20 @@ std::vector<std::string_view> split_fields(std::string_view line) {
   std::ranges::transform(fields, fields.begin(), unquoted);
   std::erase(fields, "");
   return fields;
+}
+
+std::vector<std::string_view> split_cells(std::string_view line, char delimiter) {
+  std::vector<std::string_view> cells;
+  std::size_t start = 0;
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (line[at] == '"') is_quoted = !is_quoted;
+    if (is_quoted || line[at] != delimiter) continue;
+    cells.push_back(unquoted(line.substr(start, at - start)));
+    start = at + 1;
+  }
+  cells.push_back(unquoted(line.substr(start)));
+  return cells;
 }
 
 }  // namespace cliffless::numbers

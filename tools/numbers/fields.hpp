@@ -9,4 +9,7 @@ namespace cliffless::numbers {
 /// commas and semicolons separate them.
 std::vector<std::string_view> split_fields(std::string_view line);
 
+/// What lies between the delimiters, without quotes. Empty cells keep their place.
+std::vector<std::string_view> split_cells(std::string_view line, char delimiter);
+
 }  // namespace cliffless::numbers

@@ -12,9 +12,6 @@
 namespace cliffless::numbers {
 namespace {
 
-using Fields = std::vector<std::string_view>;
-
-enum Role : std::size_t { base_role, exponent_role, modulus_role };
 constexpr std::array role_names = {"base", "exponent", "modulus"};
 
 bool is_decimal(std::string_view text) {
@@ -48,6 +45,7 @@ bool is_scientific(std::string_view text) {
 }
 
 const char* why_no_number(std::string_view text) {
+  if (text.empty()) return "is missing";
   if (is_scientific(text)) {
     return "is in scientific notation, so a spreadsheet may have rounded it: "
            "format the column as text, and enter all the digits";
@@ -80,15 +78,6 @@ BigNumber number_in(std::string_view field, Role role) {
   return number;
 }
 
-std::optional<Role> role_named(std::string_view field) {
-  std::string name(field);
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  if (name == "base") return base_role;
-  if (name == "exponent" || name == "exp" || name == "power") return exponent_role;
-  if (name == "modulus" || name == "mod" || name == "modulo") return modulus_role;
-  return std::nullopt;
-}
-
 /// Mistyped numbers count, so that a bad first line is not skipped as a header.
 bool resembles_number(std::string_view field) {
   constexpr std::size_t longest_hex_word = 4;  // "a b c" is a header, and "deadbeef" is not
@@ -109,15 +98,15 @@ std::string_view without_byte_order_mark(std::string_view line) {
 
 std::optional<PowmodItem> PowmodParser::parse(std::string_view line) {
   ++line_number_;
-  const Fields fields = split_fields(without_byte_order_mark(line));
-  if (fields.empty() || takes_as_header(fields)) return std::nullopt;
+  line = without_byte_order_mark(line);
+  const auto fields = split_fields(line);
+  if (fields.empty()) return std::nullopt;
+  if (std::ranges::none_of(fields, resembles_number) && takes_as_header(line)) return std::nullopt;
   found_table_ = true;
-  if (fields.size() != columns_.size()) {
-    throw BadLine(fmt::format("it has {} {}, but needs 3: base, exponent and modulus. It reads {}",
-                              fields.size(), fields.size() == 1 ? "field" : "fields", shown(line)));
-  }
 
-  const auto read = [&](Role role) { return number_in(fields[columns_[role]], role); };
+  const auto read = [picked = columns_.pick(line)](Role role) {
+    return number_in(picked[role], role);
+  };
   const BigNumber base = read(base_role);
   const BigNumber exponent = read(exponent_role);
   const BigNumber modulus = read(modulus_role);
@@ -127,25 +116,13 @@ std::optional<PowmodItem> PowmodParser::parse(std::string_view line) {
   return PowmodItem{base.limbs(), exponent.limbs(), modulus.limbs()};
 }
 
-bool PowmodParser::takes_as_header(const Fields& fields) {
-  if (std::ranges::any_of(fields, resembles_number)) return false;
-  std::vector<Role> named;
-  bool is_out_of_place = false;
-  for (std::size_t column = 0; column < fields.size(); ++column) {
-    const auto role = role_named(fields[column]);
-    if (!role) continue;
-    named.push_back(*role);
-    is_out_of_place = is_out_of_place || *role != column;
-  }
-
-  if (std::ranges::is_permutation(named, std::array{base_role, exponent_role, modulus_role})) {
-    for (std::size_t column = 0; column < named.size(); ++column) columns_[named[column]] = column;
+bool PowmodParser::takes_as_header(std::string_view words) {
+  if (const auto named = PowmodColumns::named_in(words)) {
+    columns_ = *named;
     found_table_ = true;
     return true;
   }
   if (found_table_ || skipped_words_) return false;
-  if (is_out_of_place && fields.size() == columns_.size())
-    throw BadLine("to put the columns in another order, name them base, exponent and modulus");
   skipped_words_ = line_number_;
   return true;
 }

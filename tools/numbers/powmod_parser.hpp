@@ -1,12 +1,11 @@
 // The text that `cliffless powmod` reads. docs/command.md describes it.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
-#include <vector>
 
+#include "numbers/powmod_columns.hpp"
 #include "numbers/powmod_item.hpp"
 
 namespace cliffless::numbers {
@@ -23,9 +22,9 @@ class PowmodParser {
   }
 
  private:
-  bool takes_as_header(const std::vector<std::string_view>& fields);
+  bool takes_as_header(std::string_view words);
 
-  std::array<std::size_t, 3> columns_ = {0, 1, 2};  ///< of base, exponent and modulus
+  PowmodColumns columns_;
   std::int64_t line_number_ = 0;
   std::optional<std::int64_t> skipped_words_;
   bool found_table_ = false;  ///< numbers, or the names of their columns

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+namespace cliffless::numbers {
+
+enum Role : std::size_t { base_role, exponent_role, modulus_role };
+
+/// Where a line has its base, its exponent and its modulus. By default it has just those, in order.
+class PowmodColumns {
+ public:
+  /// Empty unless the header names all three. Throws BadLine if it puts only some out of order.
+  static std::optional<PowmodColumns> named_in(std::string_view header);
+
+  /// The line's field for each Role. Throws BadLine if it has too few or too many.
+  [[nodiscard]] std::array<std::string_view, 3> pick(std::string_view line) const;
+
+ private:
+  std::array<std::size_t, 3> places_ = {0, 1, 2};
+  std::size_t count_ = 3;
+  /// Set where there are other columns too, which may be empty or hold any text.
+  std::optional<char> delimiter_;
+};
+
+}  // namespace cliffless::numbers
