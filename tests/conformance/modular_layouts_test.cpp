@@ -87,8 +87,8 @@ TEST_P(ModularLayouts, FieldsOfOneRecord) {
   struct Record {
     std::uint64_t base, result, exponent, modulus;
   };
-  std::vector<Record> records;
-  for (std::uint64_t i = 0; i < 100; ++i) records.push_back({i << 33, 1, 2, ~std::uint64_t{0}});
+  std::vector<Record> records(100);
+  for (std::uint64_t i = 0; i < 100; ++i) records[i] = {i << 33, 1, 2, ~std::uint64_t{0}};
   for (const Device place : {device(), Device::cpu}) {
     const Buffer buffer(place, std::as_bytes(std::span(records)));
     const auto field = [&](int at) {

@@ -42,8 +42,7 @@ TEST_F(PowmodCommand, TakesFilesAsPeopleSaveThem) {
            "  2\t10\t\t1000 \n\n \t\n3   4 7\n",
            "base,exponent,modulus\r\n2,10,1000\r\n,,\r\n3, 4, 7,\r\n",
            "\xef\xbb\xbf\"a\";\"e\";\"n\"\r\"2\";\"10\";\" 1000\"\r'3';'4;=\"7\"\r",
-           "\xef\xbb\xbf"
-           "2,10,1000\n3;4;7\n",
+           "\ufeff2,10,1000\n3;4;7\n",
            "# it's 1 \"comment\n2 10 1000 # 5 5\n// another\n3 4 7#\n",
            "sep=;\nBase;Exp;Mod\n2;10;1000\nBase;Exp;Mod\n3;4;7\n",
            "modulus,base,exponent\n1000,2,10\n7,3,4\n",

@@ -81,8 +81,11 @@ class PowmodRun {
       throw Error(Status::wrong_result, "the result is wrong, so there is no time");
 
     std::vector<double> times;
-    for (double total = 0; times.size() < 3 || total < rig_.sample_seconds; total += times.back())
+    double total = 0;
+    while (times.size() < 3 || total < rig_.sample_seconds) {
       times.push_back(seconds_taken(work));
+      total += times.back();
+    }
     std::ranges::sort(times);
     return times[times.size() / 2];
   }
