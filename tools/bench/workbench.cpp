@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 
 #include "bench/alignment.hpp"
@@ -59,6 +60,10 @@ class CpuWorkbench final : public Workbench {
 #pragma omp parallel for num_threads(threads_) reduction(^ : mix)
     for (std::int64_t i = 0; i < bytes / 8; ++i) mix ^= words[i];
     last_read_ = mix;
+  }
+
+  void transfer(void* to, const void* from, std::size_t bytes) override {
+    std::memcpy(to, from, bytes);
   }
 
   [[nodiscard]] double check_budget() const override { return 1e7 * threads_; }

@@ -29,6 +29,9 @@ class Workbench {
   /// Loads every byte, and keeps none. `from` is aligned to 16 bytes, and so is the size.
   virtual void read(const char* from, std::int64_t bytes) = 0;
 
+  /// Between the host's memory and the device's, either way. Returns when it is done.
+  virtual void transfer(void* to, const void* from, std::size_t bytes) = 0;
+
   virtual Verdict check(const GemmCheck& check) = 0;
   virtual Verdict check(const TransposeCheck& check) = 0;
 
