@@ -22,6 +22,7 @@ add_library(cliffless_objects OBJECT
   plan/cublas_calls.cpp
   plan/gemm.cpp
   plan/gemv.cpp
+  plan/modular.cpp
   plan/modular_problem.cpp
   plan/problem.cpp
   plan/skinny.cpp

@@ -12,6 +12,10 @@ target_sources(cliffless_objects PRIVATE
   general/kernel.cu
   measure/kernels.cu
   measure/probe.cpp
+  powmod/launch.cpp
+  powmod/run.cpp
+  powmod/thread_kernels.cu
+  powmod/warp_kernels.cu
   runtime/check.cpp
   runtime/device.cpp
   runtime/launch.cpp

@@ -4,12 +4,13 @@
 #include "cuda/cublas/gemm.hpp"
 #include "cuda/gemv/launch.hpp"
 #include "cuda/general/launch.hpp"
+#include "cuda/powmod/run.hpp"
 #include "cuda/runtime/guards.hpp"
 #include "cuda/runtime/scratch.hpp"
 #include "cuda/skinny/launch.hpp"
 #include "cuda/transpose/launch.hpp"
 #include "plan/gemm.hpp"
-#include "support/fail.hpp"
+#include "plan/modular.hpp"
 
 namespace cliffless::cuda {
 namespace {
@@ -54,12 +55,13 @@ class CudaBackend final : public Backend {
     return describe(plan::plan_transpose(problem, device_.facts));
   }
 
-  void run(const ModularProblem& /*problem*/) const override {
-    fail(Status::internal_error, "the CUDA back end has no modular arithmetic");
+  void run(const ModularProblem& problem) const override {
+    const CurrentDevice current(device_.ordinal);
+    run_modular(problem, device_, context_);
   }
 
-  [[nodiscard]] Plan plan(const ModularProblem& /*problem*/) const override {
-    fail(Status::internal_error, "the CUDA back end has no modular arithmetic");
+  [[nodiscard]] Plan plan(const ModularProblem& problem) const override {
+    return describe(plan::plan_modular(problem, device_.facts, resources_.scratch_bytes));
   }
 
  private:

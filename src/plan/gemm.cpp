@@ -33,8 +33,9 @@ bool is_among_many(const StagedPlan& plan, const DeviceFacts& facts) {
 bool suits_gemv(const GemmProblem& given) {
   const GemmProblem problem = given.n > 1 ? transposed(given) : given;
   const int bytes = size_of(problem.type);
-  const double megabytes = 1e-6 * bytes * problem.m * problem.k * problem.batch.total;
-  if (megabytes < 8) return true;
+  const double megabytes_each = 1e-6 * bytes * problem.m * problem.k;
+  const double megabytes = megabytes_each * problem.batch.total;
+  if (megabytes < 8 || megabytes_each < 0.01) return true;
   if (bytes == 2 || (problem.k <= 8 && !problem.beta.is(0))) return false;
   if (has_dense_rows(problem.a, {problem.m, problem.k})) return problem.k > 400;
   return bytes == 4 || problem.m > 128 || megabytes < 64;
@@ -55,15 +56,15 @@ GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
     return GemmPlan{
         .kernel = Kernel::staged, .reason = "each product fits in shared memory", .staged = staged};
   };
-  if (staged != nullptr && (is_small || shortest == 0 || keeps_up(*staged, problem) ||
-                            (shortest < 16 && is_among_many(*staged, facts))))
+  if (staged != nullptr &&
+      (is_small || keeps_up(*staged, problem) || (shortest < 16 && is_among_many(*staged, facts))))
     return as_staged();
   if (has_vector && suits_gemv(problem)) {
     return {.kernel = Kernel::gemv,
             .reason = "a matrix times a vector",
             .gemv = plan_gemv(problem, facts, resources.scratch_bytes)};
   }
-  if (shortest > 0 && shortest <= skinny_side) {
+  if (shortest <= skinny_side) {
     return {.kernel = Kernel::skinny,
             .reason = "a side is short",
             .skinny = &cached_plan_skinny(problem, facts, resources.scratch_bytes)};

@@ -282,9 +282,9 @@ SkinnyPlan plan_skinny(const GemmProblem& given, const DeviceFacts& facts,
 std::string describe(const SkinnyPlan& plan) {
   const Tile tile = skinny_tiles[plan.tile];
   return fmt::format(
-      "steps of {}x{}x{} along {}; {} threads with {} tiles of {}x{}; {} bytes of shared "
+      "{} steps of {}x{}x{} along {}; {} threads with {} tiles of {}x{}; {} bytes of shared "
       "memory; slices of k: {}",
-      plan.rows, plan.cols, plan.depth,
+      plan.steps, plan.rows, plan.cols, plan.depth,
       plan.axis == Axis::k ? 'k'
       : plan.transposed    ? 'n'
                            : 'm',

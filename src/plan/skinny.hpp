@@ -57,7 +57,7 @@ struct SkinnyPlan {
   std::size_t scratch_bytes = 0;
 };
 
-/// k is at least 1, and some side at most skinny_side.
+/// Some side is at most skinny_side.
 SkinnyPlan plan_skinny(const GemmProblem& given, const DeviceFacts& facts,
                        std::size_t scratch_bytes);
 

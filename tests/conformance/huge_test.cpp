@@ -107,6 +107,8 @@ class Huge : public DeviceTest {
   }
 };
 
+using HugeOnGpu = Huge;
+
 TEST_P(Huge, ReportedBatchOfVectorsTimesOneMatrix) {
   expect_right(
       {.type = Type::f32, .m = 3, .n = 1, .k = 3, .count = 77'414'400, .a_is_broadcast = true});
@@ -114,6 +116,18 @@ TEST_P(Huge, ReportedBatchOfVectorsTimesOneMatrix) {
 
 TEST_P(Huge, ReportedMatrixTimesVector) {
   expect_right({.type = Type::f32, .m = 35'783, .n = 1, .k = 65'133, .a_is_row_major = true});
+}
+
+TEST_P(HugeOnGpu, ColumnMajorMatrixTimesVector) {
+  expect_right({.type = Type::f32, .m = 35'783, .n = 1, .k = 65'133});
+}
+
+TEST_P(HugeOnGpu, MatrixTimesTwoColumns) {
+  expect_right({.type = Type::f32, .m = 68'001, .n = 2, .k = 32'003, .a_is_row_major = true});
+}
+
+TEST_P(HugeOnGpu, LowRankOutputPast31Bits) {
+  expect_right({.type = Type::bf16, .m = 2001, .n = 1'080'001, .k = 2});
 }
 
 TEST_P(Huge, BatchedInputPast31Bits) {
@@ -172,6 +186,7 @@ TEST_P(Huge, StridesPast31Bits) {
 }
 
 CLIFFLESS_TEST_ON(Huge, Device::cpu, Device::cuda);
+CLIFFLESS_TEST_ON(HugeOnGpu, Device::cuda);
 
 }  // namespace
 }  // namespace cliffless::test

@@ -8,10 +8,10 @@ namespace cliffless::test {
 namespace {
 
 using Skinny = DeviceTest;
+using SkinnyOnGpu = DeviceTest;
 
 GemmCase random_skinny(Random& random, Layouts layouts) {
   GemmCase x = random_case(random, Sizes::small, layouts);
-  // Only the larger ones give a block several steps.
   const std::int64_t elements = random.log_uniform(3000, random.chance(0.2) ? 4'000'000 : 200'000);
   if (elements > 100'000) x.batch.clear();
   std::array<std::int64_t, 3> sides = {random.log_uniform(1, 32), random.log_uniform(1, 32), 0};
@@ -41,6 +41,18 @@ TEST_P(Skinny, PaddedAndMisaligned) { EXPECT_TRUE(conforms_with(device(), Layout
 TEST_P(Skinny, ThroughPointers) { EXPECT_TRUE(conforms_with(device(), Layouts::pointers)); }
 TEST_P(Skinny, WithAnyStrides) { EXPECT_TRUE(conforms_with(device(), Layouts::wild)); }
 
+TEST_P(SkinnyOnGpu, LargeEnoughForABlockToLoadAhead) {
+  EXPECT_TRUE(
+      all_conform(device(), {{.m = 5001, .n = 6003, .k = 3},
+                             {.m = 5001,
+                              .n = 6003,
+                              .k = 3,
+                              .b = {.transposed = true},
+                              .c = {.padding = 2},
+                              .beta = {0.5}},
+                             {.type = Type::f16, .m = 5'000'003, .n = 5, .k = 6, .beta = {1}}}));
+}
+
 /// A box's ragged end must not pair a NaN with a zero.
 TEST_P(Skinny, NonFiniteValuesOverALongK) {
   const auto draw = [](Random& random) {
@@ -66,6 +78,7 @@ TEST_P(Skinny, ReadsNoInputWithAnAlphaOfZeroOnTheDevice) {
 }
 
 CLIFFLESS_TEST_ON(Skinny, Device::cpu, Device::cuda);
+CLIFFLESS_TEST_ON(SkinnyOnGpu, Device::cuda);
 
 }  // namespace
 }  // namespace cliffless::test

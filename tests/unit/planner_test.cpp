@@ -66,6 +66,7 @@ GemmProblem random_skinny_problem(test::Random& random) {
   sides[2] = random.log_uniform(1, 3'000'000'000 / sides[1]);
   const std::int64_t batch = sides[1] * sides[2] < 1'000'000 ? random.log_uniform(1, 10'000) : 1;
   random.shuffle(sides);
+  if (sides[2] <= skinny_side && random.chance(0.1)) sides[2] = 0;
   return with_random_layouts(random, sides[0], sides[1], sides[2], batch);
 }
 
@@ -240,6 +241,12 @@ TEST(Planner, CoversASkinnyProductWithinItsLimits) {
         plan.threads);
     ASSERT_TRUE(plan.steps == 1 || plan.depth * size_of(problem.type) % chunk_bytes == 0);
   }
+}
+
+/// tests/conformance/skinny_test.cpp counts on it.
+TEST(Planner, GivesABlockSeveralStepsDownALargeProduct) {
+  EXPECT_GT(plan_skinny(problem_of(dense(Type::f32, 5001, 6003, 3, 1)), h100, 0).steps, 1);
+  EXPECT_GT(plan_skinny(problem_of(dense(Type::f16, 5'000'003, 5, 6, 1)), h100, 0).steps, 1);
 }
 
 TEST(Planner, KeepsSkinnyProductsFromCublas) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 
 #include "bench/combinations.hpp"
 #include "bench/dice.hpp"
@@ -23,6 +24,8 @@ Shape random_shape(Dice& dice) {
 /// A shape whose three matrices have about this many elements together.
 Shape random_skinny_shape(Dice& dice, double elements) {
   constexpr int longest_short_side = 32;
+  if (elements < 3 * longest_short_side * longest_short_side)
+    throw std::invalid_argument("--megabytes is too small for skinny products in a batch so long");
   const auto short_side = [&] {
     return dice.below(2) == 0 ? dice.log_uniform(2, longest_short_side)
                               : 2 + dice.below(longest_short_side - 1);

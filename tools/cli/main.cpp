@@ -54,7 +54,7 @@ void add_bench(CLI::App& app, CommonFlags& common, BenchFlags& flags) {
   add_common(app, common);
   app.add_option("--csv", flags.csv, "Write the results as CSV")->type_name("FILE");
   app.add_option("--megabytes", flags.megabytes,
-                 "The data of a case with no --batch: 512, or on the CPU 32 a thread")
+                 "The data of a case whose size or batch is open: 512, or on the CPU 32 a thread")
       ->type_name("MB")
       ->check(between(0.001, 1e9));
   app.add_option("--sample-seconds", flags.sample_seconds,

@@ -55,6 +55,25 @@ __device__ inline void mma_f64(double&, double&, double&, double&, double, doubl
 }
 #endif
 
+/// Depth 32: each operand register packs four bytes. a's are rows g and g + 8 of the depth's first
+/// half, and then of its second.
+__device__ inline void mma_u8(std::uint32_t (&d)[4], const std::uint32_t (&a)[4],
+                              const std::uint32_t (&b)[2]) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+      "{%0,%1,%2,%3};"
+      : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+#else
+#pragma unroll
+  for (int quarter = 0; quarter < 4; ++quarter) {
+    asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0,%1}, {%2}, {%3}, {%0,%1};"
+        : "+r"(d[quarter % 2 * 2]), "+r"(d[quarter % 2 * 2 + 1])
+        : "r"(a[quarter]), "r"(b[quarter / 2]));
+  }
+#endif
+}
+
 template <class T>
 __device__ inline void mma_half(float& c0, float& c1, float& c2, float& c3, std::uint32_t a0,
                                 std::uint32_t a1, std::uint32_t b) {

@@ -10,6 +10,7 @@
 #include "cuda/cublas/scalars.hpp"
 #include "cuda/gemv/launch.hpp"
 #include "cuda/general/launch.hpp"
+#include "cuda/powmod/launch.hpp"
 #include "cuda/runtime/guards.hpp"
 #include "cuda/runtime/scratch.hpp"
 #include "cuda/skinny/launch.hpp"
@@ -31,9 +32,10 @@ int load_kernels(int ordinal) {
                   device_attribute(cudaDevAttrComputeCapabilityMinor, ordinal));
   const int shared_limit = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
   cudaFuncAttributes attributes{};
-  for (const auto& kernels : {all_staged_kernels(), all_scalar_kernels(), all_gemv_kernels(),
-                              all_skinny_kernels(), all_slice_kernels(), all_general_kernels(),
-                              all_tiled_transposes(), all_element_transposes()}) {
+  for (const auto& kernels :
+       {all_staged_kernels(), all_scalar_kernels(), all_gemv_kernels(), all_skinny_kernels(),
+        all_slice_kernels(), all_modular_kernels(), all_general_kernels(), all_tiled_transposes(),
+        all_element_transposes()}) {
     for (const void* kernel : kernels) {
       check(cudaFuncGetAttributes(&attributes, kernel), loading);
       check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cliffless/cliffless.h"
+#include "cuda/runtime/device.hpp"
+#include "plan/modular_problem.hpp"
+
+namespace cliffless::cuda {
+
+/// Queues the work if all operands are in device memory. Otherwise it streams the batch through the
+/// GPU, and returns when that is done.
+void run_modular(const ModularProblem& problem, const Device& device,
+                 const cliffless_context_options& context);
+
+}  // namespace cliffless::cuda

@@ -1,0 +1,24 @@
+#include "cuda/powmod/kernel.cuh"
+#include "modular/thread_arithmetic.hpp"
+
+namespace cliffless::cuda {
+namespace {
+
+template <int limbs>
+__global__ void __launch_bounds__(plan::modular_threads, 1)
+    modular_by_thread(const __grid_constant__ modular::Work work, std::int64_t first_index) {
+  extern __shared__ modular::Limb slots[];
+  // Interleaved, so that each thread keeps to its own bank whatever slot it reads.
+  modular::Residues<modular::ThreadArithmetic<limbs>> ring(slots + threadIdx.x,
+                                                           plan::modular_threads);
+  run_team(ring, work, first_index);
+}
+
+}  // namespace
+
+ModularKernel thread_kernel(int limbs) {
+  return kernel_among<plan::thread_limbs>(
+      limbs, [](auto size) { return modular_by_thread<decltype(size)::value>; });
+}
+
+}  // namespace cliffless::cuda

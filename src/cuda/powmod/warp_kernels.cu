@@ -1,0 +1,25 @@
+#include "cuda/powmod/kernel.cuh"
+#include "cuda/powmod/warp.cuh"
+#include "modular/warp_arithmetic.hpp"
+
+namespace cliffless::cuda {
+namespace {
+
+template <int limbs>
+__global__ void __launch_bounds__(plan::modular_threads, plan::resident_warp_blocks(limbs))
+    modular_by_warp(const __grid_constant__ modular::Work work, std::int64_t first_index) {
+  extern __shared__ modular::Limb memory[];
+  const int each = modular::warp_memory_limbs(limbs, modular::slots_for(work.widest_window));
+  modular::Residues<modular::WarpArithmetic<Warp, limbs>> ring(
+      memory + threadIdx.x / Warp::members * each, work.problem.secret_exponent);
+  run_team(ring, work, first_index);
+}
+
+}  // namespace
+
+ModularKernel warp_kernel(int limbs) {
+  return kernel_among<plan::warp_limbs>(
+      limbs, [](auto size) { return modular_by_warp<decltype(size)::value>; });
+}
+
+}  // namespace cliffless::cuda

@@ -1,0 +1,75 @@
+// The GPU's modular arithmetic is written without CUDA, so that the host can run it in tests.
+//
+// A number belongs to a team: one thread, or a warp. Each member holds some of its limbs, and a
+// Team::Word is one limb for each member. On the device that is a plain integer; the tests' warp
+// uses a vector of 32. So a condition that differs among members appears only in `? :`.
+#pragma once
+
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define CLIFFLESS_DEVICE __device__ __forceinline__
+#define CLIFFLESS_OUT_OF_LINE __device__ __noinline__
+#define CLIFFLESS_UNROLLED _Pragma("unroll")
+#define CLIFFLESS_ROLLED _Pragma("unroll 1")
+#else
+#define CLIFFLESS_DEVICE
+#define CLIFFLESS_OUT_OF_LINE
+#define CLIFFLESS_UNROLLED
+#define CLIFFLESS_ROLLED
+#endif
+
+namespace cliffless::modular {
+
+using Limb = std::uint32_t;
+inline constexpr int limb_bits = 32;
+
+/// Stays in registers if every index is known when compiling.
+template <class T, int count>
+struct Array {
+  T values[count];
+
+  CLIFFLESS_DEVICE T& operator[](int i) { return values[i]; }
+  CLIFFLESS_DEVICE const T& operator[](int i) const { return values[i]; }
+};
+
+template <class Word>
+struct Wide {
+  Word low, high;
+};
+
+template <class Number>
+struct Sum {
+  Number value;
+  Limb carry;  ///< 0 or 1
+};
+
+/// All ones if `bit` is 1. Choosing by masks leaves no branch that could betray a secret.
+CLIFFLESS_DEVICE constexpr Limb mask_of(Limb bit) { return 0U - bit; }
+
+/// What each member of a team does by itself.
+struct OneThread {
+  using Word = Limb;
+  static constexpr int members = 1;
+
+  CLIFFLESS_DEVICE static Word load(const Limb* limbs, Word index) {
+    return limbs[static_cast<int>(index)];
+  }
+  CLIFFLESS_DEVICE static Word load_if(bool wanted, const Limb* limbs, Word index) {
+    return wanted ? load(limbs, index) : 0;
+  }
+  CLIFFLESS_DEVICE static void store(Limb* limbs, Word index, Word value) {
+    limbs[static_cast<int>(index)] = value;
+  }
+  CLIFFLESS_DEVICE static void store_if(bool wanted, Limb* limbs, Word index, Word value) {
+    if (wanted) store(limbs, index, value);
+  }
+  CLIFFLESS_DEVICE static Wide<Word> multiply_add(Word x, Word y, Wide<Word> addend) {
+    const std::uint64_t sum =
+        std::uint64_t{x} * y + (std::uint64_t{addend.high} << 32 | addend.low);
+    return {static_cast<Limb>(sum), static_cast<Limb>(sum >> 32)};
+  }
+  CLIFFLESS_DEVICE static void synchronize() {}
+};
+
+}  // namespace cliffless::modular

@@ -1,0 +1,98 @@
+#include "plan/modular.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "modular/powers.hpp"
+#include "modular/warp_arithmetic.hpp"
+#include "plan/tune.hpp"
+
+namespace cliffless::plan {
+namespace {
+
+using modular::limb_bits;
+
+/// A thread gets more numbers done than a warp does, but takes far longer over each.
+bool suits_threads(const ModularProblem& problem, const DeviceFacts& facts) {
+  const int limbs = problem.modulus.limbs;
+  if (limbs > thread_limbs.back()) return false;
+  return tune("THREAD", limbs <= 8 || problem.count >=
+                                          std::int64_t{facts.multiprocessors} * limbs * limbs / 4);
+}
+
+int shared_bytes_for(const ModularPlan& plan, int window) {
+  const int slots = modular::slots_for(window);
+  const int limbs = plan.by_warp ? modular::warp_memory_limbs(plan.limbs, slots) *
+                                       (modular_threads / modular::lanes)
+                                 : slots * plan.limbs * modular_threads;
+  return limbs * static_cast<int>(sizeof(modular::Limb));
+}
+
+/// Wider windows save products, but their powers leave room for fewer blocks.
+int widest_window(const ModularPlan& plan, const ModularProblem& problem,
+                  const DeviceFacts& facts) {
+  if (problem.operation == ModularOperation::mulmod || plan.table_bytes > 0) return 1;
+  const int blocks = tune("BLOCKS", plan.by_warp ? resident_warp_blocks(plan.limbs) : 2);
+  const int room = facts.shared_bytes_per_multiprocessor / blocks - reserved_shared_bytes;
+  int window = modular::best_window(problem.b.limbs * limb_bits);
+  // A secret digit's power is found by reading them all.
+  if (problem.secret_exponent) window = std::min(window, 4);
+  while (window > 1 && shared_bytes_for(plan, window) > room) --window;
+  return window;
+}
+
+/// Takes the table with which the batch needs the fewest products, if that is clearly fewer.
+void choose_table(ModularPlan& plan, const ModularProblem& problem, const DeviceFacts& facts,
+                  std::size_t scratch_bytes) {
+  if (problem.operation != ModularOperation::powmod || problem.secret_exponent ||
+      !problem.a.is_shared() || !problem.modulus.is_shared())
+    return;
+  // Rows are filled side by side, and as slowly as a full card works on an item.
+  const double at_once = facts.multiprocessors * (plan.by_warp ? 8.0 : 128.0);
+  const double waves = static_cast<double>(problem.count) / at_once;
+  const int bits = problem.b.limbs * limb_bits;
+  double fewest = bits * std::max(waves, 1.0);
+  for (int window = 2; window <= 12; ++window) {
+    const int rows = ceil_div(bits, window);
+    const std::size_t bytes = (sizeof(modular::Limb) * plan.limbs * rows) << window;
+    const double products =
+        std::max(rows / at_once, 1.0) * (bits + (1 << window)) + std::max(waves, 1.0) * rows;
+    if (bytes > scratch_bytes || products >= fewest) continue;
+    fewest = products;
+    plan.table_window = window;
+    plan.table_rows = rows;
+    plan.table_bytes = bytes;
+  }
+}
+
+}  // namespace
+
+ModularPlan plan_modular(const ModularProblem& problem, const DeviceFacts& facts,
+                         std::size_t scratch_bytes) {
+  ModularPlan plan{.by_warp = !suits_threads(problem, facts)};
+  plan.limbs = plan.by_warp ? *std::ranges::lower_bound(warp_limbs, problem.modulus.limbs)
+                            : *std::ranges::lower_bound(thread_limbs, problem.modulus.limbs);
+  choose_table(plan, problem, facts, scratch_bytes);
+  plan.widest_window = widest_window(plan, problem, facts);
+  plan.shared_bytes = shared_bytes_for(plan, plan.widest_window);
+  // A team that takes several items prepares a shared modulus only once.
+  plan.most_blocks = problem.modulus.is_shared() ? 32 * facts.multiprocessors
+                                                 : std::numeric_limits<std::int32_t>::max();
+  return plan;
+}
+
+Plan describe(const ModularPlan& plan) {
+  const std::string digits =
+      plan.table_bytes > 0
+          ? fmt::format("a table of the shared base's powers, for digits of {} bits",
+                        plan.table_window)
+          : fmt::format("digits of up to {} bits", plan.widest_window);
+  return {
+      plan.by_warp ? "warp" : "thread",
+      fmt::format("a {} for each number of up to {} bits; {}",
+                  plan.by_warp ? "warp's tensor cores" : "thread", plan.limbs * limb_bits, digits)};
+}
+
+}  // namespace cliffless::plan

@@ -1,0 +1,96 @@
+// A warp as a team (modular/words.hpp), on the host: a word is a vector of all 32 lanes' limbs.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "modular/words.hpp"
+
+namespace cliffless::modular {
+
+struct HostWarp {
+  static constexpr int members = 32;
+  using Word = Limb __attribute__((vector_size(members * sizeof(Limb))));
+  using Mask = std::int32_t __attribute__((vector_size(sizeof(Word))));
+
+  template <class Value>
+  static Word each_lane(const Value& value_of) {
+    Word word = {};
+    for (int lane = 0; lane < members; ++lane) word[lane] = value_of(lane);
+    return word;
+  }
+
+  static Word lane() {
+    return each_lane([](int lane) { return lane; });
+  }
+  static Limb* as_shared(Limb* memory) { return memory; }
+  static Word disguised(Word word) { return word; }
+  static void synchronize() {}
+
+  static Word load_if(Mask wanted, const Limb* limbs, Word index) {
+    return each_lane([&](int lane) { return wanted[lane] != 0 ? limbs[index[lane]] : 0; });
+  }
+  static void store_if(Mask wanted, Limb* limbs, Word index, Word value) {
+    for (int lane = 0; lane < members; ++lane) {
+      if (wanted[lane] != 0) limbs[index[lane]] = value[lane];
+    }
+  }
+  static Word load(const Limb* limbs, Word index) { return load_if(~Mask{}, limbs, index); }
+  static void store(Limb* limbs, Word index, Word value) { store_if(~Mask{}, limbs, index, value); }
+
+  static Wide<Word> multiply_add(Word x, Word y, Wide<Word> addend) {
+    for (int lane = 0; lane < members; ++lane) {
+      const Wide<Limb> sum =
+          OneThread::multiply_add(x[lane], y[lane], {addend.low[lane], addend.high[lane]});
+      addend.low[lane] = sum.low;
+      addend.high[lane] = sum.high;
+    }
+    return addend;
+  }
+
+  static Word shuffle(Word word, Word from) {
+    return each_lane([&](int lane) { return word[from[lane]]; });
+  }
+  static Word swap_neighbours(Word word) { return shuffle(word, lane() ^ 1); }
+
+  static Limb ballot(Mask votes) {
+    Limb bits = 0;
+    for (int lane = 0; lane < members; ++lane) bits |= (votes[lane] != 0 ? 1U : 0U) << lane;
+    return bits;
+  }
+
+  static Word permute(Word low, Word high, Word choice) {
+    return each_lane([&](int lane) {
+      const std::uint64_t both = std::uint64_t{high[lane]} << 32 | low[lane];
+      Limb result = 0;
+      for (int i = 0; i < 4; ++i)
+        result |= (both >> 8 * (choice[lane] >> 4 * i & 7) & 0xFF) << 8 * i;
+      return result;
+    });
+  }
+
+  /// PTX's mma.m16n8k32 on unsigned bytes.
+  static void multiply_bytes(Array<Word, 4>& sums, const Array<Word, 4>& left,
+                             const Array<Word, 2>& right) {
+    std::array<std::array<std::uint8_t, 32>, 16> rows{};
+    std::array<std::array<std::uint8_t, 32>, 8> columns{};
+    for (int lane = 0; lane < members; ++lane) {
+      const auto place = [&](auto& lines, int first_line, int half, Limb bytes) {
+        __builtin_memcpy(&lines[first_line + lane / 4][16 * half + 4 * (lane % 4)], &bytes, 4);
+      };
+      for (int i = 0; i < 4; ++i) place(rows, 8 * (i % 2), i / 2, left[i][lane]);
+      for (int i = 0; i < 2; ++i) place(columns, 0, i, right[i][lane]);
+    }
+    for (int i = 0; i < 4; ++i) {
+      sums[i] += each_lane([&](int lane) {
+        const auto& row = rows[lane / 4 + 8 * (i / 2)];
+        const auto& column = columns[2 * (lane % 4) + i % 2];
+        Limb sum = 0;
+        for (int k = 0; k < 32; ++k) sum += row[k] * column[k];
+        return sum;
+      });
+    }
+  }
+};
+
+}  // namespace cliffless::modular
