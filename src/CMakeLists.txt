@@ -29,7 +29,8 @@ add_library(cliffless_objects OBJECT
   plan/staged.cpp
   plan/staging.cpp
   plan/tiling.cpp
-  plan/transpose.cpp)
+  plan/transpose.cpp
+  plan/wins.cpp)
 target_include_directories(cliffless_objects PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(cliffless_objects PRIVATE CLIFFLESS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cliffless_objects

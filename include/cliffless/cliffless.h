@@ -124,6 +124,7 @@ typedef struct cliffless_context_options {
   size_t workspace_bytes;
   cliffless_allocator allocator; /* CUDA: an alternative to `workspace` */
   int64_t threads;               /* CPU: 0 is OpenMP's default */
+  int64_t without_cublas;        /* CUDA: 1 never loads cuBLAS, which makes large products slow */
 } cliffless_context_options;
 
 static inline cliffless_context_options cliffless_context_defaults(cliffless_backend backend) {
@@ -134,6 +135,7 @@ static inline cliffless_context_options cliffless_context_defaults(cliffless_bac
                                        NULL,
                                        0,
                                        {NULL, NULL, NULL},
+                                       0,
                                        0};
   return options;
 }
@@ -188,13 +190,21 @@ CLIFFLESS_API cliffless_status cliffless_gemv(const cliffless_context* context,
                                               const cliffless_view* y,
                                               const cliffless_gemm_options* options);
 
-/* It has no fields yet. */
+/* Any but the defaults are for f32 and f64 that are not transposed in place. */
 typedef struct cliffless_transpose_options {
   size_t size;
+  cliffless_scalar alpha, beta;
+  const cliffless_view* addend; /* NULL is `out` itself */
 } cliffless_transpose_options;
 
+static inline cliffless_transpose_options cliffless_transpose_defaults(void) {
+  cliffless_transpose_options options = {sizeof options, {1, 0, NULL, 0}, {0, 0, NULL, 0}, NULL};
+  return options;
+}
+
 /* Each matrix of `out` becomes the transpose of that of `in`, bit for bit. The same view of square
- * matrices may be both; any other overlap is refused. `options` may be NULL. */
+ * matrices may be both; any other overlap is refused. With `options`, which may be NULL,
+ * out = alpha·inᵀ + beta·addend. */
 CLIFFLESS_API cliffless_status cliffless_transpose(const cliffless_context* context,
                                                    const cliffless_view* in,
                                                    const cliffless_view* out,
@@ -259,6 +269,8 @@ typedef struct cliffless_plan {
   size_t size;
   char kernel[32];
   char reason[480];
+  int64_t beats_cublas; /* 1 if the planner expects our kernel to be the faster */
+  size_t scratch_bytes; /* that our kernel takes for operands in device memory */
 } cliffless_plan;
 
 /* These fill `plan`, whose size is set. They run nothing and read no operand. */

@@ -24,6 +24,7 @@ struct CudaOptions {
   void* workspace = nullptr;  ///< aligned to 256 bytes, and used by one stream at a time
   std::size_t workspace_bytes = 0;
   Allocator allocator = {};
+  bool without_cublas = false;  ///< never loads it, which makes large products slow
 };
 
 /// Where operations run. Immutable, cheap to create and to copy, and safe to share among threads.
@@ -44,6 +45,7 @@ class Context {
     raw.workspace = options.workspace;
     raw.workspace_bytes = options.workspace_bytes;
     raw.allocator = options.allocator;
+    raw.without_cublas = options.without_cublas ? 1 : 0;
     return Context(raw);
   }
 

@@ -120,10 +120,8 @@ inline Plan plan_powmod(const Context& context, const Integers<const void>& base
                         const Integers<const void>& exponent, const Integers<const void>& modulus,
                         const Integers<void>& result, const PowmodOptions& options = {}) {
   const auto raw = detail::raw(options);
-  cliffless_plan plan{sizeof plan, {}, {}};
-  detail::throw_if_failed(cliffless_plan_powmod(context.raw(), &base.raw(), &exponent.raw(),
-                                                &modulus.raw(), &result.raw(), &raw, &plan));
-  return {plan.kernel, plan.reason};
+  return detail::plan_by(cliffless_plan_powmod, context.raw(), &base.raw(), &exponent.raw(),
+                         &modulus.raw(), &result.raw(), &raw);
 }
 
 /// How mulmod would serve these arguments. Runs nothing and reads no number.
@@ -131,10 +129,8 @@ inline Plan plan_mulmod(const Context& context, const Integers<const void>& a,
                         const Integers<const void>& b, const Integers<const void>& modulus,
                         const Integers<void>& result, const MulmodOptions& options = {}) {
   const auto raw = detail::raw(options);
-  cliffless_plan plan{sizeof plan, {}, {}};
-  detail::throw_if_failed(cliffless_plan_mulmod(context.raw(), &a.raw(), &b.raw(), &modulus.raw(),
-                                                &result.raw(), &raw, &plan));
-  return {plan.kernel, plan.reason};
+  return detail::plan_by(cliffless_plan_mulmod, context.raw(), &a.raw(), &b.raw(), &modulus.raw(),
+                         &result.raw(), &raw);
 }
 
 }  // namespace cliffless

@@ -34,13 +34,13 @@ T& required(T* pointer, std::string_view name) {
 template <class Struct>
 inline constexpr std::size_t first_size = 0;
 template <>
-inline constexpr std::size_t first_size<cliffless_context_options> = 72;
+inline constexpr std::size_t first_size<cliffless_context_options> = 80;
 template <>
 inline constexpr std::size_t first_size<cliffless_gemm_options> = 72;
 template <>
-inline constexpr std::size_t first_size<cliffless_plan> = 520;
+inline constexpr std::size_t first_size<cliffless_plan> = 536;
 template <>
-inline constexpr std::size_t first_size<cliffless_transpose_options> = 8;
+inline constexpr std::size_t first_size<cliffless_transpose_options> = 80;
 template <>
 inline constexpr std::size_t first_size<cliffless_powmod_options> = 24;
 template <>

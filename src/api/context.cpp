@@ -16,6 +16,8 @@ void validate(const cliffless_context_options& options) {
   if (options.threads < 0 || options.threads > max_threads) {
     refuse("options.threads is {}, outside 0..{}", options.threads, max_threads);
   }
+  if (options.without_cublas != 0 && options.without_cublas != 1)
+    refuse("options.without_cublas is {}, not 0 or 1", options.without_cublas);
   if (options.workspace == nullptr && options.workspace_bytes != 0) {
     refuse("options.workspace is null, but options.workspace_bytes is {}", options.workspace_bytes);
   }

@@ -42,6 +42,8 @@ cliffless_status write_plan(cliffless_plan* plan, const cliffless_context* conte
     cliffless_plan result{};
     found.kernel.copy(result.kernel, sizeof result.kernel - 1);
     found.reason.copy(result.reason, sizeof result.reason - 1);
+    result.beats_cublas = found.beats_cublas ? 1 : 0;
+    result.scratch_bytes = found.scratch_bytes;
     write_sized(plan, result, "plan");
   });
 }

@@ -1,8 +1,6 @@
 #include "api/gemm_problem.hpp"
 
-#include <cstdint>
 #include <cstdlib>
-#include <string_view>
 
 #include "api/operands.hpp"
 #include "api/view_checks.hpp"
@@ -32,34 +30,14 @@ void check_shapes(const cliffless_view& a, const cliffless_view& b, const cliffl
   }
 }
 
-Coefficient coefficient(const cliffless_scalar& scalar, std::string_view name, Type type) {
-  const Type accumulator = type == Type::f64 ? Type::f64 : Type::f32;
-  if (scalar.imaginary != 0) {
-    refuse("{}.imaginary is {}, but {} is real", name, scalar.imaginary, name_of(type));
-  }
-  if (scalar.pointer == nullptr) {
-    // Rounded here, so that everyone agrees on whether it is zero.
-    return {.value = accumulator == Type::f64 ? scalar.value : static_cast<float>(scalar.value)};
-  }
-  if (scalar.pointer_type != static_cast<int>(accumulator)) {
-    refuse("{}.pointer_type is {}, but {} operands take a pointer to {}", name,
-           name_of(static_cast<Type>(scalar.pointer_type)), name_of(type), name_of(accumulator));
-  }
-  if (reinterpret_cast<std::uintptr_t>(scalar.pointer) % size_of(accumulator) != 0) {
-    refuse("{}.pointer is {}, which is not aligned to {} bytes", name, scalar.pointer,
-           size_of(accumulator));
-  }
-  return {.pointer = scalar.pointer};
-}
-
 std::optional<GemmProblem> make_problem(const cliffless_view& a, const cliffless_view& b,
                                         const cliffless_view& c,
                                         const cliffless_gemm_options& options, Names names) {
   check_shapes(a, b, c, names);
   GemmProblem problem;
   problem.type = static_cast<Type>(c.type);
-  problem.alpha = coefficient(options.alpha, "alpha", problem.type);
-  problem.beta = coefficient(options.beta, "beta", problem.type);
+  problem.alpha = coefficient_of(options.alpha, "alpha", problem.type);
+  problem.beta = coefficient_of(options.beta, "beta", problem.type);
   if (is_empty(c)) return std::nullopt;
 
   check_data(c, names.c);

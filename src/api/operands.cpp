@@ -47,6 +47,26 @@ Operand operand_of(const cliffless_view& view, const char* name) {
           .name = name};
 }
 
+Coefficient coefficient_of(const cliffless_scalar& scalar, std::string_view name, Type type) {
+  const Type accumulator = type == Type::f64 ? Type::f64 : Type::f32;
+  if (scalar.imaginary != 0) {
+    refuse("{}.imaginary is {}, but {} is real", name, scalar.imaginary, name_of(type));
+  }
+  if (scalar.pointer == nullptr) {
+    // Rounded here, so that everyone agrees on whether it is zero.
+    return {.value = accumulator == Type::f64 ? scalar.value : static_cast<float>(scalar.value)};
+  }
+  if (scalar.pointer_type != static_cast<int>(accumulator)) {
+    refuse("{}.pointer_type is {}, but {} operands take a pointer to {}", name,
+           name_of(static_cast<Type>(scalar.pointer_type)), name_of(type), name_of(accumulator));
+  }
+  if (reinterpret_cast<std::uintptr_t>(scalar.pointer) % size_of(accumulator) != 0) {
+    refuse("{}.pointer is {}, which is not aligned to {} bytes", name, scalar.pointer,
+           size_of(accumulator));
+  }
+  return {.pointer = scalar.pointer};
+}
+
 Batch merge_batch(std::initializer_list<Source> sources) {
   const cliffless_view& output = *std::rbegin(sources)->view;
   std::array<int, max_batch_dims> order = {0, 1, 2, 3};

@@ -16,6 +16,9 @@ void check_input_fits(const cliffless_view& input, std::string_view name,
 /// Without its batch strides.
 Operand operand_of(const cliffless_view& view, const char* name);
 
+/// For operands of this type.
+Coefficient coefficient_of(const cliffless_scalar& scalar, std::string_view name, Type type);
+
 struct Source {
   const cliffless_view* view;
   Operand* operand;

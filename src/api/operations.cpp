@@ -17,8 +17,8 @@ auto gemm_reader(const cliffless_view* a, const cliffless_view* b, const cliffle
 auto transpose_reader(const cliffless_view* in, const cliffless_view* out,
                       const cliffless_transpose_options* options) {
   return [=] {
-    read_sized(options, {}, "options");
-    return make_transpose_problem(required(in, "in"), required(out, "out"));
+    return make_transpose_problem(required(in, "in"), required(out, "out"),
+                                  read_sized(options, cliffless_transpose_defaults(), "options"));
   };
 }
 

@@ -9,14 +9,44 @@
 #include "support/fail.hpp"
 
 namespace cliffless::api {
+namespace {
+
+bool is_same(const Operand& x, const Operand& y) {
+  return x.data == y.data && x.indirect == y.indirect && x.row_stride == y.row_stride &&
+         x.col_stride == y.col_stride && std::ranges::equal(x.batch_stride, y.batch_stride);
+}
+
+Blend blend_of(const cliffless_transpose_options& options, const cliffless_view& addend,
+               const cliffless_view& out) {
+  const auto type = static_cast<Type>(out.type);
+  Blend blend{.alpha = coefficient_of(options.alpha, "alpha", type),
+              .beta = coefficient_of(options.beta, "beta", type)};
+  if (!blend.is_plain() && type != Type::f32 && type != Type::f64)
+    refuse("out.type is {}, but alpha and beta need f32 or f64", name_of(type));
+  if (blend.beta.is(0)) return blend;
+  check_shape(addend, "addend");
+  if (addend.rows != out.rows)
+    refuse("addend.rows is {}, but out.rows is {}", addend.rows, out.rows);
+  if (addend.cols != out.cols)
+    refuse("addend.cols is {}, but out.cols is {}", addend.cols, out.cols);
+  check_input_fits(addend, "addend", out, "out");
+  if (!is_empty(out)) check_data(addend, options.addend != nullptr ? "addend" : "out");
+  blend.addend = operand_of(addend, "addend");
+  return blend;
+}
+
+}  // namespace
 
 std::optional<TransposeProblem> make_transpose_problem(const cliffless_view& in,
-                                                       const cliffless_view& out) {
+                                                       const cliffless_view& out,
+                                                       const cliffless_transpose_options& options) {
   check_shape(in, "in");
   check_shape(out, "out");
   if (in.cols != out.rows) refuse("in.cols is {}, but out.rows is {}", in.cols, out.rows);
   if (in.rows != out.cols) refuse("in.rows is {}, but out.cols is {}", in.rows, out.cols);
   check_input_fits(in, "in", out, "out");
+  const cliffless_view& addend = options.addend != nullptr ? *options.addend : out;
+  const Blend blend = blend_of(options, addend, out);
   if (is_empty(out)) return std::nullopt;
   check_data(in, "in");
   check_data(out, "out");
@@ -26,18 +56,23 @@ std::optional<TransposeProblem> make_transpose_problem(const cliffless_view& in,
                            .length = out.rows,
                            .lines = out.cols,
                            .in = operand_of(cliffless_transposed(in), "in"),
-                           .out = operand_of(out, "out")};
+                           .out = operand_of(out, "out"),
+                           .blend = blend};
   Operand& from = problem.in;
   Operand& to = problem.out;
-  problem.batch = merge_batch({{&in, &from}, {&out, &to}});
-  problem.in_place = from.data == to.data && from.indirect == to.indirect && out.rows == out.cols &&
-                     from.row_stride == to.col_stride && from.col_stride == to.row_stride &&
-                     std::ranges::equal(from.batch_stride, to.batch_stride);
+  Operand& added = problem.blend.addend;
+  problem.batch = merge_batch({{&in, &from}, {&addend, &added}, {&out, &to}});
+  Operand mirrored = from;
+  std::swap(mirrored.row_stride, mirrored.col_stride);
+  problem.in_place = out.rows == out.cols && is_same(mirrored, to) && blend.is_plain();
   if (!problem.in_place) check_surely_apart(in, "in", out, "out");
+  if (added.data != nullptr && !is_same(added, to))
+    check_surely_apart(addend, "addend", out, "out");
 
   if (out.rows == 1 || (out.cols > 1 && std::abs(to.col_stride) < std::abs(to.row_stride))) {
     std::swap(problem.length, problem.lines);
-    for (Operand* operand : {&from, &to}) std::swap(operand->row_stride, operand->col_stride);
+    for (Operand* operand : {&from, &to, &added})
+      std::swap(operand->row_stride, operand->col_stride);
   }
   return problem;
 }

@@ -9,6 +9,7 @@ namespace cliffless::api {
 
 /// Validates transpose's arguments and normalises them. Empty if there is nothing to do.
 std::optional<TransposeProblem> make_transpose_problem(const cliffless_view& in,
-                                                       const cliffless_view& out);
+                                                       const cliffless_view& out,
+                                                       const cliffless_transpose_options& options);
 
 }  // namespace cliffless::api

@@ -54,6 +54,21 @@ void move_tile(char* in, char* out, const TransposeProblem& problem, Tile tile) 
   }
 }
 
+template <class Real>
+void blend_tile(const TransposeProblem& problem, std::int64_t matrix, Tile tile) {
+  const Weights<Real> weights(problem.blend);
+  const Operand& addend = weights.beta == 0 ? problem.out : problem.blend.addend;
+  for (std::int64_t j = tile.j; j < tile.end_j; ++j) {
+    const Real* in = problem.element<Real>(problem.in, matrix, 0, j);
+    const Real* added = problem.element<Real>(addend, matrix, 0, j);
+    Real* out = problem.element<Real>(problem.out, matrix, 0, j);
+    for (std::int64_t i = tile.i; i < tile.end_i; ++i) {
+      out[i * problem.out.row_stride] =
+          weights.blend(in + i * problem.in.row_stride, added + i * addend.row_stride);
+    }
+  }
+}
+
 template <int bytes>
 void move_tiles(const TransposeProblem& problem, const Tiling& tiling, std::int64_t begin,
                 std::int64_t end) {
@@ -68,7 +83,10 @@ void move_tiles(const TransposeProblem& problem, const Tiling& tiling, std::int6
                   std::min((i + 1) * tiling.length, problem.length),
                   std::min((j + 1) * tiling.lines, problem.lines)};
     };
-    if (!problem.in_place) {
+    if (!problem.blend.is_plain()) {
+      (bytes == 4 ? blend_tile<float> : blend_tile<double>)(problem, matrix,
+                                                            tile_at(along, across));
+    } else if (!problem.in_place) {
       move_tile<bytes, false>(in, out, problem, tile_at(along, across));
     } else if (along == across || (along > across) == ((along + across) % 2 == 0)) {
       // A tile and its mirror image take the swap in turns, which keeps the threads' shares even.

@@ -11,6 +11,7 @@
 #include "cuda/transpose/launch.hpp"
 #include "plan/gemm.hpp"
 #include "plan/modular.hpp"
+#include "plan/wins.hpp"
 
 namespace cliffless::cuda {
 namespace {
@@ -20,13 +21,13 @@ class CudaBackend final : public Backend {
   CudaBackend(const Device& device, const cliffless_context_options& context)
       : device_(device),
         context_(context),
-        resources_{scratch_limit(device, context), has_cublas} {}
+        resources_{scratch_limit(device, context),
+                   context.without_cublas != 0 ? +[] { return false; } : has_cublas} {}
 
   void run(const GemmProblem& problem) const override {
     const CurrentDevice current(device_.ordinal);
     check_operands({&problem.a, &problem.b, &problem.c});
-    check_accessible(device_, problem.alpha.pointer, "alpha", "pointer");
-    check_accessible(device_, problem.beta.pointer, "beta", "pointer");
+    check_scalars(problem.alpha, problem.beta);
     const plan::GemmPlan plan = plan::plan_gemm(problem, device_.facts, resources_);
     switch (plan.kernel) {
       case plan::Kernel::staged:
@@ -40,19 +41,26 @@ class CudaBackend final : public Backend {
   }
 
   [[nodiscard]] Plan plan(const GemmProblem& problem) const override {
-    return describe(plan::plan_gemm(problem, device_.facts, resources_));
+    const plan::GemmPlan plan = plan::plan_gemm(problem, device_.facts, resources_);
+    Plan described = describe(plan);
+    described.beats_cublas = plan::beats_cublas(plan, problem, device_.facts);
+    return described;
   }
 
   void run(const TransposeProblem& problem) const override {
     const CurrentDevice current(device_.ordinal);
-    check_operands({&problem.in, &problem.out});
+    check_operands({&problem.in, &problem.out, &problem.blend.addend});
+    check_scalars(problem.blend.alpha, problem.blend.beta);
     const plan::TransposePlan plan = plan::plan_transpose(problem, device_.facts);
     if (plan.obstacle != nullptr) return launch_element_transpose(problem, context_.stream);
     launch_tiled_transpose(problem, plan, device_, context_.stream);
   }
 
   [[nodiscard]] Plan plan(const TransposeProblem& problem) const override {
-    return describe(plan::plan_transpose(problem, device_.facts));
+    const plan::TransposePlan plan = plan::plan_transpose(problem, device_.facts);
+    Plan described = describe(plan);
+    described.beats_cublas = plan::beats_cublas(plan, problem);
+    return described;
   }
 
   void run(const ModularProblem& problem) const override {
@@ -68,6 +76,11 @@ class CudaBackend final : public Backend {
   void check_operands(std::initializer_list<const Operand*> operands) const {
     for (const Operand* operand : operands)
       check_accessible(device_, operand->data, operand->name, "data");
+  }
+
+  void check_scalars(const Coefficient& alpha, const Coefficient& beta) const {
+    check_accessible(device_, alpha.pointer, "alpha", "pointer");
+    check_accessible(device_, beta.pointer, "beta", "pointer");
   }
 
   template <class Launch, class KernelPlan>

@@ -33,8 +33,8 @@ CLIFFLESS_DEVICE void compute_item(const Ring& ring, const Work& work, std::int6
   const Natural modulus = natural_at(problem.modulus, index);
   if (const int twos = modulus.trailing_zeros(); twos > 0) {
     ring.keep(first_power_slot + 1, x);  // to free its registers
-    const Number low =
-        is_power ? low_power(ring, a, b, twos) : ring.multiply_low(Ring::load(a), Ring::load(b));
+    const Number low = is_power ? low_power(ring, a, b, twos, problem.secret_exponent)
+                                : ring.multiply_low(Ring::load(a), Ring::load(b));
     x = join(ring, modulus, twos, ring.kept(first_power_slot + 1), low);
   }
   Ring::store(problem.result.item(index), problem.result.limbs, x);

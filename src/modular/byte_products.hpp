@@ -1,156 +1,215 @@
 // Products of long numbers on a warp's tensor cores, which multiply matrices of bytes.
 //
-// Column p of x·y is the sum of x[p − k]·y[k] over bytes k. With p = 8i + j, that is a product of
-// matrices: element (i, j) is the sum of x[8i − k]·y[j + k]. A tile of 16×8 so holds 128 columns,
-// or 32 limbs, and one instruction adds a step of 32 values of k to it. The factors' matrices are
-// never built: a lane loads its share of them from the plain numbers in shared memory.
+// Column p of x·y is the sum of y[p − k]·x[k] over bytes k. Split p into r + s, and that is a
+// product of matrices: element (r, s) is the sum of y[r − k]·x[s + k]. With 16 values of r and 8 of
+// s, a tile holds 128 columns, and one instruction adds a step of 32 values of k to it. Row g + 8h
+// is r = 4g + h, and column 2t + e is s = 32t + 2e, which gives each lane the four columns of one
+// limb. The matrices are never built: a lane loads its share of them from shared memory, where each
+// factor lies twice, with its bytes shifted for the two values of h or e.
+//
+// Indices wrap around, so a product is modulo R − 1, where R = 2^(32·limbs): its high half falls on
+// its low one. Masking what has wrapped gives the low half alone.
 #pragma once
 
-#include "modular/words.hpp"
-#include "support/arithmetic.hpp"
+#include "modular/warp_limbs.hpp"
 
-#ifndef APART
-#define APART 192
-#endif
 namespace cliffless::modular {
 
-inline constexpr int lanes = 32;
-
-/// The zeros that must lie before and after a factor in memory, in limbs.
-inline constexpr int factor_margin = 16;
+/// The limbs of shared memory that a factor takes: as y, as x, and as x for the low half alone.
+CLIFFLESS_HOST_DEVICE constexpr int left_room(int limbs) { return 2 * round_up(limbs, lanes); }
+CLIFFLESS_HOST_DEVICE constexpr int right_room(int limbs) { return left_room(limbs) + lanes; }
+CLIFFLESS_HOST_DEVICE constexpr int low_room(int limbs) { return left_room(limbs) + 3 * lanes; }
 
 /// `limbs` is a multiple of 8.
 template <class Warp, int limbs>
 class ByteProducts {
- public:
+  using Limbs = WarpLimbs<Warp, limbs>;
   using Word = typename Warp::Word;
-  static constexpr int tiles = ceil_div(limbs, lanes);
+  using Number = typename Limbs::Number;
+  static constexpr int tiles = Limbs::tiles;
   static constexpr int steps = limbs / 8;
 
-  /// Lane 4g + t has columns 2t and 2t + 1 of each tile's rows g and g + 8.
+ public:
   using Columns = Array<Array<Word, 4>, tiles>;
 
-  /// A lane's share of y for each step s, whose k are 32s − 7 to 32s + 24, from the highest down.
-  using Right = Array<Array<Word, 2>, steps + 1>;
+  /// A lane's share of y in one step, whose k are 29 − 32·step down to −2 − 32·step.
+  using Left = Array<Word, 4>;
 
-  CLIFFLESS_DEVICE static Right load_right(const Limb* y) {
-    const Word first_byte = group() + 25 - 8 * member();  // plus 8, so that it is never negative
-    const Word backwards = 0x0123 + 0x1111 * (first_byte % 4);
-    Right right;
+  /// Its share of x, which depends only on the offset 4·tile − step.
+  using Right = Array<Word, 2>;
+
+  CLIFFLESS_DEVICE static void write_left(Limb* room, const Number& y) {
+    const Number below = Limbs::template below<true>(y);
     CLIFFLESS_UNROLLED
-    for (int step = 0; step <= steps; ++step) {
-      const Word low = Warp::load(y + 8 * step - 2, first_byte / 4);
-      const Word middle = Warp::load(y + 8 * step - 1, first_byte / 4);
-      const Word high = Warp::load(y + 8 * step, first_byte / 4);
-      right[step] = {Warp::permute(middle, high, backwards), Warp::permute(low, middle, backwards)};
+    for (int tile = 0; tile < tiles; ++tile) {
+      Warp::store_pair(room + 2 * tile * lanes, Limbs::own_limb(),
+                       {Warp::permute(below[tile], y[tile], 0x3456), reversed(y[tile])});
     }
-    return right;
   }
 
-  /// The columns of x·y below R = 2^(32·limbs).
-  CLIFFLESS_DEVICE static Columns low_half(const Limb* x, const Right& y) {
+  CLIFFLESS_DEVICE static Number read_left(const Limb* room) {
+    Number y;
+    CLIFFLESS_UNROLLED
+    for (int tile = 0; tile < tiles; ++tile)
+      y[tile] = reversed(Warp::load(room + 2 * tile * lanes + 1, 2 * Limbs::own_limb()));
+    return y;
+  }
+
+  CLIFFLESS_DEVICE static Left load_left(const Limb* room, int step) {
+    const auto load = [&](Limb half) {
+      const Word limb = group() + 8 - 2 * member() - half;  // plus 8, to keep it positive
+      return step > 0 ? Warp::load_pair(room + 16 * (step - 1), limb)
+                      : Warp::load_pair(room, (limb + limbs - 8) % limbs);
+    };
+    const Array<Word, 2> first = load(0);
+    const Array<Word, 2> second = load(1);
+    return {first[0], first[1], second[0], second[1]};
+  }
+
+  /// Only step 0 has bytes that wrapped.
+  CLIFFLESS_DEVICE static Left unwrapped(Left left, int step) {
+    CLIFFLESS_UNROLLED
+    for (int i = 0; step == 0 && i < 4; ++i) {
+      const Word zero_at = 2 * member() + static_cast<Limb>(i / 2);
+      const Limb lowest = i % 2 == 0 ? 0xFFFFFF : ~0U;
+      left[i] &= group() > zero_at ? ~Word{} : group() == zero_at ? Word{} + lowest : Word{};
+    }
+    return left;
+  }
+
+  CLIFFLESS_DEVICE static void write_right(Limb* room, const Number& x) {
+    write_copies<true>(room, shifted_copy, x);
+  }
+
+  /// Before its first use. Zeros before each copy stand in for masks.
+  CLIFFLESS_DEVICE static void clear_low(Limb* room) {
+    CLIFFLESS_UNROLLED
+    for (int first = 0; first < low_room(limbs); first += lanes)
+      Warp::store(room + first, Warp::lane(), Word{});
+  }
+
+  CLIFFLESS_DEVICE static void write_low(Limb* room, const Number& x) {
+    write_copies<false>(room + lanes, lanes + shifted_copy, x);
+  }
+
+  /// The low half of x·y, where `y(step)` is unwrapped and x is in a low room.
+  template <class LeftAt>
+  CLIFFLESS_DEVICE static Columns low_half(const LeftAt& y, const Limb* x) {
     Columns low = {};
-    for_each_left<false>(x, 4 * tiles - 4, [&](int offset, const Left& left) {
-      add_tiles(low, left, y, -offset, steps - 1);
+    for_each_block(y, [&](int tile, int step, const Left& left) {
+      const int offset = 4 * tile - step;
+      if (offset < -3) return;
+      const Word pair = copy_at(lanes + shifted_copy) + group() / 2 * 4 + member();
+      Warp::multiply_bytes(low[tile], left, Warp::load_pair(x + lanes + 8 * offset, pair));
     });
     return low;
   }
 
-  /// Those, and the columns from R up.
-  CLIFFLESS_DEVICE static Wide<Columns> both_halves(const Limb* x, const Right& y) {
-    Wide<Columns> product = {};
-    for_each_left<false>(x, steps, [&](int offset, const Left& left) {
-      add_tiles(product.low, left, y, -offset, steps - 1);
-      add_tiles(product.high, left, y, steps - offset, steps);
+  /// Adds x·y modulo R − 1.
+  template <class LeftAt>
+  CLIFFLESS_DEVICE static void add_cyclic(Columns& sums, const LeftAt& y, const Limb* x) {
+    for_each_block(y, [&](int tile, int step, const Left& left) {
+      Warp::multiply_bytes(sums[tile], left, load_right(x, 4 * tile - step));
+    });
+  }
+
+  struct Product {
+    Columns low, cyclic;
+  };
+
+  /// Blocks in which nothing has wrapped count for both, and are multiplied once.
+  CLIFFLESS_DEVICE static Product low_and_cyclic(const Limb* y, const Limb* x) {
+    const auto left_at = [&](int step) { return load_left(y, step); };
+    const auto is_common = [](int tile, int step) { return step > 0 && step < 4 * tile; };
+    Columns common = {};
+    for_each_block(left_at, [&](int tile, int step, const Left& left) {
+      if (is_common(tile, step))
+        Warp::multiply_bytes(common[tile], left, load_right(x, 4 * tile - step));
+    });
+    Product product = {common, common};
+    for_each_block(left_at, [&](int tile, int step, const Left& left) {
+      if (is_common(tile, step)) return;
+      const int offset = 4 * tile - step;
+      const Right right = load_right(x, offset);
+      if (offset >= -3)
+        Warp::multiply_bytes(product.low[tile], unwrapped(left, step), unwrapped(right, offset));
+      Warp::multiply_bytes(product.cyclic[tile], left, right);
     });
     return product;
   }
 
-  /// Adds x·y modulo R − 1, in which the high half falls on the low one.
-  CLIFFLESS_DEVICE static void add_cyclic(Columns& sums, const Limb* x, Right y) {
-    CLIFFLESS_UNROLLED
-    for (int half = 0; half < 2; ++half) y[0][half] |= y[steps][half];
-    for_each_left<true>(x, steps - 1, [&](int offset, const Left& left) {
-      CLIFFLESS_UNROLLED
-      for (int tile = 0; tile < tiles; ++tile)
-        Warp::multiply_bytes(sums[tile], left, y[(4 * tile - offset + steps) % steps]);
-    });
-  }
-
-  /// Which of a tile's limbs a lane gets from limbs_of().
-  CLIFFLESS_DEVICE static Word limb_of(Word lane) { return lane / 2 + lane % 2 * 16; }
-  CLIFFLESS_DEVICE static Word lane_of(Word limb) { return limb % 16 * 2 + limb / 16; }
-
-  /// Gathers four columns into each limb, with what it carries to the next. The columns come from
-  /// this many `products`.
+  /// Each limb, with what it carries to the next. The columns are sums of this many `products`.
   template <int products>
-  CLIFFLESS_DEVICE static Array<Wide<Word>, tiles> limbs_of(const Columns& columns) {
+  CLIFFLESS_DEVICE static Wide<Number> limbs_of(const Columns& columns) {
     constexpr bool pairs_fit = 255ULL * 255 * 4 * limbs * products * 257 >> limb_bits == 0;
-    // Two neighbouring lanes have a half each of two limbs, and swap halves to have one each.
-    const auto is_odd = Warp::lane() % 2 != 0;
-    const auto regroup = [&](Word upper_row, Word lower_row) {
-      const Word other = Warp::swap_neighbours(is_odd ? upper_row : lower_row);
-      return Wide<Word>{is_odd ? other : upper_row, is_odd ? lower_row : other};
-    };
     const auto add = [](Wide<Word> sum, Word term, int shift) {
       return Warp::multiply_add(term, Word{} + (1U << shift), sum);
     };
-    Array<Wide<Word>, tiles> result;
+    Wide<Number> result;
     CLIFFLESS_UNROLLED
     for (int tile = 0; tile < tiles; ++tile) {
-      const Array<Word, 4>& own = columns[tile];
-      if constexpr (pairs_fit) {
-        const Wide<Word> pairs = regroup(own[0] + (own[1] << 8), own[2] + (own[3] << 8));
-        result[tile] = add({pairs.low, Word{}}, pairs.high, 16);
-      } else {
-        const Wide<Word> even = regroup(own[0], own[2]);
-        const Wide<Word> odd = regroup(own[1], own[3]);
-        result[tile] = add(add(add({even.low, Word{}}, odd.low, 8), even.high, 16), odd.high, 24);
-      }
+      const auto& [first, third, second, fourth] = columns[tile].values;
+      const Wide<Word> limb =
+          pairs_fit ? add({first + (second << 8), Word{}}, third + (fourth << 8), 16)
+                    : add(add(add({first, Word{}}, second, 8), third, 16), fourth, 24);
+      result.low[tile] = limb.low;
+      result.high[tile] = limb.high;
     }
     return result;
   }
 
  private:
-  /// A lane's share of x where 4·tile − step is some offset.
-  using Left = Array<Word, 4>;
+  /// From x to its copy that is shifted up by two bytes. The 16 puts them in different banks.
+  static constexpr int shifted_copy = tiles * lanes + 16;
 
   CLIFFLESS_DEVICE static Word group() { return Warp::lane() / 4; }
   CLIFFLESS_DEVICE static Word member() { return Warp::lane() % 4; }
+  CLIFFLESS_DEVICE static Word reversed(Word limb) { return Warp::permute(limb, limb, 0x0123); }
 
-  /// The longest numbers have no registers to spare, and wait for the tensor cores anyway.
-  CLIFFLESS_DEVICE static Word apart(Word word) { return limbs <= APART ? Warp::disguised(word) : word; }
-
-  /// Rows g + 8 are two steps ahead of rows g, so each offset needs only two new limbs.
-  ///
-  /// The four must lie in consecutive registers. If the compiler sees that a limb is wanted in two
-  /// places, or that two could be loaded as a pair, it copies all four for every instruction.
-  template <bool is_cyclic, class Visit>
-  CLIFFLESS_DEVICE static void for_each_left(const Limb* x, int last, const Visit& visit) {
-    const auto load = [&](int offset, int half) {
-      const Word pair = 2 * (group() + member());
-      const Word index = half == 0 ? pair : apart(pair);
-      if (!is_cyclic) {
-        return offset < -1 || offset > steps ? Word{}
-                                             : Warp::load(x + 8 * offset - 6 + half, index);
-      }
-      const int wrapped = offset % steps;
-      if (wrapped > 0 && wrapped < steps - 1) return Warp::load(x + 8 * wrapped - 6 + half, index);
-      return Warp::load(x + half, (index + static_cast<Limb>(limbs + 8 * wrapped - 6)) % limbs);
-    };
-    CLIFFLESS_UNROLLED
-    for (int offset = is_cyclic ? 0 : -3; offset <= last; ++offset)
-      visit(offset, Left{load(offset, 0), apart(load(offset + 2, 0)), load(offset, 1),
-                         apart(load(offset + 2, 1))});
+  /// In pairs of limbs, where the lane's copy of x starts.
+  CLIFFLESS_DEVICE static Word copy_at(int distance) {
+    return (1 - group() % 2) * static_cast<Limb>(distance / 2);
   }
 
-  /// `first_step` is that of tile 0.
-  CLIFFLESS_DEVICE static void add_tiles(Columns& sums, const Left& left, const Right& y,
-                                         int first_step, int last_step) {
+  template <bool wraps>
+  CLIFFLESS_DEVICE static void write_copies(Limb* room, int distance, const Number& x) {
+    const Word half = 2 * Limbs::own_limb() + 1;
     CLIFFLESS_UNROLLED
     for (int tile = 0; tile < tiles; ++tile) {
-      const int step = first_step + 4 * tile;
-      if (step >= 0 && step <= last_step) Warp::multiply_bytes(sums[tile], left, y[step]);
+      Limb* shifted = room + distance + tile * lanes;
+      Warp::store(room + tile * lanes, Limbs::own_limb(), x[tile]);
+      Warp::store_half(shifted, half, x[tile]);
+      if (wraps && tile == tiles - 1) {
+        const Word next = half + (2 * lanes * (tiles - 1) + 1);
+        Warp::store_half(room + distance, Limbs::has_top_limb() ? Word{} : next, x[tile] >> 16);
+      } else {
+        Warp::store_half(shifted, half + 1, x[tile] >> 16);
+      }
+    }
+  }
+
+  CLIFFLESS_DEVICE static Right load_right(const Limb* x, int offset) {
+    const int wrapped = (offset + steps) % steps;
+    const Word pair = copy_at(shifted_copy) + member();
+    if (wrapped + 3 < steps) return Warp::load_pair(x + 8 * wrapped, pair + group() / 2 * 4);
+    return Warp::load_pair(x, pair + (group() / 2 + static_cast<Limb>(wrapped)) % steps * 4);
+  }
+
+  CLIFFLESS_DEVICE static Right unwrapped(const Right& right, int offset) {
+    if (offset > 0) return right;
+    // The shifted copy starts with two bytes from the top.
+    const Word first_lane = Word{} + static_cast<Limb>(-8 * offset);
+    const Word kept = Warp::lane() >= first_lane ? ~Word{} : Word{};
+    return {right[0] & (Warp::lane() == first_lane ? Word{} + 0xFFFF0000 : kept), right[1] & kept};
+  }
+
+  template <class LeftAt, class Visit>
+  CLIFFLESS_DEVICE static void for_each_block(const LeftAt& y, const Visit& visit) {
+    CLIFFLESS_UNROLLED
+    for (int step = 0; step < steps; ++step) {
+      const Left left = y(step);
+      CLIFFLESS_UNROLLED
+      for (int tile = 0; tile < tiles; ++tile) visit(tile, step, left);
     }
   }
 };

@@ -11,9 +11,10 @@ namespace cliffless::modular {
 /// An odd base's powers repeat within 2^twos, and an even one's are zero from the twos-th on. So
 /// only the exponent's low bits count, and whether it has higher ones.
 template <class Ring, class Number = typename Ring::Number>
-CLIFFLESS_DEVICE Number low_power(const Ring& ring, Natural base, Natural exponent, int twos) {
-  const int low_limbs =
-      ceil_div(twos, limb_bits) < exponent.count ? ceil_div(twos, limb_bits) : exponent.count;
+CLIFFLESS_DEVICE Number low_power(const Ring& ring, Natural base, Natural exponent, int twos,
+                                  bool is_secret) {
+  const int length = is_secret ? exponent.count * limb_bits : exponent.bit_length();
+  const int low_limbs = ceil_div(twos < length ? twos : length, limb_bits);
   Limb higher = 0;
   CLIFFLESS_ROLLED
   for (int i = low_limbs; i < exponent.count; ++i) higher |= exponent.limbs[i];

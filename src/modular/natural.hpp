@@ -1,10 +1,23 @@
 #pragma once
 
 #include <bit>
+#include <type_traits>
 
 #include "modular/words.hpp"
 
 namespace cliffless::modular {
+
+CLIFFLESS_DEVICE constexpr int leading_zeros(Limb limb) {
+#ifdef __CUDA_ARCH__
+  if (!std::is_constant_evaluated()) return __clz(static_cast<int>(limb));
+#endif
+  return std::countl_zero(limb);
+}
+
+/// `limb` is not zero.
+CLIFFLESS_DEVICE constexpr int trailing_zeros(Limb limb) {
+  return limb_bits - 1 - leading_zeros(limb & (0U - limb));
+}
 
 /// A number in memory. Every member of a team gets the same answers from it.
 struct Natural {
@@ -32,17 +45,7 @@ struct Natural {
   [[nodiscard]] CLIFFLESS_DEVICE int trailing_zeros() const {
     int index = 0;
     while (limbs[index] == 0) ++index;
-    const Limb lowest_bit = limbs[index] & (0U - limbs[index]);
-    return (index + 1) * limb_bits - 1 - leading_zeros(lowest_bit);
-  }
-
- private:
-  CLIFFLESS_DEVICE static int leading_zeros(Limb limb) {
-#ifdef __CUDA_ARCH__
-    return __clz(static_cast<int>(limb));
-#else
-    return std::countl_zero(limb);
-#endif
+    return index * limb_bits + modular::trailing_zeros(limbs[index]);
   }
 };
 

@@ -1,21 +1,14 @@
 // Exponentiation of residues.
 #pragma once
 
+#include "modular/digits.hpp"
 #include "modular/residues.hpp"
 
 namespace cliffless::modular {
 
-/// The slots that power() needs.
-CLIFFLESS_HOST_DEVICE constexpr int slots_for(int window) {
-  return first_power_slot + (1 << window);
-}
-
-/// The bits at a time that take the fewest products. Short exponents are mostly sparse, as 65537
-/// is.
-CLIFFLESS_HOST_DEVICE constexpr int best_window(int exponent_bits) {
-  int window = 1;
-  while (exponent_bits > 32 && exponent_bits > (window * (window + 1)) << window) ++window;
-  return window;
+/// The slots that power() needs for tables of 2^window powers.
+constexpr int slots_for(int window, bool is_warp) {
+  return first_power_slot + (1 << window) + (is_warp ? 1 : 0);
 }
 
 /// Reads every slot if the digit is secret.
@@ -31,30 +24,40 @@ CLIFFLESS_DEVICE auto kept_power(const Ring& ring, Limb digit, int window, bool 
   return found;
 }
 
-/// Takes the exponent in digits of equal width, so that threads with numbers of their own stay in
-/// step.
+/// Keeps base, base·step, base·step² and so on, in the slots after that of 1.
+template <class Ring, class Number = typename Ring::Number>
+CLIFFLESS_DEVICE void keep_powers(const Ring& ring, Number base, bool odd_ones, int count) {
+  ring.keep(first_power_slot + 1, base);
+  // The step waits in the last slot, which is filled last.
+  if (count > 1) ring.keep(first_power_slot + count, odd_ones ? ring.multiply(base, base) : base);
+  CLIFFLESS_ROLLED
+  for (int i = 2; i <= count; ++i) {
+    base = ring.multiply(base, ring.kept(first_power_slot + count));
+    ring.keep(first_power_slot + i, base);
+  }
+}
+
+/// Digits have equal widths if they are secret, and where threads with exponents of their own have
+/// to stay in step.
 template <class Ring, class Number = typename Ring::Number>
 CLIFFLESS_DEVICE Number power(const Ring& ring, const Number& base, Natural exponent,
                               int widest_window, bool is_secret) {
+  const bool slides = Ring::Team::members > 1 && !is_secret;
   const int length = is_secret ? exponent.count * limb_bits : exponent.bit_length();
-  const int window = best_window(length) < widest_window ? best_window(length) : widest_window;
-  ring.keep(first_power_slot + 1, base);
-  Number x = base;
-  CLIFFLESS_ROLLED
-  for (int digit = 2; digit < 1 << window; ++digit) {
-    x = ring.multiply(x, ring.kept(first_power_slot + 1));
-    ring.keep(first_power_slot + digit, x);
-  }
+  const int best = best_window(length) - (slides ? 1 : 0);
+  const int window = best < widest_window ? best : widest_window;
+  keep_powers(ring, base, slides, (1 << window) - (slides ? 0 : 1));
+  const auto power_of = [&](Digit digit) {
+    return kept_power(ring, slides ? (digit.value + 1) / 2 : digit.value, window, is_secret);
+  };
 
-  int position = length == 0 ? 0 : (length - 1) / window * window;
-  x = kept_power(ring, exponent.bits(position, window), window, is_secret);
+  Digits digits(exponent, length);
+  Number x = power_of(slides ? digits.take_odd(window + 1) : digits.take_first(window));
   const auto climb = ring.ladder();
   CLIFFLESS_ROLLED
-  while (position > 0) {
-    position -= window;
-    const Limb digit = exponent.bits(position, window);
-    x = climb(x, window, is_secret || digit != 0,
-              [&] { return kept_power(ring, digit, window, is_secret); });
+  while (digits.any_left()) {
+    const Digit digit = slides ? digits.take_odd(window + 1) : digits.take(window);
+    x = climb(x, digit.width, is_secret || digit.value != 0, [&] { return power_of(digit); });
   }
   return x;
 }

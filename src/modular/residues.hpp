@@ -6,7 +6,7 @@
 //   multiply             some number below R that is congruent to x·y/R, after set_modulus
 //   ladder               a function that squares x some times, and then perhaps multiplies it
 //   keep, kept           slots in shared memory
-// Only the ladder is inlined, and it has one caller: more copies would take minutes to compile.
+// Few products but the ladder's are inlined: more copies would take minutes to compile.
 #pragma once
 
 #include "modular/integers.hpp"

@@ -1,69 +1,59 @@
 // Numbers that a warp holds together, and multiplies on tensor cores.
 #pragma once
 
-#include "modular/warp_carries.hpp"
+#include <type_traits>
 
-#ifndef HELD
-#define HELD 128
-#endif
+#include "modular/byte_products.hpp"
+#include "modular/warp_carries.hpp"
 
 namespace cliffless::modular {
 
 /// The limbs of shared memory that a warp needs, with this many slots for numbers that it keeps.
 CLIFFLESS_HOST_DEVICE constexpr int warp_memory_limbs(int limbs, int slots) {
-  return (4 + slots) * round_up(limbs, lanes) + 5 * factor_margin;
+  return 3 * left_room(limbs) + right_room(limbs) + low_room(limbs) +
+         slots * round_up(limbs, lanes);
 }
 
 /// See Residues for what an arithmetic offers.
 template <class Warp, int limb_count>
 class WarpArithmetic {
+  using Limbs = WarpLimbs<Warp, limb_count>;
   using Products = ByteProducts<Warp, limb_count>;
   using Carries = WarpCarries<Warp, limb_count>;
   using Word = typename Warp::Word;
-  using Columns = typename Products::Columns;
-  using Right = typename Products::Right;
-  enum Factor { left_factor, right_factor, modulus_factor, inverse_factor, factors };
-
-  struct Place {
-    Limb* memory;
-    bool is_secret;
-
-    [[nodiscard]] CLIFFLESS_DEVICE Limb* factor(int index) const {
-      return Warp::as_shared(memory) + factor_margin +
-             index * (Products::tiles * lanes + factor_margin);
-    }
-  };
 
  public:
   using Team = Warp;
+  using Number = typename Limbs::Number;
   static constexpr int limbs = limb_count;
-  static constexpr int words = Products::tiles;
+  static constexpr int words = Limbs::tiles;
   static constexpr int inverse_bits = limbs * limb_bits;
-  using Number = Array<Word, words>;
 
   /// `memory` has warp_memory_limbs().
   CLIFFLESS_DEVICE WarpArithmetic(Limb* memory, bool is_secret) : place_{memory, is_secret} {
-    CLIFFLESS_UNROLLED
-    for (int index = 0; index <= factors; ++index) {
-      Warp::store_if(Warp::lane() < factor_margin, place_.factor(index) - factor_margin,
-                     Warp::lane(), Word{});
-    }
+    Products::clear_low(place_.at(low_at));
   }
 
   CLIFFLESS_DEVICE static Word position(int word) {
-    return Products::limb_of(Warp::lane()) + static_cast<Limb>(word * lanes);
+    return Limbs::own_limb() + static_cast<Limb>(word * lanes);
   }
 
   CLIFFLESS_DEVICE void keep(int slot, const Number& x) const {
-    write(place_.factor(factors) + slot * words * lanes, x);
+    CLIFFLESS_UNROLLED
+    for (int i = 0; i < words; ++i)
+      Warp::store(place_.at(slots_at + (slot * words + i) * lanes), Warp::lane(), x[i]);
   }
 
   [[nodiscard]] CLIFFLESS_DEVICE Number kept(int slot) const {
-    return read(place_.factor(factors) + slot * words * lanes);
+    Number x;
+    CLIFFLESS_UNROLLED
+    for (int i = 0; i < words; ++i)
+      x[i] = Warp::load(place_.at(slots_at + (slot * words + i) * lanes), Warp::lane());
+    return x;
   }
 
-  [[nodiscard]] CLIFFLESS_DEVICE Sum<Number> add(const Number& x, const Number& y) const {
-    return Carries::template settle<TopCarry::returned>(limb_sums(x, y), place_.is_secret);
+  CLIFFLESS_DEVICE static Sum<Number> add(const Number& x, const Number& y) {
+    return Carries::template settle<TopCarry::returned>(limb_sums(x, y));
   }
 
   [[nodiscard]] CLIFFLESS_DEVICE Number multiply_low(const Number& x, const Number& y) const {
@@ -71,127 +61,169 @@ class WarpArithmetic {
   }
 
   CLIFFLESS_DEVICE void set_modulus(const Number& modulus, const Number& negated_inverse) {
-    publish(place_, modulus_factor, modulus);
-    publish(place_, inverse_factor, negated_inverse);
+    publish([&] {
+      Products::write_left(place_.at(modulus_at), modulus);
+      Products::write_left(place_.at(inverse_at), negated_inverse);
+    });
   }
 
   [[nodiscard]] CLIFFLESS_DEVICE Number modulus() const {
-    return read(place_.factor(modulus_factor));
+    return Products::read_left(place_.at(modulus_at));
   }
 
   [[nodiscard]] CLIFFLESS_DEVICE Number multiply(const Number& x, const Number& y) const {
     return multiply(x, y, place_);
   }
 
-  /// It keeps the modulus and its inverse in registers, where they fit.
   [[nodiscard]] CLIFFLESS_DEVICE auto ladder() const {
-    return [place = place_, modulus = load_constant(place_, modulus_factor),
-            inverse = load_constant(place_, inverse_factor)](Number x, int squarings,
-                                                             bool multiplies, const auto& factor) {
-      const auto constant = [&](Factor which) {
-        if constexpr (limbs > HELD) return load_constant(place, which);
-        return which == modulus_factor ? modulus : inverse;
-      };
-      const Number y = factor();
-      publish(place, right_factor, y);
+    using Constants = std::conditional_t<limbs <= 64, InRegisters, InMemory>;
+    return [place = place_, constants = Constants(place_)](Number x, int squarings, bool multiplies,
+                                                           const auto& factor) {
+      const Number last = factor();
       CLIFFLESS_ROLLED
-      for (int i = 0; i < squarings + (multiplies ? 1 : 0); ++i) {
-        const Limb* left = publish(place, left_factor, x);
-        const Limb* right = i < squarings ? left : place.factor(right_factor);
-        const Word estimate = top_product(top(x), i < squarings ? top(x) : top(y));
-        x = reduce(Products::both_halves(left, Products::load_right(right)), estimate, place,
-                   constant);
+      for (int left = squarings; left > (multiplies ? -1 : 0); --left) {
+        Number y;
+        CLIFFLESS_UNROLLED
+        for (int i = 0; i < words; ++i) y[i] = left > 0 ? x[i] : last[i];
+        x = montgomery_product(x, y, place, constants);
       }
       return x;
     };
   }
 
  private:
-  CLIFFLESS_OUT_OF_LINE static Number multiply_low(Number x, Number y, Place place) {
-    const Limb* left = publish(place, left_factor, x);
-    const Limb* right = publish(place, right_factor, y);
-    return low_limbs(Products::low_half(left, Products::load_right(right)), place);
-  }
+  using Left = typename Products::Left;
 
-  CLIFFLESS_OUT_OF_LINE static Number multiply(Number x, Number y, Place place) {
-    const Limb* left = publish(place, left_factor, x);
-    const Limb* right = publish(place, right_factor, y);
-    return reduce(Products::both_halves(left, Products::load_right(right)), top_product(top(x), top(y)),
-                  place, [&](Factor constant) { return load_constant(place, constant); });
-  }
+  static constexpr int modulus_at = 0;
+  static constexpr int inverse_at = modulus_at + left_room(limbs);
+  static constexpr int left_at = inverse_at + left_room(limbs);
+  static constexpr int right_at = left_at + left_room(limbs);
+  static constexpr int low_at = right_at + right_room(limbs);
+  static constexpr int slots_at = low_at + low_room(limbs);
 
-  CLIFFLESS_DEVICE static Right load_constant(Place place, Factor which) {
-    return Products::load_right(place.factor(which));
-  }
+  struct Place {
+    Limb* memory;
+    bool is_secret;
 
-  CLIFFLESS_DEVICE static void write(Limb* to, const Number& x) {
-    CLIFFLESS_UNROLLED
-    for (int i = 0; i < words; ++i) Warp::store(to + i * lanes, position(0), x[i]);
-  }
+    [[nodiscard]] CLIFFLESS_DEVICE Limb* at(int offset) const {
+      return Warp::as_shared(memory) + offset;
+    }
+  };
 
-  CLIFFLESS_DEVICE static Number read(const Limb* from) {
-    Number x;
-    CLIFFLESS_UNROLLED
-    for (int i = 0; i < words; ++i) x[i] = Warp::load(from + i * lanes, position(0));
-    return x;
-  }
+  /// The modulus and its negated inverse, as factors.
+  struct InMemory {
+    Place place;
 
-  /// Lets all lanes see all of x.
-  CLIFFLESS_DEVICE static const Limb* publish(Place place, Factor index, const Number& x) {
+    CLIFFLESS_DEVICE explicit InMemory(Place where) : place(where) {}
+    [[nodiscard]] CLIFFLESS_DEVICE Left modulus(int step) const {
+      return Products::load_left(place.at(modulus_at), step);
+    }
+    [[nodiscard]] CLIFFLESS_DEVICE Left inverse(int step) const {
+      return Products::unwrapped(Products::load_left(place.at(inverse_at), step), step);
+    }
+  };
+
+  struct InRegisters {
+    Array<Left, limbs / 8> moduli, inverses;
+
+    CLIFFLESS_DEVICE explicit InRegisters(Place place) {
+      CLIFFLESS_UNROLLED
+      for (int step = 0; step < limbs / 8; ++step) {
+        moduli[step] = InMemory(place).modulus(step);
+        inverses[step] = InMemory(place).inverse(step);
+      }
+    }
+    [[nodiscard]] CLIFFLESS_DEVICE Left modulus(int step) const { return moduli[step]; }
+    [[nodiscard]] CLIFFLESS_DEVICE Left inverse(int step) const { return inverses[step]; }
+  };
+
+  /// Writes that all lanes are to see.
+  template <class Write>
+  CLIFFLESS_DEVICE static void publish(const Write& write) {
     Warp::synchronize();
-    write(place.factor(index), x);
+    write();
     Warp::synchronize();
-    return place.factor(index);
   }
 
-  CLIFFLESS_DEVICE static Array<Wide<Word>, words> limb_sums(const Number& x, const Number& y) {
-    Array<Wide<Word>, words> sums;
+  CLIFFLESS_DEVICE static Wide<Number> limb_sums(const Number& x, const Number& y) {
+    Wide<Number> sums;
     CLIFFLESS_UNROLLED
-    for (int i = 0; i < words; ++i)
-      sums[i] = {x[i] + y[i], x[i] + y[i] < x[i] ? Word{} + 1 : Word{}};
+    for (int i = 0; i < words; ++i) {
+      sums.low[i] = x[i] + y[i];
+      sums.high[i] = sums.low[i] < x[i] ? Word{} + 1 : Word{};
+    }
     return sums;
   }
 
-  CLIFFLESS_DEVICE static Number low_limbs(const Columns& columns, Place place) {
-    const auto parts = Products::template limbs_of<1>(columns);
-    return Carries::template settle<TopCarry::dropped>(parts, place.is_secret).value;
+  /// Its carries are still to be settled.
+  template <class LeftAt>
+  CLIFFLESS_DEVICE static Wide<Number> low_product(const Number& x, const LeftAt& y, Place place) {
+    publish([&] { Products::write_low(place.at(low_at), x); });
+    return Products::template limbs_of<1>(Products::low_half(y, place.at(low_at)));
   }
 
-  CLIFFLESS_DEVICE static Word top(const Number& x) { return x[words - 1]; }
-
-  /// In the top lane, x·y / R² in units of 2⁻³¹, and at most a few of them short.
-  CLIFFLESS_DEVICE static Word top_product(Word x, Word y) {
-    return Warp::multiply_add(x, y, Wide<Word>{}).high >> 1;
+  CLIFFLESS_OUT_OF_LINE static Number multiply_low(Number x, Number y, Place place) {
+    publish([&] { Products::write_left(place.at(left_at), y); });
+    const auto left = [&](int step) {
+      return Products::unwrapped(Products::load_left(place.at(left_at), step), step);
+    };
+    return Carries::template settle<TopCarry::dropped>(low_product(x, left, place)).value;
   }
 
-  /// Montgomery's reduction of a product t, all limbs at once: h = (t + q·n) / R, where q makes
-  /// that exact. Modulo R − 1, dividing by R does nothing, so h is the cyclic sum of t and q·n,
-  /// with no carry to be fetched from a low half. An estimate of h shows whether that sum wrapped.
-  template <class Constant>
-  CLIFFLESS_DEVICE static Number reduce(const Wide<Columns>& t, Word t_estimate, Place place,
-                                        const Constant& constant) {
-    const Limb* t_low = publish(place, left_factor, low_limbs(t.low, place));
-    const Number q = low_limbs(Products::low_half(t_low, constant(inverse_factor)), place);
+  CLIFFLESS_OUT_OF_LINE static Number multiply(Number x, Number y, Place place) {
+    return montgomery_product(x, y, place, InMemory(place));
+  }
 
-    Columns sums;
-    CLIFFLESS_UNROLLED
-    for (int i = 0; i < 4 * words; ++i)
-      sums[i / 4][i % 4] = t.low[i / 4][i % 4] + t.high[i / 4][i % 4];
-    Products::add_cyclic(sums, publish(place, left_factor, q), constant(modulus_factor));
-    const auto parts = Products::template limbs_of<2>(sums);
-    const Number h = Carries::template settle<TopCarry::wrapped>(parts, place.is_secret).value;
+  /// All limbs at once: h = (x·y + q·n) / R, where q makes that exact. Modulo R − 1, dividing by R
+  /// does nothing, so h is the sum of two cyclic products, with no carry to be fetched from a low
+  /// half. Unless the numbers are secret, a first try takes a short cut through the carries.
+  template <class Constants>
+  CLIFFLESS_DEVICE static Number montgomery_product(const Number& x, const Number& y, Place place,
+                                                    const Constants& constants) {
+    const auto inverse = [&](int step) { return constants.inverse(step); };
+    const auto modulus = [&](int step) { return constants.modulus(step); };
+    CLIFFLESS_ROLLED
+    for (bool is_thorough = place.is_secret;; is_thorough = true) {
+      typename Carries::Mask unsettled = {};
+      const auto low_limbs = [&](const Wide<Number>& parts) {
+        return Carries::template settle<TopCarry::dropped>(parts, is_thorough, unsettled).value;
+      };
+      publish([&] {
+        Products::write_left(place.at(left_at), y);
+        Products::write_right(place.at(right_at), x);
+      });
+      auto [low, cyclic] = Products::low_and_cyclic(place.at(left_at), place.at(right_at));
+      const Number q =
+          low_limbs(low_product(low_limbs(Products::template limbs_of<1>(low)), inverse, place));
+      publish([&] { Products::write_right(place.at(right_at), q); });
+      Products::add_cyclic(cyclic, modulus, place.at(right_at));
+      const Number h = Carries::template settle<TopCarry::wrapped>(
+                           Products::template limbs_of<2>(cyclic), is_thorough, unsettled)
+                           .value;
 
-    const Number n = read(place.factor(modulus_factor));
-    const Word missing = t_estimate + top_product(top(q), top(n)) - (top(h) >> 1);
-    const Limb wrapped =
-        Warp::ballot(Warp::lane() == Carries::top_lane() && missing + (1U << 30) >= 1U << 31) != 0;
-    if (!place.is_secret && wrapped == 0) return h;
-    // The true h is greater by R − 1, so taking n from it adds n's complement.
-    Number complement;
+      // A sum that has wrapped is no greater than its parts.
+      const Word xy = top_product(x, y);
+      const auto may_have_wrapped = Limbs::has_top_limb() && h[words - 1] / 2 <= xy + 4;
+      if (!is_thorough && !Warp::any(unsettled || may_have_wrapped)) return h;
+      if (is_thorough || !Warp::any(unsettled)) return restored(h, xy, q, place);
+    }
+  }
+
+  /// In the lane of the top limb, x·y / R in units of R / 2³¹, and at most three of them short.
+  CLIFFLESS_DEVICE static Word top_product(const Number& x, const Number& y) {
+    return Warp::multiply_add(x[words - 1], y[words - 1], Wide<Word>{}).high / 2;
+  }
+
+  /// If h is far below its estimate, the true one is greater by R − 1. Taking n from that adds n's
+  /// complement.
+  CLIFFLESS_DEVICE static Number restored(const Number& h, Word xy, const Number& q, Place place) {
+    Number n = Products::read_left(place.at(modulus_at));
+    const Word missing = xy + top_product(q, n) - h[words - 1] / 2;
+    const Limb has_wrapped =
+        Warp::any(Limbs::has_top_limb() && missing + (1U << 30) >= 1U << 31) ? 1 : 0;
     CLIFFLESS_UNROLLED
-    for (int i = 0; i < words; ++i) complement[i] = ~n[i] & mask_of(wrapped);
-    return Carries::template settle<TopCarry::dropped>(limb_sums(h, complement), place.is_secret)
-        .value;
+    for (int i = 0; i < words; ++i) n[i] = ~n[i] & mask_of(has_wrapped);
+    return Carries::template settle<TopCarry::dropped>(limb_sums(h, n)).value;
   }
 
   Place place_;

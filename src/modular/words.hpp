@@ -70,6 +70,14 @@ struct OneThread {
     return {static_cast<Limb>(sum), static_cast<Limb>(sum >> 32)};
   }
   CLIFFLESS_DEVICE static void synchronize() {}
+
+  /// A function that is not inlined would otherwise use slow, generic loads.
+  CLIFFLESS_DEVICE static Limb* as_shared(Limb* memory) {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isShared(memory));
+#endif
+    return memory;
+  }
 };
 
 }  // namespace cliffless::modular

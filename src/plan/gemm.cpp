@@ -74,7 +74,7 @@ GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
 
   CublasCalls calls = plan_cublas_calls(problem, resources.scratch_bytes);
   if (calls.obstacle == nullptr && !resources.has_cublas())
-    calls.obstacle = "cuBLAS could not be loaded";
+    calls.obstacle = "the products are large, and cuBLAS is not at hand";
   if (calls.obstacle == nullptr)
     return {.kernel = Kernel::cublas, .reason = "the products are large", .cublas = calls};
   if (staged != nullptr) return as_staged();
@@ -85,9 +85,12 @@ Plan describe(const GemmPlan& plan) {
   switch (plan.kernel) {
     case Kernel::staged:
       return {"staged", std::string(plan.reason) + "; " + describe(*plan.staged)};
-    case Kernel::gemv: return {"gemv", std::string(plan.reason) + "; " + describe(plan.gemv)};
+    case Kernel::gemv:
+      return {"gemv", std::string(plan.reason) + "; " + describe(plan.gemv), false,
+              plan.gemv.scratch_bytes};
     case Kernel::skinny:
-      return {"skinny", std::string(plan.reason) + "; " + describe(*plan.skinny)};
+      return {"skinny", std::string(plan.reason) + "; " + describe(*plan.skinny), false,
+              plan.skinny->scratch_bytes};
     case Kernel::cublas: return {"cublas", plan.reason};
     case Kernel::general: break;
   }

@@ -6,37 +6,42 @@
 #include <limits>
 
 #include "modular/powers.hpp"
+#include "modular/thread_arithmetic.hpp"
 #include "modular/warp_arithmetic.hpp"
-#include "plan/tune.hpp"
 
 namespace cliffless::plan {
 namespace {
 
 using modular::limb_bits;
 
+int shared_bytes_for(const ModularPlan& plan, int window) {
+  const int slots = modular::slots_for(window, plan.by_warp);
+  const int limbs =
+      plan.by_warp
+          ? modular::warp_memory_limbs(plan.limbs, slots) * (modular_threads / modular::lanes)
+          : modular::thread_memory_limbs(plan.limbs, slots) * modular_threads;
+  return limbs * static_cast<int>(sizeof(modular::Limb));
+}
+
 /// A thread gets more numbers done than a warp does, but takes far longer over each.
 bool suits_threads(const ModularProblem& problem, const DeviceFacts& facts) {
   const int limbs = problem.modulus.limbs;
-  if (limbs > thread_limbs.back()) return false;
-  return tune("THREAD", limbs <= 8 || problem.count >=
-                                          std::int64_t{facts.multiprocessors} * limbs * limbs / 4);
-}
-
-int shared_bytes_for(const ModularPlan& plan, int window) {
-  const int slots = modular::slots_for(window);
-  const int limbs = plan.by_warp ? modular::warp_memory_limbs(plan.limbs, slots) *
-                                       (modular_threads / modular::lanes)
-                                 : slots * plan.limbs * modular_threads;
-  return limbs * static_cast<int>(sizeof(modular::Limb));
+  // A warp is the faster where its one tile is nearly full.
+  const bool fills_tile = limbs > 28 && limbs <= modular::lanes;
+  if (limbs > thread_limbs.back() || fills_tile) return false;
+  const ModularPlan plan{.limbs = *std::ranges::lower_bound(thread_limbs, limbs)};
+  if (shared_bytes_for(plan, 1) > facts.shared_bytes_per_block) return false;
+  return limbs <= 8 || problem.count >= std::int64_t{facts.multiprocessors} * limbs * limbs / 7;
 }
 
 /// Wider windows save products, but their powers leave room for fewer blocks.
 int widest_window(const ModularPlan& plan, const ModularProblem& problem,
                   const DeviceFacts& facts) {
   if (problem.operation == ModularOperation::mulmod || plan.table_bytes > 0) return 1;
-  const int blocks = tune("BLOCKS", plan.by_warp ? resident_warp_blocks(plan.limbs) : 2);
+  const int blocks = plan.by_warp ? resident_warp_blocks(plan.limbs) : 2;
   const int room = facts.shared_bytes_per_multiprocessor / blocks - reserved_shared_bytes;
   int window = modular::best_window(problem.b.limbs * limb_bits);
+  if (plan.by_warp && !problem.secret_exponent) window = std::max(window - 1, 1);  // odd powers
   // A secret digit's power is found by reading them all.
   if (problem.secret_exponent) window = std::min(window, 4);
   while (window > 1 && shared_bytes_for(plan, window) > room) --window;
@@ -88,11 +93,12 @@ Plan describe(const ModularPlan& plan) {
       plan.table_bytes > 0
           ? fmt::format("a table of the shared base's powers, for digits of {} bits",
                         plan.table_window)
-          : fmt::format("digits of up to {} bits", plan.widest_window);
+          : fmt::format("slots for {} powers", 1 << plan.widest_window);
   return {
       plan.by_warp ? "warp" : "thread",
       fmt::format("a {} for each number of up to {} bits; {}",
-                  plan.by_warp ? "warp's tensor cores" : "thread", plan.limbs * limb_bits, digits)};
+                  plan.by_warp ? "warp's tensor cores" : "thread", plan.limbs * limb_bits, digits),
+      false, plan.table_bytes};
 }
 
 }  // namespace cliffless::plan

@@ -12,17 +12,14 @@
 namespace cliffless::plan {
 
 /// The limbs for which kernels are compiled, close enough that one bit more costs little.
-inline constexpr std::array thread_limbs = {2, 4, 6, 8, 12, 16, 18, 20, 24};
+inline constexpr std::array thread_limbs = {2, 4, 6, 8, 12, 16, 18, 20, 22, 24, 28, 34};
 inline constexpr std::array warp_limbs = {16,  32,  40,  48,  64,  72,  80, 96,
                                           112, 128, 144, 160, 192, 224, 256};
 
 inline constexpr int modular_threads = 128;
 
-#ifndef RES
-#define RES limbs <= 32 ? 5 : limbs <= 48 ? 4 : limbs <= 80 ? 3 : 2
-#endif
 /// The blocks of the warp kernel for which a multiprocessor has registers.
-constexpr int resident_warp_blocks(int limbs) { return RES; }
+constexpr int resident_warp_blocks(int limbs) { return limbs <= 32 ? 5 : limbs <= 128 ? 3 : 2; }
 
 struct ModularPlan {
   bool by_warp = false;  ///< a warp has each number, and not a thread

@@ -11,12 +11,13 @@ namespace cliffless::plan {
 namespace {
 
 const char* obstacle_in(const TransposeProblem& problem) {
-  const auto& [bytes, length, lines, batch, in, out, in_place] = problem;
+  const auto& [bytes, length, lines, batch, in, out, in_place, blend] = problem;
   if (std::min(in.alignment, out.alignment) < bytes)
     return "the elements are not aligned to their size";
   if ((length > 1 && out.row_stride != 1) || (lines > 1 && in.col_stride != 1)) {
     return "the input and the output are not contiguous in opposite directions";
   }
+  if (blend.addend.indirect) return "the addend is a pointer array";
   constexpr std::int64_t least_for_a_block = 2048;
   if ((in.indirect || out.indirect || batch.dims > 1) &&
       length * lines * bytes < least_for_a_block) {
@@ -32,7 +33,7 @@ int even_part(std::int64_t total, std::int64_t aim, int unit) {
 }
 
 void size_box(TransposePlan& plan, const TransposeProblem& problem, const DeviceFacts& facts) {
-  const auto& [bytes, length, lines, batch, in, out, in_place] = problem;
+  const auto& [bytes, length, lines, batch, in, out, in_place, blend] = problem;
   const int sector = sector_bytes / bytes;
   const int cache_line = 128 / bytes;
   // Small problems are spread over the whole card.
@@ -86,7 +87,7 @@ Divisor chunks_at_any_phase(int run_bytes, int element_bytes) {
 }
 
 void cut_output(TransposePlan& plan, const TransposeProblem& problem) {
-  const auto& [bytes, length, lines, batch, in, out, in_place] = problem;
+  const auto& [bytes, length, lines, batch, in, out, in_place, blend] = problem;
   const bool whole_lines = plan.length == length;
   const bool aligned = lines_start_on(sector_bytes, problem);
   if (!whole_lines && !aligned && !in_place) plan.halo = sector_bytes / bytes - 1;
@@ -99,7 +100,7 @@ void cut_output(TransposePlan& plan, const TransposeProblem& problem) {
 }
 
 void cut_input(TransposePlan& plan, const TransposeProblem& problem) {
-  const auto& [bytes, length, lines, batch, in, out, in_place] = problem;
+  const auto& [bytes, length, lines, batch, in, out, in_place, blend] = problem;
   const int input_lines = plan.length + plan.halo;
   const std::int64_t line_stride = length > 1 ? in.row_stride * bytes : lines * bytes;
   const std::int64_t matrix_stride =

@@ -1,5 +1,6 @@
 add_executable(cliffless_conformance
   arguments_test.cpp
+  blend_test.cpp
   c_abi_test.cpp
   c_caller.c
   checker_test.cpp

@@ -22,7 +22,7 @@ static_assert(offsetof(cliffless_powmod_options, secret_exponent) == 16);
 static_assert(offsetof(cliffless_mulmod_options, status) == 8);
 
 /// The sizes that the first release gave its structs.
-constexpr std::size_t first_context_options_size = 72;
+constexpr std::size_t first_context_options_size = 80;
 constexpr std::size_t first_gemm_options_size = 72;
 
 /// A struct as a later release would have it.

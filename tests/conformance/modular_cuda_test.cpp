@@ -2,6 +2,9 @@
 #include <cstdlib>
 #include <iostream>
 
+#include <chrono>
+#include <thread>
+
 #include "support/captured_work.hpp"
 #include "support/modular_test.hpp"
 
@@ -51,6 +54,22 @@ TEST_P(ModularOnGpu, HostDataWaitsForEarlierWorkOnTheStream) {
          Integers<void>(second.view(modulus_argument)),
          Integers<void>(second.view(result_argument)));
   EXPECT_TRUE(second.is_right(expected));
+}
+
+TEST_P(ModularOnGpu, AHostModulusMayStillBeOnItsWay) {
+  const OwnedStream stream = make_stream();
+  std::uint32_t modulus = 0;
+  const auto write_late = [](void* to) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    *static_cast<std::uint32_t*>(to) = 7;
+  };
+  const Context gpu = Context::cuda(stream.get());
+  const std::uint32_t three = 3;
+  std::uint32_t result = 0;
+  must(cudaLaunchHostFunc(stream.get(), write_late, &modulus));
+  powmod(gpu, integers(&three, 1), integers(&three, 1), integers(&modulus, 1),
+         integers(&result, 1));
+  EXPECT_EQ(result, 6U);
 }
 
 TEST_P(ModularOnGpu, PinnedMemoryIsDoneOnReturn) {

@@ -24,7 +24,6 @@ struct HostWarp {
     return each_lane([](int lane) { return lane; });
   }
   static Limb* as_shared(Limb* memory) { return memory; }
-  static Word disguised(Word word) { return word; }
   static void synchronize() {}
 
   static Word load_if(Mask wanted, const Limb* limbs, Word index) {
@@ -37,6 +36,20 @@ struct HostWarp {
   }
   static Word load(const Limb* limbs, Word index) { return load_if(~Mask{}, limbs, index); }
   static void store(Limb* limbs, Word index, Word value) { store_if(~Mask{}, limbs, index, value); }
+
+  static Array<Word, 2> load_pair(const Limb* limbs, Word index) {
+    return {load(limbs, 2 * index), load(limbs + 1, 2 * index)};
+  }
+  static void store_pair(Limb* limbs, Word index, const Array<Word, 2>& pair) {
+    for (int i = 0; i < 2; ++i) store(limbs + i, 2 * index, pair[i]);
+  }
+  static void store_half(Limb* limbs, Word index, Word value) {
+    for (int lane = 0; lane < members; ++lane) {
+      const Limb shift = index[lane] % 2 * 16;
+      Limb& limb = limbs[index[lane] / 2];
+      limb = (limb & ~(0xFFFFU << shift)) | (value[lane] & 0xFFFF) << shift;
+    }
+  }
 
   static Wide<Word> multiply_add(Word x, Word y, Wide<Word> addend) {
     for (int lane = 0; lane < members; ++lane) {
@@ -51,7 +64,7 @@ struct HostWarp {
   static Word shuffle(Word word, Word from) {
     return each_lane([&](int lane) { return word[from[lane]]; });
   }
-  static Word swap_neighbours(Word word) { return shuffle(word, lane() ^ 1); }
+  static bool any(Mask votes) { return ballot(votes) != 0; }
 
   static Limb ballot(Mask votes) {
     Limb bits = 0;
@@ -59,12 +72,11 @@ struct HostWarp {
     return bits;
   }
 
-  static Word permute(Word low, Word high, Word choice) {
+  static Word permute(Word low, Word high, Limb choice) {
     return each_lane([&](int lane) {
       const std::uint64_t both = std::uint64_t{high[lane]} << 32 | low[lane];
       Limb result = 0;
-      for (int i = 0; i < 4; ++i)
-        result |= (both >> 8 * (choice[lane] >> 4 * i & 7) & 0xFF) << 8 * i;
+      for (int i = 0; i < 4; ++i) result |= (both >> 8 * (choice >> 4 * i & 7) & 0xFF) << 8 * i;
       return result;
     });
   }

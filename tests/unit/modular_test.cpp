@@ -20,8 +20,9 @@ constexpr Limb poison = 0xDEADBEEF;
 
 template <int limbs>
 struct ByThread {
-  std::vector<Limb> memory = std::vector<Limb>(slots_for(widest_window) * limbs, poison);
-  Residues<ThreadArithmetic<limbs>> ring{memory.data(), 1};
+  std::vector<Limb> memory =
+      std::vector<Limb>(thread_memory_limbs(limbs, slots_for(widest_window, false)), poison);
+  Residues<ThreadArithmetic<limbs, 1>> ring{memory.data()};
 
   explicit ByThread(bool /*is_secret*/) {}
 };
@@ -29,7 +30,7 @@ struct ByThread {
 template <int limbs>
 struct ByWarp {
   std::vector<Limb> memory =
-      std::vector<Limb>(warp_memory_limbs(limbs, slots_for(widest_window)), poison);
+      std::vector<Limb>(warp_memory_limbs(limbs, slots_for(widest_window, true)), poison);
   Residues<WarpArithmetic<HostWarp, limbs>> ring;
 
   explicit ByWarp(bool is_secret) : ring(memory.data(), is_secret) {}

@@ -182,7 +182,8 @@ TEST(Planner, KeepsEveryTransposedBoxWithinLimits) {
                                batch, ld * width);
     };
     const cliffless_view in = view(1, rows, cols);
-    const auto problem = api::make_transpose_problem(in, in_place ? in : view(9, cols, rows))
+    const auto problem = api::make_transpose_problem(in, in_place ? in : view(9, cols, rows),
+                                                     cliffless_transpose_defaults())
                              .value_or(TransposeProblem{});
     const TransposePlan plan = plan_transpose(problem, h100);
     SCOPED_TRACE(describe(problem));

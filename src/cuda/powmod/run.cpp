@@ -59,6 +59,8 @@ class HostPipeline {
     check(cudaStreamIsCapturing(context.stream, &capture), "query the stream");
     if (capture != cudaStreamCaptureStatusNone)
       refuse("an operand is in host memory, so the call cannot be captured in a graph");
+    // Earlier work may be writing the host's operands.
+    check(cudaStreamSynchronize(context.stream), "wait for the stream");
     if (on_host_.back()) refuse_zero_modulus(problem_);
 
     const plan::ModularPlan plan = plan::plan_modular(problem_, device.facts, max_scratch_bytes);

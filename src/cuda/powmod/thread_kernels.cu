@@ -8,9 +8,8 @@ template <int limbs>
 __global__ void __launch_bounds__(plan::modular_threads, 1)
     modular_by_thread(const __grid_constant__ modular::Work work, std::int64_t first_index) {
   extern __shared__ modular::Limb slots[];
-  // Interleaved, so that each thread keeps to its own bank whatever slot it reads.
-  modular::Residues<modular::ThreadArithmetic<limbs>> ring(slots + threadIdx.x,
-                                                           plan::modular_threads);
+  modular::Residues<modular::ThreadArithmetic<limbs, plan::modular_threads>> ring(slots +
+                                                                                  threadIdx.x);
   run_team(ring, work, first_index);
 }
 

@@ -9,25 +9,30 @@ namespace cliffless::cuda {
 struct Warp : modular::OneThread {
   static constexpr int members = 32;
 
-  /// A function that is not inlined would otherwise use slow, generic loads.
-  __device__ static modular::Limb* as_shared(modular::Limb* memory) {
-    __builtin_assume(__isShared(memory));
-    return memory;
-  }
-
-  /// The same value, though the compiler cannot tell.
-  __device__ static Word disguised(Word word) { return word + threadIdx.y; }
-
   __device__ static Word lane() { return threadIdx.x % members; }
   __device__ static void synchronize() { __syncwarp(); }
   __device__ static Word shuffle(Word word, Word from) {
     return __shfl_sync(~0U, word, static_cast<int>(from));
   }
-  __device__ static Word swap_neighbours(Word word) { return __shfl_xor_sync(~0U, word, 1); }
+  __device__ static bool any(bool vote) { return __any_sync(~0U, vote) != 0; }
   __device__ static modular::Limb ballot(bool vote) { return __ballot_sync(~0U, vote); }
 
+  // These count pairs, and halves, of limbs.
+  __device__ static modular::Array<Word, 2> load_pair(const modular::Limb* limbs, Word index) {
+    const uint2 pair = reinterpret_cast<const uint2*>(limbs)[static_cast<int>(index)];
+    return {pair.x, pair.y};
+  }
+  __device__ static void store_pair(modular::Limb* limbs, Word index,
+                                    modular::Array<Word, 2> pair) {
+    reinterpret_cast<uint2*>(limbs)[static_cast<int>(index)] = {pair[0], pair[1]};
+  }
+  __device__ static void store_half(modular::Limb* limbs, Word index, Word value) {
+    reinterpret_cast<std::uint16_t*>(limbs)[static_cast<int>(index)] =
+        static_cast<std::uint16_t>(value);
+  }
+
   /// Byte i is the one of (high, low) that hexadecimal digit i of `choice` names.
-  __device__ static Word permute(Word low, Word high, Word choice) {
+  __device__ static Word permute(Word low, Word high, modular::Limb choice) {
     return __byte_perm(low, high, choice);
   }
 

@@ -5,11 +5,19 @@
 namespace cliffless::cuda {
 namespace {
 
+// Before Hopper, as few registers would spill.
+#if __CUDA_ARCH__ >= 900
+constexpr bool limits_registers = true;
+#else
+constexpr bool limits_registers = false;
+#endif
+
 template <int limbs>
-__global__ void __launch_bounds__(plan::modular_threads, plan::resident_warp_blocks(limbs))
+__global__ void __launch_bounds__(plan::modular_threads,
+                                  limits_registers ? plan::resident_warp_blocks(limbs) : 1)
     modular_by_warp(const __grid_constant__ modular::Work work, std::int64_t first_index) {
-  extern __shared__ modular::Limb memory[];
-  const int each = modular::warp_memory_limbs(limbs, modular::slots_for(work.widest_window));
+  extern __shared__ __align__(128) modular::Limb memory[];
+  const int each = modular::warp_memory_limbs(limbs, modular::slots_for(work.widest_window, true));
   modular::Residues<modular::WarpArithmetic<Warp, limbs>> ring(
       memory + threadIdx.x / Warp::members * each, work.problem.secret_exponent);
   run_team(ring, work, first_index);

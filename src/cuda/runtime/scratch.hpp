@@ -7,7 +7,7 @@
 
 namespace cliffless::cuda {
 
-/// The most that one call takes.
+/// The most that one call on device memory takes.
 inline constexpr std::size_t max_scratch_bytes = std::size_t{24} << 20;
 
 /// The most that a call in this context can get.

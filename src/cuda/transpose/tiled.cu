@@ -1,6 +1,7 @@
 // The tiled transposition; plan/transpose.hpp describes its boxes. Global memory sees only whole,
 // aligned chunks of 16 bytes, whatever the shape, the alignment and the size of an element.
 #include <algorithm>
+#include <type_traits>
 
 #include "cuda/ptx/async_copy.cuh"
 #include "cuda/ptx/grid_overlap.cuh"
@@ -48,6 +49,8 @@ class Box {
     in_ = in_matrix + (i * problem.in.row_stride + j) * bytes;
     out_ = matrix(problem.out) + (i + j * problem.out.col_stride) * bytes;
     in_origin_ = problem.in.indirect ? in_matrix : global_address(problem.in.data);
+    if constexpr (std::is_floating_point_v<Word>)
+      addend_ = problem.element<Word>(problem.blend.addend, first_matrix, i, j);
   }
 
   /// Starts the loads. A chunk may take in its line's neighbours, but nothing outside the input.
@@ -82,6 +85,25 @@ class Box {
 
   template <bool flat>
   __device__ void store() const {
+    store<flat>([](const Word& word, int, int, int) { return word; });
+  }
+
+  template <bool flat>
+  __device__ void store_blend(Weights<Word> weights) const {
+    const Operand& addend = args_.problem.blend.addend;
+    store<flat>([&](const Word& word, int matrix, int j, int i) {
+      return weights.blend(&word, addend_ + matrix * addend.batch_stride[0] +
+                                      i * addend.row_stride + j * addend.col_stride);
+    });
+  }
+
+ private:
+  static constexpr int bytes = sizeof(Word);
+  static constexpr int per_chunk = chunk_bytes / bytes;
+
+  /// `finish` gets each element with its place in the box, and returns what is to be written.
+  template <bool flat, class Finish>
+  __device__ void store(const Finish& finish) const {
     const plan::TransposePlan& plan = args_.plan;
     const int runs = flat ? 1 : (matrices_ - 1) * plan.lines + lines_;
     const int run_length = flat ? matrices_ * lines_ * length_ : length_;
@@ -93,14 +115,19 @@ class Box {
       const int run_start =
           phase() + by_matrix.quotient * plan.matrix_pitch + by_matrix.remainder * bytes;
       const auto gathered = [&](int position) {
-        int at = run_start + position * plan.line_pitch;
+        const int at = run_start + position * plan.line_pitch;
         if constexpr (flat) {
           // Each line that has ended, and each matrix, turns the walk back.
-          at += args_.length.divide(position).quotient * (bytes - plan.length * plan.line_pitch) +
-                plan.matrix_elements.divide(position).quotient *
-                    (plan.matrix_pitch - plan.lines * bytes);
+          const int line = args_.length.divide(position).quotient;
+          const int matrix = plan.matrix_elements.divide(position).quotient;
+          const int back = line * (bytes - plan.length * plan.line_pitch) +
+                           matrix * (plan.matrix_pitch - plan.lines * bytes);
+          return finish(element_at<Word>(swizzled(at + back)), matrix, line - matrix * plan.lines,
+                        position - line * plan.length);
+        } else {
+          return finish(element_at<Word>(swizzled(at)), by_matrix.quotient, by_matrix.remainder,
+                        position);
         }
-        return element_at<Word>(swizzled(at));
       };
 
       const GlobalAddress run = out_ + offset(args_.problem.out, by_matrix.quotient,
@@ -119,24 +146,20 @@ class Box {
     }
   }
 
- private:
-  static constexpr int bytes = sizeof(Word);
-  static constexpr int per_chunk = chunk_bytes / bytes;
-
   template <class Gathered>
   __device__ static uint4 pack(int first, const Gathered& gathered) {
     if constexpr (bytes == 16) {
       return gathered(first);
     } else if constexpr (bytes == 8) {
-      const uint2 low = gathered(first);
-      const uint2 high = gathered(first + 1);
+      const uint2 low = bits_of(gathered(first));
+      const uint2 high = bits_of(gathered(first + 1));
       return {low.x, low.y, high.x, high.y};
     } else {
       const auto quarter = [&](int which) {
         std::uint32_t bits = 0;
 #pragma unroll
         for (int i = 0; i < 4 / bytes; ++i)
-          bits += std::uint32_t{gathered(first + which * 4 / bytes + i)} << 8 * bytes * i;
+          bits += std::uint32_t{bits_of(gathered(first + which * 4 / bytes + i))} << 8 * bytes * i;
         return bits;
       };
       return {quarter(0), quarter(1), quarter(2), quarter(3)};
@@ -158,13 +181,16 @@ class Box {
   const Arguments& args_;
   SharedAddress shared_;
   GlobalAddress in_, out_, in_origin_;
+  const Word* addend_ = nullptr;
   int own_i_;
   int length_, lines_, matrices_;
 };
 
 /// Neighbouring blocks go along the shorter side, so that boxes which share sectors run together.
+/// A Word of floating point is blended, unless its scalars turn out to be 1 and 0.
 template <class Word, bool flat>
-__global__ void __launch_bounds__(threads) transpose_tiled(const __grid_constant__ Arguments args) {
+__global__ void __launch_bounds__(threads, std::is_floating_point_v<Word> ? 4 : 0)
+    transpose_tiled(const __grid_constant__ Arguments args) {
   extern __shared__ __align__(128) char shared[];
   const auto boxes_along = static_cast<unsigned>(args.plan.boxes_along);
   const auto boxes_across = static_cast<unsigned>(args.plan.boxes_across);
@@ -181,7 +207,17 @@ __global__ void __launch_bounds__(threads) transpose_tiled(const __grid_constant
   ptx::wait_for_earlier_kernels();
 
   const Box<Word> box(args, shared_address(shared), along, across, matrix);
-  const bool has_mirror = !flat && args.problem.in_place && along != across;
+  if constexpr (std::is_floating_point_v<Word>) {
+    const Weights<Word> weights(args.problem.blend);
+    if (!weights.are_plain()) {
+      if (weights.alpha != 0) box.load();
+      ptx::wait_for_async_copies();
+      __syncthreads();
+      return box.template store_blend<flat>(weights);
+    }
+  }
+  const bool has_mirror =
+      !flat && !std::is_floating_point_v<Word> && args.problem.in_place && along != across;
   const auto mirror = [&] {
     return Box<Word>(args, shared_address(shared) + args.plan.box_bytes, across, along, matrix);
   };
@@ -193,10 +229,12 @@ __global__ void __launch_bounds__(threads) transpose_tiled(const __grid_constant
   if (has_mirror) mirror().template store<flat>();
 }
 
-auto kernel_for(int element_bytes, bool flat) {
-  return with_word(element_bytes, [flat]<class Word>(Word) {
+auto kernel_for(int element_bytes, bool flat, bool blends) {
+  const auto instantiate = [flat]<class Word>(Word) {
     return flat ? &transpose_tiled<Word, true> : &transpose_tiled<Word, false>;
-  });
+  };
+  if (blends) return element_bytes == 4 ? instantiate(float{}) : instantiate(double{});
+  return with_word(element_bytes, instantiate);
 }
 
 }  // namespace
@@ -207,7 +245,7 @@ void launch_tiled_transpose(const TransposeProblem& problem, const plan::Transpo
   const Grid grid{
       plan.boxes_along * plan.boxes_across * ceil_div(problem.batch.total, plan.matrices), threads,
       boxes_per_block * plan.box_bytes, device.overlaps_launches};
-  launch(kernel_for(problem.element_bytes, plan.out.flat), grid, stream,
+  launch(kernel_for(problem.element_bytes, plan.out.flat, !problem.blend.is_plain()), grid, stream,
          {problem, plan, reach_of(problem.in, problem.length, problem.lines, problem.batch),
           Divisor(plan.length)});
 }
@@ -215,8 +253,10 @@ void launch_tiled_transpose(const TransposeProblem& problem, const plan::Transpo
 std::vector<const void*> all_tiled_transposes() {
   std::vector<const void*> all;
   for (const int bytes : word_sizes) {
-    for (const bool flat : {false, true})
-      all.push_back(reinterpret_cast<const void*>(kernel_for(bytes, flat)));
+    for (const bool flat : {false, true}) {
+      for (const bool blends : {false, true})
+        all.push_back(reinterpret_cast<const void*>(kernel_for(bytes, flat, blends)));
+    }
   }
   return all;
 }

@@ -20,4 +20,13 @@ auto with_word(int bytes, const Body& body) {
   }
 }
 
+template <class Word>
+__device__ Word bits_of(Word word) {
+  return word;
+}
+__device__ inline std::uint32_t bits_of(float number) { return __float_as_uint(number); }
+__device__ inline uint2 bits_of(double number) {
+  return make_uint2(__double2loint(number), __double2hiint(number));
+}
+
 }  // namespace cliffless::cuda

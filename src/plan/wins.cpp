@@ -1,0 +1,49 @@
+#include "plan/wins.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace cliffless::plan {
+namespace {
+
+/// cuBLAS's fastest kernels take halves whose lines all start on 16 bytes.
+bool has_aligned_halves(const GemmProblem& problem) {
+  const auto is_aligned = [](const Operand& operand) {
+    return (operand.indirect || operand.alignment == 16) &&
+           std::max(operand.row_stride, operand.col_stride) % 8 == 0;
+  };
+  return size_of(problem.type) == 2 && is_aligned(problem.a) && is_aligned(problem.b) &&
+         is_aligned(problem.c);
+}
+
+}  // namespace
+
+bool beats_cublas(const GemmPlan& plan, const GemmProblem& problem, const DeviceFacts& facts) {
+  std::array sides = {problem.m, problem.n, problem.k};
+  std::ranges::sort(sides);
+  const auto [shortest, middle, longest] = sides;
+  if (shortest == 0) return false;
+  switch (plan.kernel) {
+    case Kernel::staged:
+      if (has_aligned_halves(problem) && middle >= 48 && longest >= 64) return false;
+      // A single block works on each product, where cuBLAS spreads a few over the card.
+      return longest <= 32 || problem.batch.total >= 7 * facts.multiprocessors;
+    case Kernel::gemv: return size_of(problem.type) > 2 || problem.batch.total > 1;
+    case Kernel::skinny: {
+      const double megabytes =
+          1e-6 * size_of(problem.type) * middle * longest * problem.batch.total;
+      return megabytes >= 16 && (middle <= skinny_side || !has_aligned_halves(problem));
+    }
+    default: return false;
+  }
+}
+
+bool beats_cublas(const TransposePlan& plan, const TransposeProblem& problem) {
+  if (plan.obstacle != nullptr) return false;
+  // An addend is read an element at a time. A beta on the device is taken for 0, as it mostly is.
+  const Blend& blend = problem.blend;
+  return blend.beta.pointer != nullptr || blend.beta.is(0) ||
+         std::min(problem.length, problem.lines) < 16;
+}
+
+}  // namespace cliffless::plan

@@ -1,0 +1,113 @@
+// Transposition with alpha, beta and an addend.
+#include <vector>
+
+#include "support/errors.hpp"
+#include "support/operand.hpp"
+#include "support/random.hpp"
+#include "support/settings.hpp"
+
+namespace cliffless::test {
+namespace {
+
+class Blend : public DeviceTest {};
+
+Layout random_layout(Random& random) {
+  if (random.chance(0.4)) return {};
+  return {.transposed = random.chance(0.2),
+          .padding = random.pick({0, 1, 4}),
+          .batch_padding = random.pick({0, 0, 3}),
+          .misalignment = random.pick({0, 1}),
+          .indirect = random.chance(0.1)};
+}
+
+class HeldScalar {
+ public:
+  HeldScalar(Device device, Type type, Coefficient given) : scalar_(given.value) {
+    if (!given.on_device) return;
+    Elements one(type, 1);
+    one.set(0, given.value);
+    buffer_ = Buffer(device, one.bytes());
+    scalar_ =
+        type == Type::f32 ? on_device(buffer_.data<float>()) : on_device(buffer_.data<double>());
+  }
+
+  [[nodiscard]] Scalar get() const { return scalar_; }
+
+ private:
+  Buffer buffer_;
+  Scalar scalar_;
+};
+
+/// A product's operands serve: a is the input, and c the output and, laid out as b, the addend. So
+/// whatever has a weight of 0 holds NaN.
+testing::AssertionResult blends(Device device, GemmCase x, bool has_addend) {
+  const Operand out(device, x, Role::c);
+  GemmCase other = x;
+  other.c = x.b;
+  other.seed = x.seed + 1;
+  const Operand added = has_addend ? Operand(device, other, Role::c) : out;
+  other.m = x.n;
+  other.k = x.m;
+  const Operand in(device, other, Role::a);
+  const HeldScalar alpha(device, x.type, x.alpha);
+  const HeldScalar beta(device, x.type, x.beta);
+  TransposeOptions options{.alpha = alpha.get(), .beta = beta.get()};
+  if (has_addend) options.addend = added.view();
+  transpose(context_for(device), in.view(), out.view(), options);
+
+  const auto term = [](double weight, double value) { return weight == 0 ? 0 : weight * value; };
+  const Elements found = out.download();
+  Elements expected = out.image();
+  for (std::int64_t matrix = 0; matrix < out.matrices(); ++matrix) {
+    for (std::int64_t index = 0; index < x.m * x.n; ++index) {
+      const std::int64_t i = index % x.m;
+      const std::int64_t j = index / x.m;
+      const double sum = term(x.alpha.value, in.image()[in.index(matrix, j, i)]) +
+                         term(x.beta.value, added.image()[added.index(matrix, i, j)]);
+      const std::int64_t at = out.index(matrix, i, j);
+      expected.set(at, found[at] == sum ? found[at] : sum);  // zero has either sign
+    }
+  }
+  const std::int64_t wrong = expected.first_difference(found);
+  if (wrong < 0) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "element " << wrong << " is " << found[wrong] << ", not "
+                                     << expected[wrong] << " in " << x;
+}
+
+TEST_P(Blend, RandomShapesAndScalars) {
+  Random random(random_bits(test_seed(), 31));
+  for (std::int64_t drawn = 0; drawn < case_count(300); ++drawn) {
+    const std::int64_t batch = random.chance(0.6) ? 1 : random.log_uniform(2, 2000);
+    const std::int64_t elements = random.log_uniform(1, 200'000 / batch);
+    GemmCase x{.type = random.pick({Type::f32, Type::f64}), .batch = {batch}};
+    x.m = random.log_uniform(1, elements);
+    x.n = elements / x.m;
+    for (Layout* layout : {&x.a, &x.b, &x.c}) *layout = random_layout(random);
+    x.alpha = {random.pick({1.0, 1.0, 0.0, -2.0}), random.chance(0.5)};
+    x.beta = {random.pick({0.0, 0.0, 1.0, 3.0}), random.chance(0.5)};
+    x.seed = random.bits();
+    ASSERT_TRUE(blends(device(), x, random.chance(0.6)));
+  }
+}
+
+TEST_P(Blend, BadArgumentsAreRefusedByName) {
+  const Buffer memory(device(), 4096);
+  const auto at = [&](int first, int rows = 4) {
+    return col_major(memory.data<float>() + first, rows, 4);
+  };
+  const auto refuses = [&](std::string_view text, const View<void>& in, const View<void>& out,
+                           const TransposeOptions& options) {
+    return is_refused(text, [&] { transpose(context(), in, out, options); });
+  };
+  const auto halves = [&](int first) { return col_major(memory.data<Half>() + first, 4, 4); };
+  EXPECT_TRUE(refuses("out.type is f16", halves(0), halves(100), {.alpha = 2}));
+  EXPECT_TRUE(refuses("addend.rows is 3", at(0), at(100), {.beta = 1, .addend = at(200, 3)}));
+  EXPECT_TRUE(refuses("addend", at(0), at(100), {.beta = 1, .addend = at(101)}));
+  EXPECT_TRUE(refuses("overlap", at(0), at(0), {.alpha = 2}));
+  EXPECT_FALSE(refuses("addend", at(0), at(100), {.beta = 0, .addend = at(101)}));
+}
+
+CLIFFLESS_TEST_ON(Blend, Device::cpu, Device::cuda);
+
+}  // namespace
+}  // namespace cliffless::test
