@@ -1,8 +1,7 @@
 // What powmod and mulmod promise only on a GPU.
+#include <chrono>
 #include <cstdlib>
 #include <iostream>
-
-#include <chrono>
 #include <thread>
 
 #include "support/captured_work.hpp"
