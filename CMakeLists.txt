@@ -3,7 +3,7 @@ project(cliffless VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "GPU kernels without performance cliffs")
 
 set(CLIFFLESS_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO (if nvcc is found)")
-option(CLIFFLESS_BUILD_TOOLS "Build the cliffless command" ${PROJECT_IS_TOP_LEVEL})
+option(CLIFFLESS_BUILD_TOOLS "Build the cliffless command and the drop-in" ${PROJECT_IS_TOP_LEVEL})
 option(CLIFFLESS_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(CLIFFLESS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CLIFFLESS_STRICT "Treat warnings and register spills as errors" OFF)
@@ -28,6 +28,9 @@ set_property(TARGET cliffless
 if(CLIFFLESS_STRICT)
   target_compile_options(cliffless_objects PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-spills,--warning-as-error>")
+endif()
+if(CLIFFLESS_BUILD_TOOLS AND CLIFFLESS_WITH_CUDA)
+  add_subdirectory(dropin)
 endif()
 if(CLIFFLESS_BUILD_TOOLS)
   add_subdirectory(tools)

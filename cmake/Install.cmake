@@ -11,6 +11,10 @@ if(TARGET cliffless_cli)
   install(TARGETS cliffless_cli)
 endif()
 
+if(TARGET cliffless_dropin)
+  install(TARGETS cliffless_dropin)
+endif()
+
 # Every dependency is private to the shared library, so the exported target is the whole package.
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/cliffless")
 install(EXPORT cliffless NAMESPACE cliffless:: FILE clifflessTargets.cmake

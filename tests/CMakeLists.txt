@@ -9,3 +9,7 @@ add_subdirectory(unit)
 if(CLIFFLESS_BUILD_TOOLS)
   add_subdirectory(tools)
 endif()
+# A program without the sanitizers cannot load a library with them.
+if(TARGET cliffless_dropin AND NOT CLIFFLESS_SANITIZE)
+  add_subdirectory(dropin)
+endif()

@@ -27,17 +27,25 @@ add_library(cliffless_tools STATIC
   cli/lists.cpp
   cli/powmod.cpp
   cli/powmod_cases.cpp
+  cli/run.cpp
+  launch/environment.cpp
+  launch/program.cpp
+  launch/shared_ledger.cpp
   numbers/big_number.cpp
   numbers/fields.cpp
   numbers/line_reader.cpp
   numbers/powmod_batch.cpp
   numbers/powmod_columns.cpp
   numbers/powmod_parser.cpp
+  report/calls.cpp
   report/csv.cpp
   report/json.cpp
   report/output_file.cpp
   report/text.cpp)
 target_include_directories(cliffless_tools PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+# These read the drop-in's ledger.
+set_source_files_properties(cli/run.cpp launch/shared_ledger.cpp report/calls.cpp
+                            PROPERTIES INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}")
 target_include_directories(cliffless_tools SYSTEM PRIVATE "${CLIFFLESS_OPENBLAS_INCLUDE_DIR}")
 target_compile_definitions(cliffless_tools PRIVATE CLIFFLESS_WITH_CUDA=$<BOOL:${CLIFFLESS_WITH_CUDA}>)
 # The reference's compensated sums need every rounding to stay where it is written.
@@ -56,3 +64,6 @@ endif()
 add_executable(cliffless_cli cli/main.cpp)
 set_target_properties(cliffless_cli PROPERTIES OUTPUT_NAME cliffless)
 target_link_libraries(cliffless_cli PRIVATE cliffless_tools cliffless::cliffless CLI11::CLI11)
+if(TARGET cliffless_dropin)
+  add_dependencies(cliffless_cli cliffless_dropin)
+endif()

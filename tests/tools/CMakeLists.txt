@@ -2,7 +2,6 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(tool_tests bench_test.cpp command_test.cpp lists_test.cpp report_test.cpp
                powmod_bench_test.cpp powmod_command_test.cpp)
-target_compile_definitions(tool_tests PRIVATE CLIFFLESS_COMMAND="$<TARGET_FILE:cliffless_cli>")
 target_link_libraries(tool_tests
   PRIVATE cliffless_tools cliffless::cliffless nlohmann_json::nlohmann_json GTest::gtest_main)
 add_dependencies(tool_tests cliffless_cli)

@@ -1,4 +1,4 @@
-// Runs the cliffless command in a directory of its own, with no GPU in sight.
+// Runs the cliffless command in a directory of its own, by default with no GPU in sight.
 #pragma once
 
 #include <fmt/format.h>
@@ -18,13 +18,17 @@ class Command : public testing::Test {
     directory_ = pattern;
   }
 
+  [[nodiscard]] virtual bool hides_gpu() const { return true; }
+
   void TearDown() override { std::filesystem::remove_all(directory_); }
 
-  /// Runs a shell script in which "$cliffless" is the command. Returns its exit status.
+  /// Runs a shell script in which "$cliffless" is the command, and "$bin" its directory. Returns
+  /// its exit status.
   int shell(const std::string& script) {
     const std::string line =
-        fmt::format("cd '{}'; export CUDA_VISIBLE_DEVICES=; cliffless='{}'; {{ {}; }} >out 2>err",
-                    directory_.string(), CLIFFLESS_COMMAND, script);
+        fmt::format("cd '{}'; {} bin='{}'; cliffless=$bin/cliffless; {{ {}; }} >out 2>err",
+                    directory_.string(), hides_gpu() ? "export CUDA_VISIBLE_DEVICES=;" : "",
+                    std::filesystem::canonical("/proc/self/exe").parent_path().string(), script);
     return WEXITSTATUS(std::system(line.c_str()));  // NOLINT(bugprone-command-processor)
   }
 

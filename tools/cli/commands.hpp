@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "cli/lists.hpp"
@@ -53,9 +54,17 @@ struct PowmodFlags {
   bool hex = false;
 };
 
+struct RunFlags {
+  bool stats = false;
+  bool verify = false;
+};
+
 int info(const CommonFlags& common);
 int bench(const CommonFlags& common, const BenchFlags& flags);
 int powmod(const CommonFlags& common, const PowmodFlags& flags);
+
+/// Ends as the program does.
+[[noreturn]] void run(const RunFlags& flags, std::span<const std::string> program);
 
 Context open_device(const CommonFlags& common);
 report::Machine measure_machine(const Context& context);

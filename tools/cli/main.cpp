@@ -160,6 +160,26 @@ void add_powmod(CLI::App& app, CommonFlags& common, PowmodFlags& flags) {
       "Example:\n  echo 2 100 1000000007 | cliffless powmod");
 }
 
+void add_run(CLI::App& app, RunFlags& flags) {
+  app.add_flag("--stats", flags.stats, "At exit, list the cuBLAS calls, who served them and why");
+  app.add_flag("--verify", flags.verify,
+               "Compare and time each kind of call that we serve against cuBLAS");
+  app.footer(
+      "The program and its arguments follow the options, or --. Reports go to standard error.\n\n"
+      "Example:\n  cliffless run --stats -- python train.py");
+}
+
+/// Where the program begins in `cliffless LAUNCHER OPTIONS [--] PROGRAM ARGUMENTS`. CLI11 must not
+/// see what follows, which it would split at commas and brackets.
+int start_of_program(const CLI::App& launcher, int argc, char** argv) {
+  if (argc < 2 || argv[1] != launcher.get_name()) return argc;
+  int i = 2;
+  while (i < argc && argv[i][0] == '-') {
+    if (std::string_view(argv[i++]) == "--") break;
+  }
+  return i;
+}
+
 /// As a shell would take it again.
 std::string command_line(std::span<char*> arguments) {
   std::string line = "cliffless";
@@ -173,10 +193,11 @@ std::string command_line(std::span<char*> arguments) {
   return line;
 }
 
-int run(int argc, char** argv) {
+int dispatch(int argc, char** argv) {
   CommonFlags common;
   BenchFlags bench_flags;
   PowmodFlags powmod_flags;
+  RunFlags run_flags;
   common.command = command_line({argv, static_cast<std::size_t>(argc)});
 
   CLI::App app("Products and transpositions near the hardware's limit at every shape", "cliffless");
@@ -203,15 +224,20 @@ int run(int argc, char** argv) {
   CLI::App& powmod_app =
       *app.add_subcommand("powmod", "Print base^exponent mod modulus for each line");
   add_powmod(powmod_app, common, powmod_flags);
+  CLI::App& run_app =
+      *app.add_subcommand("run", "Run a program with our kernels where they beat its cuBLAS");
+  add_run(run_app, run_flags);
 
+  const int own_arguments = start_of_program(run_app, argc, argv);
   try {
-    app.parse(argc, argv);
+    app.parse(own_arguments, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : exit_usage;
   }
   if (info_app) return info(common);
   if (bench_app) return bench(common, bench_flags);
   if (powmod_app) return powmod(common, powmod_flags);
+  if (run_app) run(run_flags, std::vector<std::string>(argv + own_arguments, argv + argc));
   std::fputs(app.help().c_str(), stderr);
   return exit_usage;
 }
@@ -222,7 +248,7 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace cliffless::cli;
   try {
-    return run(argc, argv);
+    return dispatch(argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "cliffless: %s\n", error.what());
     return dynamic_cast<const std::invalid_argument*>(&error) != nullptr ? exit_usage : exit_failed;

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstddef>
+
+namespace cliffless::dropin {
+
+/// What dlsym hands out in place of a function of looked_up_cublas().
+void* stand_in_for_lookups(std::size_t entry);
+
+}  // namespace cliffless::dropin

@@ -1,0 +1,30 @@
+// A call in the terms of our library.
+#pragma once
+
+#include "call.hpp"
+#include "cliffless/cliffless.h"
+
+namespace cliffless::dropin {
+
+class Job {
+ public:
+  /// The call has no obstacle, and its shape says where the scalars are.
+  explicit Job(const Call& call);
+
+  cliffless_status plan(const cliffless_context* context, cliffless_plan& plan) const;
+  cliffless_status run(const cliffless_context* context) const;
+
+  [[nodiscard]] const cliffless_view& output() const { return c_; }
+
+ private:
+  [[nodiscard]] cliffless_transpose_options transpose_options() const;
+
+  bool is_transposition_;
+  cliffless_view a_, b_, c_;
+  cliffless_gemm_options scalars_ = cliffless_gemm_defaults();
+};
+
+/// `scalar` is the call's alpha or beta, in host memory.
+double value_of(const void* scalar, const Shape& shape);
+
+}  // namespace cliffless::dropin

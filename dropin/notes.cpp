@@ -1,0 +1,56 @@
+#include "notes.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
+
+#include "entries.hpp"
+
+namespace cliffless::dropin {
+namespace {
+
+/// The path names a descriptor of the launcher. If that has ended, it may name anything.
+Ledger* map_ledger(const char* path) {
+  struct stat file{};
+  if (path == nullptr || stat(path, &file) != 0 || file.st_size != sizeof(Ledger)) return nullptr;
+  const int descriptor = open(path, O_RDWR | O_CLOEXEC);
+  if (descriptor < 0) return nullptr;
+  void* memory = mmap(nullptr, sizeof(Ledger), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  close(descriptor);
+  auto* ledger = static_cast<Ledger*>(memory);
+  return memory != MAP_FAILED && ledger->signature == Ledger::own_signature ? ledger : nullptr;
+}
+
+bool is_set(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+}
+
+}  // namespace
+
+Ledger* shared_ledger() {
+  static Ledger* const ledger = map_ledger(std::getenv(ledger_variable));
+  return ledger;
+}
+
+void note(const Shape& shape, Reason reason, const char* detail) {
+  if (Ledger* ledger = shared_ledger()) {
+    Record* record = ledger->record_for(shape, reason, detail);
+    ++(record != nullptr ? record->calls : ledger->unlisted_calls);
+  }
+  // The library logs the calls that it serves.
+  static const bool logs = is_set("CLIFFLESS_LOG");
+  if (!logs || reason == Reason::served) return;
+  std::fprintf(stderr,
+               "cliffless: %s m=%" PRId64 " n=%" PRId64 " k=%" PRId64 " batch=%" PRId64
+               " -> cuBLAS: %s%s%s\n",
+               entry_names[shape.entry], shape.m, shape.n, shape.k, shape.count,
+               explanation_of(reason), *detail != '\0' ? ": " : "", detail);
+}
+
+}  // namespace cliffless::dropin

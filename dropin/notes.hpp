@@ -1,0 +1,14 @@
+// Tells whoever asked what became of each call.
+#pragma once
+
+#include "ledger.hpp"
+
+namespace cliffless::dropin {
+
+/// The launcher's, or null.
+Ledger* shared_ledger();
+
+/// In the ledger if there is one, and with CLIFFLESS_LOG on standard error.
+void note(const Shape& shape, Reason reason, const char* detail);
+
+}  // namespace cliffless::dropin

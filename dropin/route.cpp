@@ -1,0 +1,177 @@
+#include "route.hpp"
+
+#include <atomic>
+#include <unordered_map>
+#include <utility>
+
+#include "job.hpp"
+#include "libraries.hpp"
+#include "notes.hpp"
+#include "verify.hpp"
+
+namespace cliffless::dropin {
+namespace {
+
+struct Outcome {
+  Reason reason;
+  const char* detail = "";
+};
+
+/// Set during a call, which may come back to us, and after the thread's router is gone.
+thread_local bool only_forwards = false;
+
+std::uint8_t misaligned_operands(const Call& call) {
+  const auto bit = [](const void* data, int operand) {
+    return reinterpret_cast<std::uintptr_t>(data) % 16 != 0 ? 1 << operand : 0;
+  };
+  return call.shape.batch == Batch::pointers ? 0 : bit(call.a, 0) | bit(call.b, 1) | bit(call.c, 2);
+}
+
+/// Completes the call's shape.
+std::optional<Reason> read_handle(Call& call, const Cublas& cublas) {
+  cublasMath_t math{};
+  cublasPointerMode_t pointers{};
+  if (cublas.get_math_mode(call.handle, &math) != CUBLAS_STATUS_SUCCESS ||
+      cublas.get_pointer_mode(call.handle, &pointers) != CUBLAS_STATUS_SUCCESS)
+    return Reason::invalid;
+  // We never lower the precision, which these two modes leave open.
+  const int mode = math & ~CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
+  if (mode != CUBLAS_DEFAULT_MATH && mode != CUBLAS_TF32_TENSOR_OP_MATH) return Reason::mode;
+
+  Shape& x = call.shape;
+  x.misaligned = misaligned_operands(call);
+  if (pointers == CUBLAS_POINTER_MODE_DEVICE) {
+    x.scalars = Scalars::on_device;
+  } else if (value_of(call.alpha, x) == 0) {
+    x.scalars = Scalars::alpha_is_zero;
+    return Reason::empty;
+  } else {
+    x.scalars = value_of(call.beta, x) == 0 ? Scalars::beta_is_zero : Scalars::both_count;
+  }
+  return std::nullopt;
+}
+
+/// The library prepares its kernels once for each device, in the context that is current then.
+bool is_first_on_its_device(unsigned long long context_id) {
+  static std::array<std::atomic<unsigned long long>, 64> first_ids;  // plus one
+  CUdevice device = 0;
+  if (libraries().get_device(&device) != CUDA_SUCCESS || device >= std::ssize(first_ids))
+    return false;
+  unsigned long long first = 0;
+  return first_ids[device].compare_exchange_strong(first, context_id + 1) ||
+         first == context_id + 1;
+}
+
+bool is_captured(CUstream stream) {
+  CUstreamCaptureStatus status{};
+  return libraries().get_capture_status(stream, &status) != CUDA_SUCCESS ||
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+/// One for each thread. It remembers enough that a call costs little the second time.
+class Router {
+ public:
+  Router() = default;
+  Router(const Router&) = delete;
+  Router& operator=(const Router&) = delete;
+  ~Router() {
+    only_forwards = true;
+    drop_context();
+  }
+
+  Outcome try_to_serve(Call& call, const Cublas& cublas, const Forward& forward) {
+    if (const auto obstacle = obstacle_in(call)) return {*obstacle};
+    if (const auto obstacle = read_handle(call, cublas)) return {*obstacle};
+    auto known = verdicts_.find(call.shape);
+    if (known != verdicts_.end() && !known->second.wins) return {Reason::no_win};
+
+    CUstream stream = nullptr;
+    if (cublas.get_stream(call.handle, &stream) != CUBLAS_STATUS_SUCCESS) return {Reason::invalid};
+    if (const auto failure = prepare_context(stream)) return *failure;
+    const Job job(call);
+    if (known == verdicts_.end()) {
+      cliffless_plan plan{};
+      if (job.plan(context_, plan) != CLIFFLESS_OK) return refusal();
+      if (verdicts_.size() >= most_verdicts) verdicts_.clear();
+      const Verdict verdict{plan.beats_cublas != 0, plan.scratch_bytes > 0, plan.kernel};
+      known = verdicts_.emplace(call.shape, verdict).first;
+    }
+    const Verdict& verdict = known->second;
+    if (!verdict.wins) return {Reason::no_win};
+    // A graph that allocates cannot be cloned, nested, or instantiated twice.
+    if (verdict.needs_scratch && is_captured(stream)) return {Reason::capture};
+
+    const Outcome served{Reason::served, verdict.kernel.c_str()};
+    if (Ledger* ledger = shared_ledger(); ledger && ledger->verifies && !is_captured(stream)) {
+      if (Record* record = ledger->record_for(call.shape, served.reason, served.detail))
+        record->verification.try_write([&] { return verify(call, forward, context_, stream); });
+    }
+    // Only a job's last kernel writes C, so after a failure cuBLAS can still take the call.
+    return job.run(context_) == CLIFFLESS_OK ? served : refusal();
+  }
+
+ private:
+  static constexpr std::size_t most_verdicts = 16384;
+
+  struct Verdict {
+    bool wins;
+    bool needs_scratch;
+    std::string kernel;
+  };
+
+  static Outcome refusal() { return {Reason::refused, libraries().last_error()}; }
+
+  std::optional<Outcome> prepare_context(CUstream stream) {
+    const Libraries& library = libraries();
+    if (!library.failure.empty()) return Outcome{Reason::no_library, library.failure.c_str()};
+    unsigned long long id = 0;
+    if (library.get_context_id(nullptr, &id) != CUDA_SUCCESS) return Outcome{Reason::context};
+    if (context_ != nullptr && id == context_id_ && stream == stream_) return std::nullopt;
+    if (id == unusable_id_) return Outcome{Reason::no_library, failure_.c_str()};
+    if (!is_first_on_its_device(id)) return Outcome{Reason::context};
+
+    drop_context();
+    cliffless_context_options options = cliffless_context_defaults(CLIFFLESS_BACKEND_CUDA);
+    options.stream = stream;
+    options.without_cublas = 1;
+    if (library.create_context(&options, &context_) != CLIFFLESS_OK) {
+      unusable_id_ = id;
+      failure_ = library.last_error();
+      return Outcome{Reason::no_library, failure_.c_str()};
+    }
+    context_id_ = id;
+    stream_ = stream;
+    return std::nullopt;
+  }
+
+  void drop_context() {
+    if (context_ != nullptr) libraries().destroy_context(std::exchange(context_, nullptr));
+  }
+
+  std::unordered_map<Shape, Verdict, ShapeHash> verdicts_;
+  cliffless_context* context_ = nullptr;
+  unsigned long long context_id_ = 0;
+  CUstream stream_ = nullptr;
+  std::optional<unsigned long long> unusable_id_;  // such as a card that this build has no code for
+  std::string failure_;
+};
+
+}  // namespace
+
+cublasStatus_t route(Call& call, const Cublas& cublas, const Forward& forward) {
+  if (only_forwards) return forward(call.c);
+  only_forwards = true;
+  Outcome outcome{Reason::refused, "the host is out of memory"};
+  try {
+    thread_local Router router;
+    outcome = router.try_to_serve(call, cublas, forward);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): cuBLAS may do without
+  }
+  note(call.shape, outcome.reason, outcome.detail);
+  const cublasStatus_t status =
+      outcome.reason == Reason::served ? CUBLAS_STATUS_SUCCESS : forward(call.c);
+  only_forwards = false;
+  return status;
+}
+
+}  // namespace cliffless::dropin

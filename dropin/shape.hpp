@@ -1,0 +1,74 @@
+// What tells one kind of call from another, and why it went where it did.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+namespace cliffless::dropin {
+
+enum class Operation : std::uint8_t { gemm, gemv, geam };
+enum class Batch : std::uint8_t { single, strided, pointers };
+
+/// Of alpha and beta.
+enum class Scalars : std::uint8_t { unread, on_device, alpha_is_zero, beta_is_zero, both_count };
+
+/// A call's arguments as cuBLAS names them, less the addresses. Arrays are for A, B and C, or for
+/// A, x and y.
+struct Shape {
+  std::int64_t m = 0, n = 0, k = 0, count = 1;
+  std::array<std::int64_t, 3> ld = {};  ///< or a vector's increment
+  std::array<std::int64_t, 3> stride = {};
+  std::uint8_t entry = 0;
+  Operation operation = Operation::gemm;
+  Batch batch = Batch::single;
+  std::uint8_t type = 0;                 ///< a cliffless_type, or 0 for any other
+  std::array<char, 2> ops = {'N', 'N'};  ///< N, T, or ? for a value that cuBLAS may not know
+  Scalars scalars = Scalars::unread;
+  std::uint8_t misaligned = 0;  ///< a bit for each operand that does not start on 16 bytes
+
+  bool operator==(const Shape&) const = default;
+};
+
+struct ShapeHash {
+  std::size_t operator()(const Shape& shape) const noexcept {
+    std::uint64_t hash = 0;
+    for (const auto word : std::bit_cast<std::array<std::uint64_t, sizeof(Shape) / 8>>(shape))
+      hash = std::rotl((hash ^ word) * 0x9e3779b97f4a7c15U, 29);
+    return hash;
+  }
+};
+
+/// All but the first send a call to cuBLAS.
+enum class Reason : std::uint8_t {
+  served,
+  no_win,
+  type,
+  mode,
+  invalid,
+  empty,
+  layout,
+  context,
+  capture,
+  no_library,
+  refused,
+};
+
+constexpr const char* explanation_of(Reason reason) {
+  switch (reason) {
+    case Reason::served: return "expected to win with the kernel";
+    case Reason::no_win: return "no gain is expected";
+    case Reason::type: return "the types are mixed, or none of ours";
+    case Reason::mode: return "a math mode, compute type or algorithm that we do not match";
+    case Reason::invalid: return "an argument looks invalid";
+    case Reason::empty: return "there is nothing to multiply or move";
+    case Reason::layout: return "a layout that we leave alone";
+    case Reason::context: return "the thread has no CUDA context, or not the device's first";
+    case Reason::capture: return "our kernel needs scratch memory, and a graph is being captured";
+    case Reason::no_library: return "our library could not start";
+    case Reason::refused: return "our library refused";
+  }
+  return "unknown";
+}
+
+}  // namespace cliffless::dropin

@@ -1,0 +1,71 @@
+// A linked client of the stand-in, with a call of another side for each reason to serve or not.
+#include <array>
+#include <thread>
+
+#include "client.hpp"
+
+namespace {
+
+cublasHandle_t new_handle() {
+  cublasHandle_t handle = nullptr;
+  must(cublasCreate(&handle) == CUBLAS_STATUS_SUCCESS);
+  return handle;
+}
+
+const float one = 1;
+const float zero = 0;
+
+void square(cublasHandle_t handle, int side) {
+  const std::vector<float> a(side * side, 1);
+  std::vector<float> c(side * side, 1);
+  must(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, side, side, side, &one, a.data(), side,
+                   a.data(), side, &one, c.data(), side) == CUBLAS_STATUS_SUCCESS);
+  must(static_cast<int>(c.back()) == side + 1);
+}
+
+void unusual_arguments(cublasHandle_t handle) {
+  std::array<float, 256> x = {};
+  float* a = x.data();
+  float* c = a + 128;
+  const auto gemm = [&](int m, int lda, float* out) {
+    return cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, m, 6, 6, &one, a, lda, a, 6, &zero, out,
+                       6);
+  };
+  must(gemm(6, 5, c) == CUBLAS_STATUS_INVALID_VALUE);
+  must(gemm(0, 6, c) == CUBLAS_STATUS_SUCCESS);
+  must(gemm(6, 6, a) == CUBLAS_STATUS_SUCCESS);
+  must(cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, 7, 7, 7, &one, a, CUDA_R_8I, 7, a, CUDA_R_8I,
+                    7, &zero, c, CUDA_R_32I, 7, CUBLAS_COMPUTE_32I,
+                    CUBLAS_GEMM_DEFAULT) == CUBLAS_STATUS_NOT_SUPPORTED);
+  must(cublasSgeam(handle, CUBLAS_OP_N, CUBLAS_OP_N, 8, 8, &one, a, 8, &zero, a, 8, c, 8) ==
+       CUBLAS_STATUS_SUCCESS);
+}
+
+}  // namespace
+
+int main() {
+  static cublasHandle_t handle = new_handle();
+  square(handle, 2);  // with no context yet
+  use_first_device();
+  square(handle, 40);
+  unusual_arguments(handle);
+
+  std::array<std::jthread, 4> threads;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([] {
+      use_first_device();
+      cublasHandle_t own = new_handle();
+      for (int i = 0; i < 250; ++i) square(own, 3);
+    });
+  }
+
+  cublasSetMathMode(handle, CUBLAS_PEDANTIC_MATH);
+  square(handle, 4);
+  cublasSetMathMode(handle, CUBLAS_TF32_TENSOR_OP_MATH);
+  CUstream stream = new_stream();
+  cublasSetStream(handle, stream);
+  cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+  square(handle, 5);
+  square(handle, 32);
+  std::atexit([] { square(handle, 5); });
+}

@@ -1,0 +1,63 @@
+// The drop-in on a GPU, under real clients and against the real cuBLAS.
+#include "cliffless/context.hpp"
+#include "report.hpp"
+#include "support/settings.hpp"
+#include "tools/command.hpp"
+
+namespace {
+
+class DropInOnGpu : public Command {
+ protected:
+  void SetUp() override {
+    Command::SetUp();
+    if (cliffless::cuda_device_count() > 0) return;
+    ASSERT_FALSE(cliffless::test::gpu_is_required()) << "there is no GPU";
+    GTEST_SKIP() << "there is no GPU";
+  }
+
+  [[nodiscard]] bool hides_gpu() const override { return false; }
+
+  bool python_has(const char* modules) {
+    return shell(fmt::format("python3 -c 'import importlib.util as u, sys; "
+                             "sys.exit(not all(map(u.find_spec, sys.argv[1:])))' {}",
+                             modules)) == 0;
+  }
+};
+
+const std::string cublas = " libcublas.so." CLIFFLESS_CUBLAS_MAJOR;
+
+TEST_F(DropInOnGpu, RandomCallsAgreeWithCublas) {
+  // cuBLAS prints a line for each invalid call.
+  const int status =
+      run(R"(run --stats "$bin/dropin_differential")" + cublas + " 4000 8000000 >report 2>&1");
+  shell("grep -E 'DIFFERS|failed at' report");
+  ASSERT_EQ(status, 0) << read("out");
+  EXPECT_GT(served_calls(read("report")), 1200);
+}
+
+TEST_F(DropInOnGpu, AClientThatLoadsByPathIsServedAndVerified) {
+  ASSERT_EQ(run(R"(run --stats --verify "$bin/dropin_by_path")" + cublas), 0) << read("err");
+  EXPECT_TRUE(has_line(read("err"), "served 2 of 3 "));
+  EXPECT_TRUE(has_line(read("err"), "^cublasSgeam_64 .* device scalars +0 +[0-9.]+ µs"));
+  EXPECT_TRUE(has_line(read("err"), "^cublasGemmStridedBatchedEx_64 .* scalars +0 +[0-9.]+ µs"));
+}
+
+TEST_F(DropInOnGpu, PyTorchAndCuPyAreServed) {
+  if (!python_has("torch cupy")) GTEST_SKIP() << "python3 lacks PyTorch or CuPy";
+  ASSERT_EQ(run(R"(run --stats python3 "$bin/dropin_frameworks.py")"), 0) << read("err");
+  for (const char* line : {
+           " f32 3x3x3 NN batch 5000 .* cliffless ",   // forward
+           " bf16 3x3x3 TN batch 5000 .* cliffless ",  // backward
+           " f64 3x1500000x3 .* cliffless ",
+           "^cublasSgemv.* 777x3001 .* cliffless ",
+           " 5x5x5 NN batch 4321 .* cliffless ",  // in a graph
+           " 3x3x2000000 .* cuBLAS .* graph",
+           " 4x4x4 NN batch 20000 .* cliffless ",     // on four streams
+           " 16x16x8 .* batch 2048 .* cliffless ",    // attention
+           " f64 3x3x3 NN batch 6000 .* cliffless ",  // CuPy
+           " f32 6x6x2 NN batch 3500 .* cliffless ",
+       })
+    EXPECT_TRUE(has_line(read("err"), line));
+}
+
+}  // namespace

@@ -1,0 +1,107 @@
+// Binding, forwarding and reports, with stand-ins for cuBLAS and the driver, and the CPU for a GPU.
+#include "report.hpp"
+#include "tools/command.hpp"
+
+namespace {
+
+class StandIns : public Command {
+ protected:
+  /// In the script, $dropin is a copy of the drop-in that has the stand-in for our library beside
+  /// it, and `run FLAG PROGRAM` launches with that copy.
+  int with_stand_ins(const std::string& script) {
+    return shell(
+        R"(stand_ins=$bin/../stand_ins; dropin=$stand_ins/library/libcliffless_dropin.so; )"
+        R"(export LD_LIBRARY_PATH="$stand_ins"; )"
+        R"(run() { flags=$1; shift; "$cliffless" run $flags env LD_PRELOAD="$dropin" "$@"; }; )" +
+        script);
+  }
+};
+
+TEST_F(StandIns, EachCallIsListedWithItsReason) {
+  ASSERT_EQ(with_stand_ins(R"(run --stats "$bin/dropin_linked")"), 0) << read("err");
+  const std::string report = read("err");
+  EXPECT_TRUE(has_line(report, "served 1001 of 1010 cuBLAS calls"));
+  for (const char* line : {
+           "^cublasSgemm_v2 +f32 3x3x3 NN with beta +1000 +cliffless +expected to win",
+           " 5x5x5 .* 1 +cliffless ",
+           " 2x2x2 .* cuBLAS +the thread has no CUDA context",
+           " 40x40x40 .* cuBLAS +no gain is expected",
+           " 6x6x6 NN ld 5,6,6 .* cuBLAS +an argument looks invalid",
+           " 0x6x6 .* cuBLAS +there is nothing to multiply",
+           " 6x6x6 NN +1 +cuBLAS +our library refused: .*overlap",
+           "^cublasGemmEx +other 7x7x7 .* cuBLAS +the types",
+           "^cublasSgeam +f32 8x8 NN .* cuBLAS +a layout",
+           " 4x4x4 .* cuBLAS +a math mode",
+           " 32x32x32 .* cuBLAS +our kernel needs scratch memory",
+       })
+    EXPECT_TRUE(has_line(report, line));
+}
+
+TEST_F(StandIns, ChildrenAreCountedThoughTheirParentIsKilled) {
+  EXPECT_NE(with_stand_ins(
+                R"(run --stats sh -c '"$0" & "$0"; wait; kill -KILL $$' "$bin/dropin_linked")"),
+            0);
+  EXPECT_TRUE(has_line(read("err"), "served 2002 of 2020"));
+}
+
+TEST_F(StandIns, WithoutAGpuEverythingIsForwarded) {
+  ASSERT_EQ(with_stand_ins(R"("$cliffless" run --stats "$bin/dropin_linked")"), 0) << read("err");
+  EXPECT_TRUE(has_line(read("err"), " 3x3x3 .* 1000 +cuBLAS +our library could not start: ."));
+}
+
+TEST_F(StandIns, PlainPreloadingServesSilentlyOrLogs) {
+  ASSERT_EQ(with_stand_ins(R"(LD_PRELOAD=$dropin "$bin/dropin_linked")"), 0);
+  EXPECT_EQ(read("out") + read("err"), "");
+  ASSERT_EQ(with_stand_ins(R"(CLIFFLESS_LOG=1 LD_PRELOAD=$dropin "$bin/dropin_linked")"), 0);
+  EXPECT_TRUE(has_line(read("err"), "^cliffless: gemm f32 3x3x3"));
+  EXPECT_TRUE(has_line(read("err"), "cublasSgemm_v2 m=40 n=40 k=40 batch=1 -> cuBLAS: no gain"));
+}
+
+TEST_F(StandIns, ClientsThatLoadByPathAreReached) {
+  ASSERT_EQ(with_stand_ins(R"(run --stats "$bin/dropin_by_path" "$stand_ins"/libcublas.so.*)"), 0)
+      << read("err");
+  EXPECT_TRUE(has_line(read("err"), "served 2 of 3 "));  // the second release is left alone
+  EXPECT_TRUE(has_line(read("err"), "^cublasSgeam_64 +f32 3x2 TT device scalars +1 +cliffless"));
+}
+
+TEST_F(StandIns, EachCallerGetsItsOwnReleaseOfCublas) {
+  ASSERT_EQ(with_stand_ins(R"(run --stats "$bin/dropin_plugin_host" "$stand_ins"/libplugin*.so)"),
+            0)
+      << read("err");
+  EXPECT_TRUE(has_line(read("err"), "served 3 of 6 "));
+}
+
+TEST_F(StandIns, AnEarlierInterposerSeesEveryCall) {
+  ASSERT_EQ(with_stand_ins(R"(LD_PRELOAD=$stand_ins/libinterposer.so "$cliffless" run --stats )"
+                           R"("$bin/dropin_linked")"),
+            0);
+  EXPECT_TRUE(read("out").starts_with("[2][40]"));
+  EXPECT_TRUE(has_line(read("err"), " of 1010 cuBLAS calls"));
+}
+
+TEST_F(StandIns, ALaterInterposerSeesWhatIsForwarded) {
+  ASSERT_EQ(
+      with_stand_ins(R"(LD_PRELOAD=$dropin:$stand_ins/libinterposer.so "$bin/dropin_linked")"), 0);
+  EXPECT_EQ(read("out"), "[2][40][6][0][6][4][32][5]");
+}
+
+TEST_F(StandIns, VerifyReportsTheDifferenceAndLeavesTheResultAlone) {
+  ASSERT_EQ(with_stand_ins(R"(STAND_IN_SKEW=0.5 run --verify "$bin/dropin_linked")"), 0)
+      << read("err");
+  EXPECT_TRUE(
+      has_line(read("err"), " 3x3x3 NN with beta +0.11 +[0-9.]+ .+s +[0-9.]+ .+s +[0-9.]+x"));
+  EXPECT_TRUE(has_line(read("err"), " 5x5x5 .* not verified: .* graph"));
+}
+
+TEST_F(StandIns, RandomCallsAgree) {
+  const std::string client =
+      R"("$bin/dropin_differential" libcublas.so.)" CLIFFLESS_CUBLAS_MAJOR " ";
+  ASSERT_EQ(with_stand_ins("run --stats " + client + "4000 20000"), 0) << read("out");
+  EXPECT_GT(served_calls(read("err")), 1200);
+
+  ASSERT_EQ(with_stand_ins("run --verify " + client + "300 20000"), 0) << read("out");
+  EXPECT_FALSE(has_line(read("err"), "not verified|inf "));
+  EXPECT_NE(with_stand_ins("STAND_IN_SKEW=0.01 run -- " + client + "300 20000"), 0);
+}
+
+}  // namespace

@@ -1,0 +1,29 @@
+#include <cstdio>
+#include <stdexcept>
+
+#include "cli/commands.hpp"
+#include "launch/environment.hpp"
+#include "launch/program.hpp"
+#include "launch/shared_ledger.hpp"
+#include "report/calls.hpp"
+
+namespace cliffless::cli {
+
+void run(const RunFlags& flags, std::span<const std::string> program) {
+  if (program.empty())
+    throw std::invalid_argument("name the program, as in: cliffless run -- python train.py");
+  if (CLIFFLESS_WITH_CUDA == 0) {
+    std::fputs("cliffless: this build has no CUDA, so the program runs as it is\n", stderr);
+    launch::become(program);
+  }
+  launch::preload(launch::beside_library("libcliffless_dropin.so"));
+  if (!flags.stats && !flags.verify) launch::become(program);
+
+  const dropin::Ledger& ledger = launch::share_ledger(flags.verify);
+  launch::supervise(program, [&] {
+    if (flags.stats) std::fputs(report::calls_text(ledger).c_str(), stderr);
+    if (flags.verify) std::fputs(report::verifications_text(ledger).c_str(), stderr);
+  });
+}
+
+}  // namespace cliffless::cli

@@ -1,0 +1,17 @@
+// Runs another program as if we were not there.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+namespace cliffless::launch {
+
+/// The program takes this process's place. If it cannot, this says why and exits as a shell would.
+[[noreturn]] void become(std::span<const std::string> program);
+
+/// Runs the program as a child that gets our signals, calls `afterwards`, and ends as it ended.
+[[noreturn]] void supervise(std::span<const std::string> program,
+                            const std::function<void()>& afterwards);
+
+}  // namespace cliffless::launch

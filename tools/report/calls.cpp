@@ -1,0 +1,156 @@
+#include "report/calls.hpp"
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+#include "cliffless/types.hpp"
+#include "dropin/entries.hpp"
+#include "report/units.hpp"
+
+namespace cliffless::report {
+namespace {
+
+using dropin::Batch;
+using dropin::Operation;
+using dropin::Reason;
+using dropin::Scalars;
+using dropin::Shape;
+
+/// The leading dimensions and strides of the call if nothing were padded.
+Shape packed(Shape x) {
+  using Sides = std::array<std::int64_t, 2>;
+  std::array<Sides, 3> stored = {{{x.m, x.n}, {x.m, x.n}, {x.m, x.n}}};
+  if (x.operation == Operation::gemm) stored = {{{x.m, x.k}, {x.k, x.n}, {x.m, x.n}}};
+  if (x.operation == Operation::gemv) {
+    stored = {{{x.m, x.n}, {1, x.n}, {1, x.m}}};
+    if (x.ops[0] == 'T') std::swap(stored[1], stored[2]);
+  } else {
+    for (const int i : {0, 1})
+      if (x.ops[i] == 'T') std::swap(stored[i][0], stored[i][1]);
+  }
+  for (int i = 0; i < 3; ++i) {
+    x.ld[i] = stored[i][0];
+    // The sizes are the program's, and may be anything.
+    if (x.batch == Batch::strided) __builtin_mul_overflow(stored[i][0], stored[i][1], &x.stride[i]);
+  }
+  return x;
+}
+
+std::string label_of(const Shape& x) {
+  std::string text =
+      fmt::format("{} {}x{}", x.type != 0 ? name_of(Type{x.type}) : "other", x.m, x.n);
+  if (x.operation == Operation::gemm) text += fmt::format("x{}", x.k);
+  text += ' ' + std::string(x.ops.data(), x.operation == Operation::gemv ? 1 : 2);
+  if (x.batch != Batch::single) text += fmt::format(" batch {}", x.count);
+  if (x.ld != packed(x).ld) text += fmt::format(" ld {}", fmt::join(x.ld, ","));
+  if (x.stride != packed(x).stride) text += fmt::format(" strides {}", fmt::join(x.stride, ","));
+  if (x.misaligned != 0) text += " misaligned";
+  if (x.scalars == Scalars::alpha_is_zero) text += " alpha 0";
+  if (x.scalars == Scalars::both_count) text += " with beta";
+  if (x.scalars == Scalars::on_device) text += " device scalars";
+  return text;
+}
+
+struct Line {
+  std::string function, label, why;
+  bool is_served = false;
+  std::uint64_t calls = 0;
+  const dropin::Verification* verification = nullptr;
+};
+
+/// Records that read alike are merged, under the worse of their verifications.
+std::vector<Line> lines_of(const dropin::Ledger& ledger) {
+  std::map<std::array<std::string, 3>, Line> merged;
+  for (const dropin::Record& record : ledger.records) {
+    const dropin::Kind* kind = record.kind.get();
+    if (kind == nullptr || record.calls == 0) continue;
+    const bool is_served = kind->reason == Reason::served;
+    std::string why = explanation_of(kind->reason);
+    if (const char* detail = kind->detail.c_str(); *detail != '\0')
+      why += fmt::format(": {}", detail);
+    const Line fresh{dropin::entry_names.at(kind->shape.entry), label_of(kind->shape), why,
+                     is_served};
+    Line& line = merged.try_emplace({fresh.function, fresh.label, why}, fresh).first->second;
+    line.calls += record.calls;
+    const dropin::Verification* found = record.verification.get();
+    if (found && (!line.verification || found->difference > line.verification->difference))
+      line.verification = found;
+  }
+  std::vector<Line> lines;
+  lines.reserve(merged.size());
+  for (const auto& [key, line] : merged) lines.push_back(line);
+  std::ranges::stable_sort(lines, std::greater(), &Line::calls);
+  return lines;
+}
+
+/// The first two columns of both tables.
+class CaseColumns {
+ public:
+  explicit CaseColumns(const std::vector<Line>& lines) {
+    for (const Line& line : lines) {
+      function_width_ = std::max(function_width_, line.function.size());
+      label_width_ = std::max(label_width_, line.label.size());
+    }
+  }
+
+  std::string operator()(const std::string& function, const std::string& label) const {
+    return fmt::format("{:<{}}  {:<{}}", function, function_width_, label, label_width_);
+  }
+
+ private:
+  std::size_t function_width_ = 0;
+  std::size_t label_width_ = 0;
+};
+
+constexpr auto verified_columns = "  {:>10}  {:>9}  {:>9}  {:>8}\n";
+
+std::string verified_cells(const dropin::Verification* found) {
+  if (found == nullptr) return "  not verified: it came only while a graph was captured\n";
+  if (*found->failure.c_str() != '\0')
+    return fmt::format("  not verified: {}\n", found->failure.c_str());
+  return fmt::format(verified_columns, fmt::format("{:.2g}", found->difference),
+                     format_seconds(found->seconds), format_seconds(found->cublas_seconds),
+                     format_number(found->cublas_seconds / found->seconds) + 'x');
+}
+
+}  // namespace
+
+std::string calls_text(const dropin::Ledger& ledger) {
+  const std::vector<Line> lines = lines_of(ledger);
+  if (lines.empty()) {
+    return "cliffless: no cuBLAS call was seen. We see only gemm, gemv and geam, and neither "
+           "cuBLASLt nor a statically linked cuBLAS.\n";
+  }
+  std::uint64_t calls = 0;
+  std::uint64_t served = 0;
+  const CaseColumns columns(lines);
+  constexpr auto row = "{}  {:>9}  {:<9}  {}\n";
+  std::string table = fmt::format(row, columns("Function", "Case"), "Calls", "Served by", "Why");
+  for (const Line& line : lines) {
+    calls += line.calls;
+    served += line.is_served ? line.calls : 0;
+    table += fmt::format(row, columns(line.function, line.label), line.calls,
+                         line.is_served ? "cliffless" : "cuBLAS", line.why);
+  }
+  if (const std::uint64_t more = ledger.unlisted_calls; more > 0)
+    table += fmt::format("{} more calls were of more kinds than can be listed.\n", more);
+  return fmt::format("cliffless: served {} of {} cuBLAS calls\n{}", served, calls, table);
+}
+
+std::string verifications_text(const dropin::Ledger& ledger) {
+  std::vector<Line> lines = lines_of(ledger);
+  std::erase_if(lines, [](const Line& line) { return !line.is_served; });
+  if (lines.empty()) return "cliffless: no call was served, so there is nothing to verify.\n";
+  const CaseColumns columns(lines);
+  std::string text =
+      "cliffless: each kind of call that we served, beside cuBLAS. The difference is the largest\n"
+      "between the two results, over the largest element of cuBLAS's.\n" +
+      columns("Function", "Case") +
+      fmt::format(verified_columns, "Difference", "cliffless", "cuBLAS", "Speed-up");
+  for (const Line& line : lines)
+    text += columns(line.function, line.label) + verified_cells(line.verification);
+  return text;
+}
+
+}  // namespace cliffless::report
