@@ -7,6 +7,7 @@
 #include "plan/cache.hpp"
 #include "plan/gemm.hpp"
 #include "plan/transpose.hpp"
+#include "plan/wins.hpp"
 #include "support/random.hpp"
 
 namespace cliffless::plan {
@@ -257,6 +258,22 @@ TEST(Planner, KeepsSkinnyProductsFromCublas) {
     const Kernel kernel = plan_gemm(problem, h100, ample).kernel;
     ASSERT_TRUE(kernel != Kernel::cublas && kernel != Kernel::general) << describe(problem);
   }
+}
+
+TEST(Planner, ExpectsToBeatCublasOnlyWhereItHasCliffs) {
+  const auto wins = [](Type type, std::int64_t m, std::int64_t n, std::int64_t k,
+                       std::int64_t batch) {
+    const GemmProblem problem = problem_of(dense(type, m, n, k, batch));
+    return beats_cublas(plan_gemm(problem, h100, ample), problem, h100);
+  };
+  EXPECT_TRUE(wins(Type::f32, 3, 3, 3, 1'000'000));
+  EXPECT_TRUE(wins(Type::f16, 63, 63, 63, 10'000));
+  EXPECT_TRUE(wins(Type::f64, 3, 3, 10'000'000, 1));
+  EXPECT_TRUE(wins(Type::f32, 8191, 1, 8191, 1));
+  EXPECT_FALSE(wins(Type::f32, 4096, 4096, 4096, 1));
+  EXPECT_FALSE(wins(Type::f16, 64, 64, 64, 10'000));
+  EXPECT_FALSE(wins(Type::f32, 60, 60, 60, 2));
+  EXPECT_FALSE(wins(Type::f32, 8, 300, 300, 1));
 }
 
 TEST(Problem, HalvesMeet) {
