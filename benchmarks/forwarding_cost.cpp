@@ -1,6 +1,7 @@
 // Under `cliffless run`, prints the host's seconds for a call that the drop-in forwards: first
 // through the drop-in, then straight into cuBLAS.
 #include <cublas_v2.h>
+#include <cuda_runtime.h>
 #include <dlfcn.h>
 
 #include <algorithm>

@@ -117,23 +117,18 @@ class ByteProducts {
     Columns low, cyclic;
   };
 
-  /// Blocks in which nothing has wrapped count for both, and are multiplied once.
+  /// Blocks in which nothing has wrapped count for both, and are multiplied once. They come first.
   CLIFFLESS_DEVICE static Product low_and_cyclic(const Limb* y, const Limb* x) {
     const auto left_at = [&](int step) { return load_left(y, step); };
-    const auto is_common = [](int tile, int step) { return step > 0 && step < 4 * tile; };
-    Columns common = {};
+    Product product = {};
     for_each_block(left_at, [&](int tile, int step, const Left& left) {
-      if (is_common(tile, step))
-        Warp::multiply_bytes(common[tile], left, load_right(x, 4 * tile - step));
-    });
-    Product product = {common, common};
-    for_each_block(left_at, [&](int tile, int step, const Left& left) {
-      if (is_common(tile, step)) return;
       const int offset = 4 * tile - step;
       const Right right = load_right(x, offset);
-      if (offset >= -3)
-        Warp::multiply_bytes(product.low[tile], unwrapped(left, step), unwrapped(right, offset));
       Warp::multiply_bytes(product.cyclic[tile], left, right);
+      if (step > 0 && offset > 0)
+        product.low[tile] = product.cyclic[tile];
+      else if (offset >= -3)
+        Warp::multiply_bytes(product.low[tile], unwrapped(left, step), unwrapped(right, offset));
     });
     return product;
   }
@@ -203,13 +198,14 @@ class ByteProducts {
     return {right[0] & (Warp::lane() == first_lane ? Word{} + 0xFFFF0000 : kept), right[1] & kept};
   }
 
+  /// Step 0, the one that wraps, comes last.
   template <class LeftAt, class Visit>
   CLIFFLESS_DEVICE static void for_each_block(const LeftAt& y, const Visit& visit) {
     CLIFFLESS_UNROLLED
-    for (int step = 0; step < steps; ++step) {
-      const Left left = y(step);
+    for (int step = 1; step <= steps; ++step) {
+      const Left left = y(step % steps);
       CLIFFLESS_UNROLLED
-      for (int tile = 0; tile < tiles; ++tile) visit(tile, step, left);
+      for (int tile = 0; tile < tiles; ++tile) visit(tile, step % steps, left);
     }
   }
 };

@@ -76,7 +76,9 @@ class WarpArithmetic {
   }
 
   [[nodiscard]] CLIFFLESS_DEVICE auto ladder() const {
-    using Constants = std::conditional_t<limbs <= 64, InRegisters, InMemory>;
+    // For long numbers, an inlined product would spill.
+    constexpr bool is_short = limbs <= 64;
+    using Constants = std::conditional_t<is_short, InRegisters, InMemory>;
     return [place = place_, constants = Constants(place_)](Number x, int squarings, bool multiplies,
                                                            const auto& factor) {
       const Number last = factor();
@@ -85,7 +87,10 @@ class WarpArithmetic {
         Number y;
         CLIFFLESS_UNROLLED
         for (int i = 0; i < words; ++i) y[i] = left > 0 ? x[i] : last[i];
-        x = montgomery_product(x, y, place, constants);
+        if constexpr (is_short)
+          x = montgomery_product(x, y, place, constants);
+        else
+          x = multiply(x, y, place);
       }
       return x;
     };
@@ -176,37 +181,31 @@ class WarpArithmetic {
 
   /// All limbs at once: h = (x·y + q·n) / R, where q makes that exact. Modulo R − 1, dividing by R
   /// does nothing, so h is the sum of two cyclic products, with no carry to be fetched from a low
-  /// half. Unless the numbers are secret, a first try takes a short cut through the carries.
+  /// half. Unless the numbers are secret, votes skip the steps that are seldom needed.
   template <class Constants>
   CLIFFLESS_DEVICE static Number montgomery_product(const Number& x, const Number& y, Place place,
                                                     const Constants& constants) {
     const auto inverse = [&](int step) { return constants.inverse(step); };
     const auto modulus = [&](int step) { return constants.modulus(step); };
-    CLIFFLESS_ROLLED
-    for (bool is_thorough = place.is_secret;; is_thorough = true) {
-      typename Carries::Mask unsettled = {};
-      const auto low_limbs = [&](const Wide<Number>& parts) {
-        return Carries::template settle<TopCarry::dropped>(parts, is_thorough, unsettled).value;
-      };
-      publish([&] {
-        Products::write_left(place.at(left_at), y);
-        Products::write_right(place.at(right_at), x);
-      });
-      auto [low, cyclic] = Products::low_and_cyclic(place.at(left_at), place.at(right_at));
-      const Number q =
-          low_limbs(low_product(low_limbs(Products::template limbs_of<1>(low)), inverse, place));
-      publish([&] { Products::write_right(place.at(right_at), q); });
-      Products::add_cyclic(cyclic, modulus, place.at(right_at));
-      const Number h = Carries::template settle<TopCarry::wrapped>(
-                           Products::template limbs_of<2>(cyclic), is_thorough, unsettled)
-                           .value;
+    const auto low_limbs = [&](const Wide<Number>& parts) {
+      return Carries::template settle<TopCarry::dropped>(parts, place.is_secret).value;
+    };
+    const Word xy = top_product(x, y);
+    publish([&] {
+      Products::write_left(place.at(left_at), y);
+      Products::write_right(place.at(right_at), x);
+    });
+    auto [low, cyclic] = Products::low_and_cyclic(place.at(left_at), place.at(right_at));
+    const Number q =
+        low_limbs(low_product(low_limbs(Products::template limbs_of<1>(low)), inverse, place));
+    publish([&] { Products::write_right(place.at(right_at), q); });
+    Products::add_cyclic(cyclic, modulus, place.at(right_at));
+    const Wide<Number> parts = Products::template limbs_of<2>(cyclic);
+    const Number h = Carries::template settle<TopCarry::wrapped>(parts, place.is_secret).value;
 
-      // A sum that has wrapped is no greater than its parts.
-      const Word xy = top_product(x, y);
-      const auto may_have_wrapped = Limbs::has_top_limb() && h[words - 1] / 2 <= xy + 4;
-      if (!is_thorough && !Warp::any(unsettled || may_have_wrapped)) return h;
-      if (is_thorough || !Warp::any(unsettled)) return restored(h, xy, q, place);
-    }
+    // A sum that has wrapped is no greater than its parts.
+    const auto may_have_wrapped = Limbs::has_top_limb() && h[words - 1] / 2 <= xy + 4;
+    return place.is_secret || Warp::any(may_have_wrapped) ? restored(h, xy, q, place) : h;
   }
 
   /// In the lane of the top limb, x·y / R in units of R / 2³¹, and at most three of them short.

@@ -19,28 +19,20 @@ class WarpCarries {
   static constexpr int tiles = Limbs::tiles;
 
  public:
-  using Mask = decltype(Word{} < Word{});
-
-  /// Adds each high part to the next limb's low one.
+  /// Adds each high part to the next limb's low one. That seldom carries further, so unless it
+  /// `is_thorough` a vote decides whether to follow such carries.
   template <TopCarry top>
-  CLIFFLESS_DEVICE static Sum<Number> settle(const Wide<Number>& parts) {
-    Mask unused = {};
-    return settle<top>(parts, true, unused);
-  }
-
-  /// That seldom carries further. So unless it `is_thorough`, this one just marks as `unsettled` a
-  /// lane where it does.
-  template <TopCarry top>
-  CLIFFLESS_DEVICE static Sum<Number> settle(const Wide<Number>& parts, bool is_thorough,
-                                             Mask& unsettled) {
+  CLIFFLESS_DEVICE static Sum<Number> settle(const Wide<Number>& parts, bool is_thorough = true) {
     const Number incoming = Limbs::template below<top == TopCarry::wrapped>(parts.high);
     Sum<Number> sum = {};
+    decltype(Word{} < Word{}) carries_on = {};
     CLIFFLESS_UNROLLED
     for (int tile = 0; tile < tiles; ++tile) {
       sum.value[tile] = parts.low[tile] + incoming[tile];
-      unsettled = unsettled || sum.value[tile] < incoming[tile];
+      carries_on = carries_on || sum.value[tile] < incoming[tile];
     }
-    if (is_thorough) sum.carry = ripple(sum.value, incoming, top == TopCarry::wrapped);
+    if (is_thorough || Warp::any(carries_on))
+      sum.carry = ripple(sum.value, incoming, top == TopCarry::wrapped);
     if (top == TopCarry::returned)
       sum.carry += Warp::any(Limbs::has_top_limb() && parts.high[tiles - 1] != 0) ? 1 : 0;
     sum.value[tiles - 1] = Limbs::within(tiles - 1, sum.value[tiles - 1]);
