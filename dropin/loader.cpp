@@ -8,7 +8,7 @@
 
 namespace cliffless::dropin {
 
-Dlsym real_dlsym() {
+Dlsym real_dlsym() noexcept {
   static std::atomic<void*> found;
   // The present version, then the first on x86-64 and on Arm.
   for (const char* version : {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17"}) {

@@ -10,8 +10,8 @@
 
 namespace cliffless::dropin {
 
-using Dlsym = void* (*)(void*, const char*);
-Dlsym real_dlsym();
+using Dlsym = void* (*)(void*, const char*) noexcept;
+Dlsym real_dlsym() noexcept;
 
 /// Leaves nothing for the program's dlerror to find.
 template <class Pointer>

@@ -30,7 +30,7 @@ TEST_F(DropInOnGpu, RandomCallsAgreeWithCublas) {
   // cuBLAS prints a line for each invalid call.
   const int status =
       run(R"(run --stats "$bin/dropin_differential")" + cublas + " 4000 8000000 >report 2>&1");
-  shell("grep -E 'DIFFERS|failed at' report");
+  shell("grep -E 'DIFFERS|failed at' report || tail report");
   ASSERT_EQ(status, 0) << read("out");
   EXPECT_GT(served_calls(read("report")), 1200);
 }
@@ -38,12 +38,16 @@ TEST_F(DropInOnGpu, RandomCallsAgreeWithCublas) {
 TEST_F(DropInOnGpu, AClientThatLoadsByPathIsServedAndVerified) {
   ASSERT_EQ(run(R"(run --stats --verify "$bin/dropin_by_path")" + cublas), 0) << read("err");
   EXPECT_TRUE(has_line(read("err"), "served 2 of 3 "));
-  EXPECT_TRUE(has_line(read("err"), "^cublasSgeam_64 .* device scalars +0 +[0-9.]+ µs"));
-  EXPECT_TRUE(has_line(read("err"), "^cublasGemmStridedBatchedEx_64 .* scalars +0 +[0-9.]+ µs"));
+  EXPECT_TRUE(has_line(read("err"), "^cublasSgeam_64 .* device scalars +0 +[0-9.]+ (n|µ)s"));
+  EXPECT_TRUE(
+      has_line(read("err"), "^cublasGemmStridedBatchedEx_64 .* scalars +0 +[0-9.]+ (n|µ)s"));
 }
 
 TEST_F(DropInOnGpu, PyTorchAndCuPyAreServed) {
-  if (!python_has("torch cupy")) GTEST_SKIP() << "python3 lacks PyTorch or CuPy";
+  if (!python_has("torch cupy")) {
+    ASSERT_FALSE(cliffless::test::gpu_is_required()) << "python3 lacks PyTorch or CuPy";
+    GTEST_SKIP() << "python3 lacks PyTorch or CuPy";
+  }
   ASSERT_EQ(run(R"(run --stats python3 "$bin/dropin_frameworks.py")"), 0) << read("err");
   for (const char* line : {
            " f32 3x3x3 NN batch 5000 .* cliffless ",   // forward

@@ -1,6 +1,8 @@
 // Makes seeded random calls twice, through the drop-in and straight to cuBLAS, and compares the
 // statuses and all of C with its surroundings: differential CUBLAS CALLS ELEMENTS
 #include <dlfcn.h>
+#include <fmt/format.h>
+#include <gnu/lib-names.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,12 +16,19 @@ namespace {
 using cliffless::Type;
 using cliffless::test::Random;
 
-/// dlvsym gets past the drop-in's dlsym, and from RTLD_DEFAULT binds as a linked call would.
+/// dlvsym gets past the drop-in, whose symbols have no version.
 void* versioned(void* library, const std::string& name) {
   void* function =
       dlvsym(library, name.c_str(), ("libcublas.so." + std::to_string(CUBLAS_VER_MAJOR)).c_str());
   must(function != nullptr);
   return function;
+}
+
+/// What a linked call would reach.
+void* bound(const std::string& name) {
+  static void* const libc = dlopen(LIBC_SO, RTLD_LAZY);
+  static const auto plain_dlsym = reinterpret_cast<decltype(&dlsym)>(dlsym(libc, "dlsym"));
+  return (plain_dlsym != nullptr ? plain_dlsym : dlsym)(RTLD_DEFAULT, name.c_str());
 }
 
 #define FROM(library, name) reinterpret_cast<decltype(&(name))>(versioned(library, #name))
@@ -35,21 +44,26 @@ template <class T, class Scalar>
 class Comparison {
  public:
   Comparison(const Bench& bench, Random& random) : bench_(bench) {
-    std::vector<T> values(bench.room + 128);
+    std::vector<T> values(2 * (bench.room + 64));
     for (T& value : values) value = static_cast<T>(static_cast<Scalar>(2 * random.fraction() - 1));
     inputs_ = on_device(values);
     output_ = on_device(values);
   }
 
-  bool agrees(const RandomCall& x, void* ours) {
+  /// In words, and empty if there is none.
+  std::string difference(const RandomCall& x, void* ours) {
     const auto [our_status, our_c] = make(x, ours);
     const auto [their_status, their_c] = make(x, versioned(bench_.library, x.function()));
-    if (our_status != their_status) return false;
-    if (x.is_spoilt && our_status == CUBLAS_STATUS_SUCCESS) return true;  // C may overlap itself
+    if (our_status != their_status)
+      return fmt::format("status {} for {}", int{our_status}, int{their_status});
+    if (x.is_spoilt && our_status == CUBLAS_STATUS_SUCCESS) return "";  // C may overlap itself
     const double limit = tolerance(x);
-    return std::ranges::equal(our_c, their_c, [limit](T our, T their) {
-      return std::abs(static_cast<Scalar>(our) - static_cast<Scalar>(their)) <= limit;
+    const auto [our, their] = std::ranges::mismatch(our_c, their_c, [limit](T left, T right) {
+      return std::abs(static_cast<Scalar>(left) - static_cast<Scalar>(right)) <= limit;
     });
+    if (our == our_c.end()) return "";
+    return fmt::format("element {} is {} for {} ± {}", our - our_c.begin(),
+                       static_cast<Scalar>(*our), static_cast<Scalar>(*their), limit);
   }
 
  private:
@@ -68,7 +82,7 @@ class Comparison {
     copy(output_, inputs_ + 3, end * sizeof(T), bench_.stream);
     std::array<void*, 3> data = {};
     for (int i = 0; i < 3; ++i) {
-      T* first = std::array{inputs_, inputs_ + 64, output_}[i] + x.operands[i].offset;
+      T* first = std::array{inputs_, inputs_ + bench_.room + 64, output_}[i] + x.operands[i].offset;
       data[i] = first;
       if (x.batch != RandomCall::Batch::pointers) continue;
       std::vector<T*> pointers(std::max<std::int64_t>(x.count, 1));
@@ -115,16 +129,16 @@ int main(int argc, char** argv) {
   int failures = 0;
   for (int left = std::stoi(argv[2]); left > 0 && failures < 20; --left) {
     const RandomCall x(random, bench.room);
-    void* ours = random.chance(0.5) ? dlsym(bench.library, x.function().c_str())
-                                    : versioned(RTLD_DEFAULT, x.function());
+    void* ours =
+        random.chance(0.5) ? dlsym(bench.library, x.function().c_str()) : bound(x.function());
     must(ours != versioned(bench.library, x.function()));
-    const auto in = [&](auto& comparison, Type type) {
-      return x.type != type || comparison.agrees(x, ours);
-    };
-    const bool agrees =
-        in(f32, Type::f32) && in(f64, Type::f64) && in(f16, Type::f16) && in(bf16, Type::bf16);
-    if (!agrees) std::printf("DIFFERS: %s\n", x.describe().c_str());
-    failures += agrees ? 0 : 1;
+    const std::string difference = x.type == Type::f32   ? f32.difference(x, ours)
+                                   : x.type == Type::f64 ? f64.difference(x, ours)
+                                   : x.type == Type::f16 ? f16.difference(x, ours)
+                                                         : bf16.difference(x, ours);
+    if (difference.empty()) continue;
+    fmt::print("DIFFERS: {}: {}\n", x.describe(), difference);
+    ++failures;
   }
   return failures == 0 ? 0 : 1;
 }
