@@ -53,7 +53,7 @@ TEST_F(StandIns, PlainPreloadingServesSilentlyOrLogs) {
   ASSERT_EQ(with_stand_ins(R"(LD_PRELOAD=$dropin "$bin/dropin_linked")"), 0);
   EXPECT_EQ(read("out") + read("err"), "");
   ASSERT_EQ(with_stand_ins(R"(CLIFFLESS_LOG=1 LD_PRELOAD=$dropin "$bin/dropin_linked")"), 0);
-  EXPECT_TRUE(has_line(read("err"), "^cliffless: gemm f32 3x3x3"));
+  EXPECT_TRUE(has_line(read("err"), "^cliffless: gemm f32 m=3 n=3 k=3 "));
   EXPECT_TRUE(has_line(read("err"), "cublasSgemm_v2 m=40 n=40 k=40 batch=1 -> cuBLAS: no gain"));
 }
 
