@@ -52,7 +52,7 @@ GemmProblem with_random_layouts(test::Random& random, std::int64_t m, std::int64
     view.flags = CLIFFLESS_VIEW_INDIRECT;
     view.batch_stride[0] = 1;
   }
-  return problem_of(views, {.beta = random.pick({0.0, 1.0})});
+  return problem_of(views, {.beta = random.pick({0.0, 0.5})});
 }
 
 GemmProblem random_small_problem(test::Random& random) {
