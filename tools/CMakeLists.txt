@@ -4,6 +4,9 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
+add_subdirectory(binary)
+add_subdirectory(findings)
+
 # All but main(), so that tests can reach it. Whoever links this links the library too.
 add_library(cliffless_tools STATIC
   bench/gemm_case.cpp
@@ -23,6 +26,7 @@ add_library(cliffless_tools STATIC
   cli/console.cpp
   cli/device.cpp
   cli/info.cpp
+  cli/inspect.cpp
   cli/jobs.cpp
   cli/lists.cpp
   cli/powmod.cpp
@@ -39,6 +43,9 @@ add_library(cliffless_tools STATIC
   numbers/powmod_parser.cpp
   report/calls.cpp
   report/csv.cpp
+  report/findings.cpp
+  report/inspection_json.cpp
+  report/inspection_text.cpp
   report/json.cpp
   report/output_file.cpp
   report/text.cpp)
@@ -52,7 +59,7 @@ target_compile_definitions(cliffless_tools PRIVATE CLIFFLESS_WITH_CUDA=$<BOOL:${
 target_compile_options(cliffless_tools PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>"
                                                "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>")
 target_link_libraries(cliffless_tools
-  PUBLIC fmt::fmt-header-only OpenSSL::Crypto
+  PUBLIC cliffless_findings fmt::fmt-header-only OpenSSL::Crypto
   PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX "${CLIFFLESS_OPENBLAS_LIBRARY}")
 if(CLIFFLESS_WITH_CUDA)
   target_sources(cliffless_tools PRIVATE bench/cuda/cublas_peer.cpp bench/cuda/workbench.cu)

@@ -12,6 +12,7 @@ build_packages=(
   g++ cmake ninja-build pkg-config git
   'libopenblas-openmp-dev|libopenblas-pthread-dev|libopenblas-serial-dev'
   libssl-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev libgmp-dev
+  libzstd-dev liblz4-dev
 )
 
 say() { echo "${0##*/}: $*" >&2; }

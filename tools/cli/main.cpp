@@ -7,6 +7,7 @@
 
 #include "bench/combinations.hpp"
 #include "cli/commands.hpp"
+#include "cli/inspect.hpp"
 
 namespace cliffless::cli {
 namespace {
@@ -150,6 +151,29 @@ void add_powmod_cases(CLI::App& app, CaseFlags& flags) {
       "  cliffless bench powmod --bits 2048 --batch 1000 --shared modulus,base");
 }
 
+void add_inspect(CLI::App& app, CommonFlags& common, InspectFlags& flags) {
+  app.add_option("file", flags.file, "An executable, library, object, archive, fatbin or cubin")
+      ->type_name("FILE")
+      ->required();
+  app.add_option("--kernel", flags.kernels, "Only kernels with this in their name; may be repeated")
+      ->type_name("TEXT")
+      ->allow_extra_args(false);
+  app.add_option("--arch", flags.arch, "Only the code that this GPU would run, such as sm_86")
+      ->type_name("SM");
+  app.add_option("--dynamic-shared", flags.dynamic_shared, "Of each block, for the occupancy: 0")
+      ->type_name("BYTES")
+      ->transform(whole_number(0, 1 << 30));
+  app.add_flag("--all", flags.all, "List every kernel and finding, however many");
+  add_list(app, "--fail-on", flags.fail_on,
+           "Exit with 1 on any of register-spill, local-array, debug-build, ptx-jit");
+  app.add_option("--json", common.json, "Write kernels and findings as JSON; - is standard output")
+      ->type_name("FILE");
+  app.footer(
+      "Examples:\n"
+      "  cliffless inspect a.out --arch sm_90 --kernel gemm\n"
+      "  cliffless inspect libmine.so --fail-on register-spill,debug-build");
+}
+
 void add_powmod(CLI::App& app, CommonFlags& common, PowmodFlags& flags) {
   app.add_option("file", flags.file, "By default, or if -, standard input")->type_name("FILE");
   app.add_flag("--hex", flags.hex, "Print the results in hexadecimal");
@@ -196,6 +220,7 @@ std::string command_line(std::span<char*> arguments) {
 int dispatch(int argc, char** argv) {
   CommonFlags common;
   BenchFlags bench_flags;
+  InspectFlags inspect_flags;
   PowmodFlags powmod_flags;
   RunFlags run_flags;
   common.command = command_line({argv, static_cast<std::size_t>(argc)});
@@ -221,6 +246,9 @@ int dispatch(int argc, char** argv) {
   add_operation("gemv", "Products of a matrix and a vector", add_gemv);
   add_operation("transpose", "Transpositions of your choice", add_transpose);
   add_operation("powmod", "Modular exponentiations, beside OpenSSL", add_powmod_cases);
+  CLI::App& inspect_app = *app.add_subcommand(
+      "inspect", "List a file's kernels, and what will slow them; needs no GPU");
+  add_inspect(inspect_app, common, inspect_flags);
   CLI::App& powmod_app =
       *app.add_subcommand("powmod", "Print base^exponent mod modulus for each line");
   add_powmod(powmod_app, common, powmod_flags);
@@ -235,6 +263,7 @@ int dispatch(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : exit_usage;
   }
   if (info_app) return info(common);
+  if (inspect_app) return inspect(common, inspect_flags);
   if (bench_app) return bench(common, bench_flags);
   if (powmod_app) return powmod(common, powmod_flags);
   if (run_app) run(run_flags, std::vector<std::string>(argv + own_arguments, argv + argc));

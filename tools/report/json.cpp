@@ -1,13 +1,8 @@
-#include <nlohmann/json.hpp>
-
 #include "report/files.hpp"
+#include "report/json_lines.hpp"
 
 namespace cliffless::report {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr int schema = 1;
 
 Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
 
@@ -71,22 +66,13 @@ Json json_of(const Result& result) {
   return json;
 }
 
-std::string dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 }  // namespace
 
-/// A line for each result, so that files can be read, searched and compared.
 std::string to_json(const Run& run) {
-  std::string text = "{\"schema\": " + std::to_string(schema) +
-                     ",\n \"version\": " + dump(cliffless_version()) +
-                     ",\n \"command\": " + dump(run.command) +
-                     ",\n \"device\": " + dump(json_of(run.machine)) + ",\n \"results\": [";
-  for (const Result& result : run.results) {
-    text += (&result == run.results.data() ? "\n  " : ",\n  ") + dump(json_of(result));
-  }
-  return text + "]}\n";
+  std::string text = open_document(cliffless_version(), run.command) +
+                     ",\n \"device\": " + dump(json_of(run.machine)) + ",\n \"results\": ";
+  append_lines(text, run.results, [](const Result& result) { return json_of(result); });
+  return text + "}\n";
 }
 
 }  // namespace cliffless::report

@@ -1,0 +1,54 @@
+// What a file says about a kernel.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+
+#include "binary/architecture.hpp"
+
+namespace cliffless::binary {
+
+/// What a thread keeps in local memory, beside the needs of printf and the math library.
+struct LocalMemory {
+  /// Summed over the instructions, however often each runs, as `ptxas -v` does.
+  std::int64_t spill_store_bytes = 0;
+  std::int64_t spill_load_bytes = 0;
+  bool spills_are_estimated = false;  ///< older compilers do not mark them
+  std::int64_t array_bytes = 0;       ///< the part of the stack that may hold arrays, if any does
+  std::int64_t indexed_loads = 0;     ///< instructions that read them at a computed address
+
+  auto operator<=>(const LocalMemory&) const = default;
+
+  [[nodiscard]] bool spills() const { return spill_store_bytes + spill_load_bytes > 0; }
+};
+
+enum class Build { optimised, unoptimised, debug };
+
+/// The figures include the functions that the kernel calls, as far as its cubin holds them.
+struct Kernel {
+  std::string symbol;  ///< mangled, and untrusted: show it through names.hpp
+  Architecture architecture;
+  int registers = 0;
+  int register_cap = 255;    ///< from launch bounds or -maxrregcount
+  int max_threads = 0;       ///< from launch bounds, or 0
+  int required_threads = 0;  ///< the only block size allowed, or 0
+  int barriers = 0;
+  std::int64_t shared_bytes = 0;  ///< static, without what the driver reserves
+  std::int64_t stack_bytes = 0;   ///< of a thread; recursion adds to it
+  LocalMemory local;
+  Build build = Build::optimised;
+  bool linked = true;  ///< if not (-rdc), functions in other files may add to the figures
+
+  auto operator<=>(const Kernel&) const = default;
+};
+
+/// A kernel that the driver must compile before it can run.
+struct PtxKernel {
+  std::string symbol;
+  Architecture architecture;
+
+  auto operator<=>(const PtxKernel&) const = default;
+};
+
+}  // namespace cliffless::binary

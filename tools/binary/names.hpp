@@ -1,0 +1,15 @@
+// Names come from files that anyone may have written. These make them fit to show.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace cliffless::binary {
+
+/// With \xNN for each byte that is not printable ASCII.
+std::string printable(std::string_view text);
+
+/// As in the source, and printable. Where that would be enormous, as in `cutlass::Kernel<...>`.
+std::string demangled(std::string_view symbol);
+
+}  // namespace cliffless::binary

@@ -1,0 +1,56 @@
+// How many blocks fit on a multiprocessor at once, what stops the next one, and what would let it
+// in.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "binary/kernel.hpp"
+#include "findings/multiprocessor.hpp"
+
+namespace cliffless::findings {
+
+/// What a block asks for.
+struct Block {
+  int threads = 0;
+  int registers = 0;              ///< of each thread
+  std::int64_t shared_bytes = 0;  ///< static and dynamic
+  int barriers = 0;
+
+  bool operator==(const Block&) const = default;
+};
+
+Block block_of(const binary::Kernel& kernel, int threads, std::int64_t dynamic_shared_bytes = 0);
+
+/// Whether the kernel's launch bounds let it have blocks of this size.
+bool allows(const binary::Kernel& kernel, int threads);
+
+/// Where several limits meet, the first of these is named.
+enum class Limiter { warps, blocks, registers, shared_memory, barriers };
+
+std::string_view name_of(Limiter limiter);
+
+struct Occupancy {
+  int blocks = 0;  ///< 0 if the launch would fail
+  int warps = 0;
+  double fraction = 0;  ///< of the most warps that the multiprocessor can hold
+  Limiter limiter = Limiter::warps;
+};
+
+Occupancy occupancy(const Multiprocessor& multiprocessor, const Block& block);
+
+struct Step {
+  Block block;  ///< what differs from the old one is what to change
+  Occupancy occupancy;
+};
+
+/// The least saving in registers and shared memory that fits one more block. Where none would, the
+/// nearest block size that fits more warps, if there is one.
+std::optional<Step> next_step(const Multiprocessor& multiprocessor, const Block& block);
+
+/// The largest of the sizes that the kernel allows and that fit the most warps.
+Step best_block(const Multiprocessor& multiprocessor, const binary::Kernel& kernel,
+                std::int64_t dynamic_shared_bytes = 0);
+
+}  // namespace cliffless::findings
