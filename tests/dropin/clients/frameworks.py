@@ -27,7 +27,11 @@ class Case(unittest.TestCase):
 
 class Torch(Case):
     def test_forward_and_backward(self):
-        shapes = [((5000, 3, 3), (5000, 3, 3)), ((999, 7, 20), (999, 20, 9)), ((1500000, 3), (3, 3))]
+        shapes = [
+            ((5000, 3, 3), (5000, 3, 3)),
+            ((999, 7, 20), (999, 20, 9)),
+            ((1500000, 3), (3, 3)),
+        ]
         for dtype in TOLERANCES:
             for shape_a, shape_b in shapes:
                 with self.subTest(dtype=dtype, a=shape_a):
