@@ -7,6 +7,7 @@ add_subdirectory(consumer)
 add_subdirectory(cpu)
 add_subdirectory(unit)
 if(CLIFFLESS_BUILD_TOOLS)
+  add_subdirectory(inspect)
   add_subdirectory(tools)
 endif()
 # A program without the sanitizers cannot load a library with them.
