@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <tuple>
 
 namespace cliffless::binary {
 namespace {
@@ -41,6 +42,9 @@ Elf::Elf(Bytes file) : file_(file) {
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB) {
     reject("only 64-bit little-endian ELF is supported");
   }
+  // A cubin ends with this table, so nothing else would show that its last bytes are missing.
+  std::ignore = file.part(header.e_phoff, std::uint64_t{header.e_phnum} * header.e_phentsize,
+                          "the table of segments");
   if (header.e_shoff == 0) return;
   if (header.e_shentsize != sizeof(Elf64_Shdr)) {
     reject("damaged: its section headers have {} bytes, not 64", header.e_shentsize);

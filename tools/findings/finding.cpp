@@ -41,11 +41,6 @@ std::span<const Kind> all_kinds() { return kinds; }
 
 std::string_view name_of(Id id) { return kinds.at(static_cast<std::size_t>(id)).name; }
 
-std::optional<Kind> kind_named(std::string_view name) {
-  const auto* found = std::ranges::find(kinds, name, &Kind::name);
-  return found == kinds.end() ? std::nullopt : std::optional(*found);
-}
-
 void rank(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
     const double figure = finding.figures.empty() ? 0 : finding.figures.front().second;

@@ -44,7 +44,6 @@ struct Kind {
 
 std::span<const Kind> all_kinds();
 std::string_view name_of(Id id);
-std::optional<Kind> kind_named(std::string_view name);
 
 /// All its text is printable. The evidence, the cause and the advice are whole sentences, and
 /// findings that share the last two are printed together.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <cstdlib>
 
 namespace cliffless::findings {
 namespace {
@@ -41,17 +40,6 @@ int limit_by_barriers(const Multiprocessor& multiprocessor, const Block& block) 
                                                        : unlimited;
 }
 
-/// Cuts registers and shared memory just enough for so many blocks.
-Block slimmed(const Multiprocessor& multiprocessor, Block block, int blocks) {
-  while (block.registers > 1 && limit_by_registers(multiprocessor, block) < blocks)
-    --block.registers;
-  const std::int64_t granule = multiprocessor.shared_granule();
-  const std::int64_t share = multiprocessor.shared_bytes / blocks / granule * granule -
-                             multiprocessor.reserved_shared_bytes();
-  block.shared_bytes = std::min({block.shared_bytes, share, multiprocessor.block_shared_bytes});
-  return block;
-}
-
 bool is_launchable(int threads) { return threads >= 1 && threads <= max_block_threads; }
 
 }  // namespace
@@ -82,41 +70,18 @@ Occupancy occupancy(const Multiprocessor& multiprocessor, const Block& block) {
           static_cast<Limiter>(tightest - limits.begin())};
 }
 
-std::optional<Step> next_step(const Multiprocessor& multiprocessor, const Block& block) {
-  const Occupancy now = occupancy(multiprocessor, block);
-  if (is_launchable(block.threads)) {
-    const Block slimmer = slimmed(multiprocessor, block, now.blocks + 1);
-    if (const Occupancy then = occupancy(multiprocessor, slimmer); then.warps > now.warps) {
-      return Step{slimmer, then};
-    }
-  }
-  std::optional<Step> nearest;
-  const auto distance = [&block](const Block& other) {
-    return std::abs(std::int64_t{other.threads} - block.threads);
-  };
-  Block resized = block;
-  for (resized.threads = warp_size; is_launchable(resized.threads); resized.threads += warp_size) {
-    const Occupancy then = occupancy(multiprocessor, resized);
-    if (then.warps > now.warps && (!nearest || distance(resized) < distance(nearest->block))) {
-      nearest = {resized, then};
-    }
-  }
-  return nearest;
-}
-
-Step best_block(const Multiprocessor& multiprocessor, const binary::Kernel& kernel,
-                std::int64_t dynamic_shared_bytes) {
-  const auto step_at = [&](int threads) {
+Fit best_block(const Multiprocessor& multiprocessor, const binary::Kernel& kernel,
+               std::int64_t dynamic_shared_bytes) {
+  const auto fit_at = [&](int threads) {
     const Block block = block_of(kernel, threads, dynamic_shared_bytes);
-    return Step{block, occupancy(multiprocessor, block)};
+    return Fit{block, occupancy(multiprocessor, block)};
   };
-  if (kernel.required_threads > 0) return step_at(kernel.required_threads);
+  if (kernel.required_threads > 0) return fit_at(kernel.required_threads);
   const int largest =
       kernel.max_threads > 0 ? std::min(kernel.max_threads, max_block_threads) : max_block_threads;
-  Step best = step_at(largest);
+  Fit best = fit_at(largest);
   for (int threads = (largest - 1) / warp_size * warp_size; threads > 0; threads -= warp_size) {
-    if (const Step step = step_at(threads); step.occupancy.warps > best.occupancy.warps)
-      best = step;
+    if (const Fit fit = fit_at(threads); fit.occupancy.warps > best.occupancy.warps) best = fit;
   }
   return best;
 }

@@ -1,9 +1,8 @@
-// How many blocks fit on a multiprocessor at once, what stops the next one, and what would let it
-// in.
+// How many blocks fit on a multiprocessor at once, and what stops the next one. The toolkit's
+// cuda_occupancy.h does the same, but `inspect` is also built where there is no toolkit.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "binary/kernel.hpp"
@@ -17,8 +16,6 @@ struct Block {
   int registers = 0;              ///< of each thread
   std::int64_t shared_bytes = 0;  ///< static and dynamic
   int barriers = 0;
-
-  bool operator==(const Block&) const = default;
 };
 
 Block block_of(const binary::Kernel& kernel, int threads, std::int64_t dynamic_shared_bytes = 0);
@@ -40,17 +37,13 @@ struct Occupancy {
 
 Occupancy occupancy(const Multiprocessor& multiprocessor, const Block& block);
 
-struct Step {
-  Block block;  ///< what differs from the old one is what to change
+struct Fit {
+  Block block;
   Occupancy occupancy;
 };
 
-/// The least saving in registers and shared memory that fits one more block. Where none would, the
-/// nearest block size that fits more warps, if there is one.
-std::optional<Step> next_step(const Multiprocessor& multiprocessor, const Block& block);
-
 /// The largest of the sizes that the kernel allows and that fit the most warps.
-Step best_block(const Multiprocessor& multiprocessor, const binary::Kernel& kernel,
-                std::int64_t dynamic_shared_bytes = 0);
+Fit best_block(const Multiprocessor& multiprocessor, const binary::Kernel& kernel,
+               std::int64_t dynamic_shared_bytes = 0);
 
 }  // namespace cliffless::findings
