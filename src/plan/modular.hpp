@@ -19,7 +19,10 @@ inline constexpr std::array warp_limbs = {16,  32,  40,  48,  64,  72,  80, 96,
 inline constexpr int modular_threads = 128;
 
 /// The blocks of the warp kernel for which a multiprocessor has registers.
-constexpr int resident_warp_blocks(int limbs) { return limbs <= 32 ? 5 : limbs <= 128 ? 3 : 2; }
+constexpr int resident_warp_blocks(int limbs) {
+  if (limbs <= 32) return 5;
+  return limbs <= 128 ? 3 : 2;
+}
 
 struct ModularPlan {
   bool by_warp = false;  ///< a warp has each number, and not a thread

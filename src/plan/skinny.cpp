@@ -50,7 +50,8 @@ class Planner {
 
     const std::int64_t boxes = ceil_div(problem_.m, plan_.rows);
     const int for_large_b = problem_.k > 16 ? 8 : 4;
-    const int steps = !is_tall ? for_large_b : bytes_ == 2 ? 4 : 1;
+    const int for_small_b = bytes_ == 2 ? 4 : 1;
+    const int steps = is_tall ? for_small_b : for_large_b;
     const std::int64_t spare_blocks = boxes * columns / (16 * facts_.multiprocessors);
     plan_.steps = even_part(boxes, std::min<std::int64_t>(steps, spare_blocks), 1);
     plan_.row_blocks = ceil_div(boxes, plan_.steps);
@@ -281,13 +282,11 @@ SkinnyPlan plan_skinny(const GemmProblem& given, const DeviceFacts& facts,
 
 std::string describe(const SkinnyPlan& plan) {
   const Tile tile = skinny_tiles[plan.tile];
+  const char long_side = plan.transposed ? 'n' : 'm';
   return fmt::format(
       "{} steps of {}x{}x{} along {}; {} threads with {} tiles of {}x{}; {} bytes of shared "
       "memory; slices of k: {}",
-      plan.steps, plan.rows, plan.cols, plan.depth,
-      plan.axis == Axis::k ? 'k'
-      : plan.transposed    ? 'n'
-                           : 'm',
+      plan.steps, plan.rows, plan.cols, plan.depth, plan.axis == Axis::k ? 'k' : long_side,
       plan.threads, tile.unit == Unit::fma ? "FMA" : "tensor", tile.rows, tile.cols,
       plan.shared_bytes, plan.slices);
 }

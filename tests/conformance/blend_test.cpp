@@ -40,7 +40,7 @@ class HeldScalar {
 
 /// A product's operands serve: a is the input, and c the output and, laid out as b, the addend. So
 /// whatever has a weight of 0 holds NaN.
-testing::AssertionResult blends(Device device, GemmCase x, bool has_addend) {
+testing::AssertionResult blends(Device device, const GemmCase& x, bool has_addend) {
   const Operand out(device, x, Role::c);
   GemmCase other = x;
   other.c = x.b;

@@ -1,4 +1,6 @@
 // Whatever its bytes, a file is read or refused with BadFile. The sanitizers see the rest.
+#include <cstring>
+
 #include "binary/gpu_code.hpp"
 #include "binary/names.hpp"
 #include "findings/static_rules.hpp"

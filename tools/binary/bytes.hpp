@@ -6,7 +6,6 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
-#include <cstring>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
@@ -50,7 +49,8 @@ class Bytes {
   [[nodiscard]] T read(std::uint64_t offset) const {
     static_assert(std::endian::native == std::endian::little, "as are the files");
     T value;
-    std::memcpy(&value, part(offset, sizeof value, "a field").content_.data(), sizeof value);
+    part(offset, sizeof value, "a field")
+        .content_.copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 

@@ -10,8 +10,8 @@ namespace {
 template <class Record>
 Record record_at(Bytes table, std::uint64_t index, const char* what) {
   Record record;
-  std::memcpy(&record, table.part(index * sizeof record, sizeof record, what).chars().data(),
-              sizeof record);
+  const Bytes bytes = table.part(index * sizeof record, sizeof record, what);
+  bytes.chars().copy(reinterpret_cast<char*>(&record), sizeof record);
   return record;
 }
 

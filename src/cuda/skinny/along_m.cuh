@@ -31,7 +31,7 @@ __device__ inline void multiply_boxes(const plan::SkinnyPlan& plan, SharedMatrix
 template <class T, plan::Unit unit, int tile_rows, int tile_cols, int resident_blocks>
 __global__ void __launch_bounds__(plan::skinny_max_threads, resident_blocks)
     skinny_along_m(const __grid_constant__ SkinnyArguments args) {
-  extern __shared__ __align__(128) char shared[];
+  extern __shared__ __align__(128) char shared[];  // NOLINT(readability-redundant-declaration)
   const GemmProblem& problem = args.problem;
   const plan::SkinnyPlan& plan = args.plan;
   // Blocks that share rows of a, and lie side by side in c, run together.

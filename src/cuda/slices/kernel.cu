@@ -67,6 +67,7 @@ void launch_add_slices(const GemmProblem& problem, int slices, const void* parti
 
 std::vector<const void*> all_slice_kernels() {
   std::vector<const void*> all;
+  all.reserve(std::size(all_types));
   for (const Type type : all_types) all.push_back(reinterpret_cast<const void*>(kernel_for(type)));
   return all;
 }

@@ -39,7 +39,8 @@ template <class T>
 T* on_device(const std::vector<T>& values) {
   CUdeviceptr address = 0;
   must(cuMemAlloc(&address, values.size() * sizeof(T)) == CUDA_SUCCESS);
-  copy(reinterpret_cast<void*>(address), values.data(), values.size() * sizeof(T), nullptr);
+  copy(reinterpret_cast<void*>(address), static_cast<const void*>(values.data()),
+       values.size() * sizeof(T), nullptr);
   return reinterpret_cast<T*>(address);
 }
 

@@ -132,12 +132,13 @@ int main(int argc, char** argv) {
     void* ours =
         random.chance(0.5) ? dlsym(bench.library, x.function().c_str()) : bound(x.function());
     must(ours != versioned(bench.library, x.function()));
-    const std::string difference = x.type == Type::f32   ? f32.difference(x, ours)
-                                   : x.type == Type::f64 ? f64.difference(x, ours)
-                                   : x.type == Type::f16 ? f16.difference(x, ours)
-                                                         : bf16.difference(x, ours);
+    std::string difference;
+    if (x.type == Type::f32) difference = f32.difference(x, ours);
+    if (x.type == Type::f64) difference = f64.difference(x, ours);
+    if (x.type == Type::f16) difference = f16.difference(x, ours);
+    if (x.type == Type::bf16) difference = bf16.difference(x, ours);
     if (difference.empty()) continue;
-    fmt::print("DIFFERS: {}: {}\n", x.describe(), difference);
+    std::printf("DIFFERS: %s: %s\n", x.describe().c_str(), difference.c_str());
     ++failures;
   }
   return failures == 0 ? 0 : 1;

@@ -48,7 +48,10 @@ struct Operand {
   }
 };
 
-Operand array(const void* pointers, Int ld) { return {pointers, ld, 0, true}; }
+template <class T>
+Operand array(T* const* pointers, Int ld) {
+  return {static_cast<const void*>(pointers), ld, 0, true};
+}
 
 template <class T, class Scalar>
 void store(T& c, Scalar product, Scalar beta, const T& old) {
