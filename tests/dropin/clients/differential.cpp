@@ -113,7 +113,7 @@ class Comparison {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   must(argc == 4);
   use_first_device();
   Bench bench{dlopen(argv[1], RTLD_LAZY | RTLD_GLOBAL), nullptr, new_stream(), std::stoll(argv[3])};
@@ -142,4 +142,7 @@ int main(int argc, char** argv) {
     ++failures;
   }
   return failures == 0 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 2;
 }
