@@ -72,8 +72,8 @@ class ByteProducts {
     for (int i = 0; step == 0 && i < 4; ++i) {
       const Word zero_at = 2 * member() + static_cast<Limb>(i / 2);
       const Limb lowest = i % 2 == 0 ? 0xFFFFFF : ~0U;
-      const Word at_edge = group() == zero_at ? Word{} + lowest : Word{};
-      left[i] &= group() > zero_at ? ~Word{} : at_edge;
+      // NOLINTNEXTLINE(readability-avoid-nested-conditional-operator)
+      left[i] &= group() > zero_at ? ~Word{} : group() == zero_at ? Word{} + lowest : Word{};
     }
     return left;
   }

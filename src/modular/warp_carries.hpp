@@ -47,8 +47,11 @@ class WarpCarries {
     Array<Limb, tiles> passes;
     CLIFFLESS_UNROLLED
     for (int tile = 0; tile < tiles; ++tile) {
-      const Word is_full = value[tile] == ~0U ? Word{} + 2 : Word{};
-      const Word kind = value[tile] < added[tile] ? Word{} + 1 : is_full;
+      // NOLINTBEGIN(readability-avoid-nested-conditional-operator)
+      const Word kind = value[tile] < added[tile] ? Word{} + 1
+                        : value[tile] == ~0U      ? Word{} + 2
+                                                  : Word{};
+      // NOLINTEND(readability-avoid-nested-conditional-operator)
       const Word in_order = Warp::shuffle(Limbs::within(tile, kind), Limbs::lane_of(Warp::lane()));
       makes[tile] = Warp::ballot(in_order == 1);
       passes[tile] = Warp::ballot(in_order == 2);
