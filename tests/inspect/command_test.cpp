@@ -2,7 +2,6 @@
 #include "tools/command.hpp"
 
 #include <nlohmann/json.hpp>
-#include <regex>
 #include <set>
 
 #include "samples.hpp"
@@ -38,8 +37,8 @@ class Inspect : public WithSamples<Command> {
 int logged(const std::string& log, const std::string& symbol, const std::string& words) {
   const std::size_t start = log.find("Function properties for " + symbol + '\n');
   const std::string entry = log.substr(start, log.find('\n', log.find("Used ", start)) - start);
-  std::smatch match;
-  return std::regex_search(entry, match, std::regex("([0-9]+) " + words)) ? std::stoi(match[1]) : 0;
+  const std::size_t end = entry.find(' ' + words);
+  return end == std::string::npos ? 0 : std::stoi(entry.substr(entry.rfind(' ', end - 1)));
 }
 
 TEST_F(Inspect, GivesTheFiguresOfPtxas) {
