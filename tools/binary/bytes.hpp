@@ -4,10 +4,10 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <concepts>
 #include <cstdint>
 #include <stdexcept>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace cliffless::binary {
@@ -45,12 +45,12 @@ class Bytes {
     return part(offset, offset < size() ? size() - offset : 0, what_);
   }
 
-  template <std::integral T>
-  [[nodiscard]] T read(std::uint64_t offset) const {
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  [[nodiscard]] T read(std::uint64_t offset, const char* what = "a field") const {
     static_assert(std::endian::native == std::endian::little, "as are the files");
     T value;
-    part(offset, sizeof value, "a field")
-        .content_.copy(reinterpret_cast<char*>(&value), sizeof value);
+    part(offset, sizeof value, what).content_.copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 

@@ -9,10 +9,7 @@ namespace {
 
 template <class Record>
 Record record_at(Bytes table, std::uint64_t index, const char* what) {
-  Record record;
-  const Bytes bytes = table.part(index * sizeof record, sizeof record, what);
-  bytes.chars().copy(reinterpret_cast<char*>(&record), sizeof record);
-  return record;
+  return table.read<Record>(index * sizeof(Record), what);
 }
 
 /// Names may share their ends, so a small table could spell gigabytes of them.
@@ -38,7 +35,7 @@ bool is_elf(Bytes file) { return file.chars().starts_with(ELFMAG); }
 
 Elf::Elf(Bytes file) : file_(file) {
   if (!is_elf(file)) reject("damaged: it does not start with an ELF header");
-  const auto header = record_at<Elf64_Ehdr>(file, 0, "the ELF header");
+  const auto header = file.read<Elf64_Ehdr>(0, "the ELF header");
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB) {
     reject("only 64-bit little-endian ELF is supported");
   }
@@ -51,8 +48,7 @@ Elf::Elf(Bytes file) : file_(file) {
   }
 
   // Numbers that outgrow the header's 16 bits are in the first section's.
-  const auto first = record_at<Elf64_Shdr>(
-      file.part(header.e_shoff, sizeof(Elf64_Shdr), "the section table"), 0, "a section header");
+  const auto first = file.read<Elf64_Shdr>(header.e_shoff, "the section table");
   const std::uint64_t count =
       header.e_shnum != 0 ? header.e_shnum : std::min<std::uint64_t>(first.sh_size, UINT32_MAX);
   const Bytes table = file.part(header.e_shoff, count * sizeof(Elf64_Shdr), "the section table");

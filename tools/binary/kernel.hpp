@@ -9,6 +9,8 @@
 
 namespace cliffless::binary {
 
+inline constexpr int max_thread_registers = 255;
+
 /// What a thread keeps in local memory, beside the needs of printf and the math library.
 struct LocalMemory {
   /// Summed over the instructions, however often each runs, as `ptxas -v` does.
@@ -30,9 +32,9 @@ struct Kernel {
   std::string symbol;  ///< mangled, and untrusted: show it through names.hpp
   Architecture architecture;
   int registers = 0;
-  int register_cap = 255;    ///< from launch bounds or -maxrregcount
-  int max_threads = 0;       ///< from launch bounds, or 0
-  int required_threads = 0;  ///< the only block size allowed, or 0
+  int register_cap = max_thread_registers;  ///< from launch bounds or -maxrregcount
+  int max_threads = 0;                      ///< from launch bounds, or 0
+  int required_threads = 0;                 ///< the only block size allowed, or 0
   int barriers = 0;
   std::int64_t shared_bytes = 0;  ///< static, without what the driver reserves
   std::int64_t stack_bytes = 0;   ///< of a thread; recursion adds to it

@@ -13,6 +13,7 @@
 #include "findings/static_rules.hpp"
 #include "report/inspection.hpp"
 #include "report/output_file.hpp"
+#include "report/units.hpp"
 
 namespace cliffless::cli {
 namespace {
@@ -32,15 +33,10 @@ int parse_gpu(const std::string& given) {
 }
 
 std::set<findings::Id> parse_gates(const Given& given) {
-  std::vector<std::string> known;
-  for (const findings::Kind& kind : findings::all_kinds()) {
-    if (kind.source == findings::Source::file) known.emplace_back(kind.name);
-  }
-  const std::vector<std::string> names = parse_words(given, known);
+  const std::vector<std::string> known(findings::id_names.begin(), findings::id_names.end());
   std::set<findings::Id> ids;
-  for (const findings::Kind& kind : findings::all_kinds()) {
-    if (std::ranges::count(names, kind.name) > 0) ids.insert(kind.id);
-  }
+  for (const std::string& name : parse_words(given, known))
+    ids.insert(static_cast<findings::Id>(std::ranges::find(known, name) - known.begin()));
   return ids;
 }
 
@@ -70,8 +66,8 @@ bool report_gates(const std::set<findings::Id>& gates, const report::Inspection&
   for (const findings::Id id : gates) {
     const auto count = std::ranges::count(inspection.findings, id, &findings::Finding::id);
     if (count == 0) continue;
-    fmt::print(stderr, "cliffless: FAILED on {}, in {} kernel{}\n", findings::name_of(id), count,
-               count == 1 ? "" : "s");
+    fmt::print(stderr, "cliffless: FAILED on {}, in {}\n", findings::name_of(id),
+               report::counted(count, "kernel"));
     passed = false;
   }
   return passed;

@@ -1,8 +1,7 @@
-// Something that makes a program slow or its timings wrong, and what to do about it.
+// Something that makes a program slow, and what to do about it.
 #pragma once
 
-#include <optional>
-#include <span>
+#include <array>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,40 +9,12 @@
 
 namespace cliffless::findings {
 
-enum class Id {
-  launch_failed,
-  cold_start,
-  too_short_to_time,
-  single_sample,
-  debug_build,
-  register_spill,
-  local_array,
-  ptx_jit,
-  launch_bound,
-  too_few_blocks,
-  partial_warps,
-  low_occupancy,
-  pageable_copy,
-  transfer_bound,
-  managed_faults,
-  library_cliff,
-  uncoalesced,
-  bank_conflict,
-  divergence,
-  memory_imbalance,
-};
+enum class Id { debug_build, register_spill, local_array, ptx_jit };
 
-/// The least that it takes to make a finding.
-enum class Source { file, trace, counters };
+/// In the order of Id.
+inline constexpr std::array id_names = {"debug-build", "register-spill", "local-array", "ptx-jit"};
 
-struct Kind {
-  Id id;
-  std::string_view name;  ///< as in register-spill
-  Source source;
-};
-
-std::span<const Kind> all_kinds();
-std::string_view name_of(Id id);
+inline std::string_view name_of(Id id) { return id_names.at(static_cast<std::size_t>(id)); }
 
 /// All its text is printable. The evidence, the cause and the advice are whole sentences, and
 /// findings that share the last two are printed together.
@@ -54,14 +25,13 @@ struct Finding {
   std::string evidence;
   std::string cause;
   std::string advice;
-  /// The evidence for programs. The first ranks findings of one id whose cost is not known.
+  /// The evidence for programs. The first ranks findings of one id.
   std::vector<std::pair<std::string, double>> figures = {};
-  std::optional<double> seconds = std::nullopt;  ///< what it cost the run
 
   [[nodiscard]] std::string message() const { return evidence + ' ' + cause + ' ' + advice; }
 };
 
-/// The costliest first. Those of unknown cost follow, by id and then by their first figure.
+/// By id, and then with the greatest first figure first.
 void rank(std::vector<Finding>& findings);
 
 }  // namespace cliffless::findings

@@ -9,7 +9,6 @@ namespace {
 
 constexpr int unlimited = INT_MAX;
 constexpr int register_granule = 8;
-constexpr int max_thread_registers = 255;
 
 template <class T>
 constexpr T round_up(T value, T multiple) {
@@ -20,7 +19,7 @@ int warps_of(const Block& block) { return round_up(block.threads, warp_size) / w
 
 int limit_by_registers(const Multiprocessor& multiprocessor, const Block& block) {
   if (block.registers <= 0) return unlimited;
-  if (block.registers > max_thread_registers) return 0;
+  if (block.registers > binary::max_thread_registers) return 0;
   const int per_warp = round_up(block.registers, register_granule) * warp_size;
   // A launch is checked as if its warps came in fours, even where there are two schedulers.
   if (per_warp * round_up(warps_of(block), 4) > multiprocessor.block_registers) return 0;

@@ -9,8 +9,7 @@ namespace {
 
 using binary::Build;
 using binary::Kernel;
-
-constexpr int hardware_register_cap = 255;
+using binary::max_thread_registers;
 
 Finding about(const Kernel& kernel, Id id) {
   return {id, binary::demangled(kernel.symbol), kernel.architecture.name(), "", "", ""};
@@ -31,7 +30,7 @@ Finding debug_build(const Kernel& kernel) {
 
 Finding register_spill(const Kernel& kernel) {
   const binary::LocalMemory& local = kernel.local;
-  const bool is_capped = kernel.register_cap < hardware_register_cap;
+  const bool is_capped = kernel.register_cap < max_thread_registers;
   Finding finding = about(kernel, Id::register_spill);
   finding.evidence = fmt::format(
       "It has {}{} bytes of spill stores and {} of spill loads, at {} registers of {} allowed.",
@@ -47,7 +46,7 @@ Finding register_spill(const Kernel& kernel) {
         "Allow more registers, with fewer threads or blocks in __launch_bounds__, or a higher "
         "__maxnreg__ or -maxrregcount. Or " +
         fewer_values;
-  } else if (kernel.registers + 8 > hardware_register_cap) {
+  } else if (kernel.registers + 8 > max_thread_registers) {
     finding.advice = "No thread can have more registers, so " + fewer_values;
   } else {
     finding.advice =

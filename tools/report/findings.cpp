@@ -1,5 +1,7 @@
 #include "report/findings.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -7,7 +9,6 @@
 #include <vector>
 
 #include "report/json_lines.hpp"
-#include "report/units.hpp"
 
 namespace cliffless::report {
 namespace {
@@ -50,7 +51,6 @@ std::string subject_of(const Finding& finding, bool is_excerpt) {
     subject += "...";
   }
   if (!finding.architecture.empty()) subject += " on " + finding.architecture;
-  if (finding.seconds) subject += ", costing " + format_seconds(*finding.seconds);
   return subject;
 }
 
@@ -75,16 +75,14 @@ Json json_of(const Finding& finding) {
     const bool is_whole = std::abs(value) < 0x1p53 && value == std::floor(value);
     figures[name] = is_whole ? Json(static_cast<std::int64_t>(value)) : Json(value);
   }
-  Json json = {{"id", findings::name_of(finding.id)},
-               {"kernel", or_null(finding.kernel)},
-               {"architecture", or_null(finding.architecture)},
-               {"message", finding.message()},
-               {"evidence", finding.evidence},
-               {"cause", finding.cause},
-               {"advice", finding.advice},
-               {"figures", figures}};
-  if (finding.seconds) json["seconds"] = *finding.seconds;
-  return json;
+  return {{"id", findings::name_of(finding.id)},
+          {"kernel", or_null(finding.kernel)},
+          {"architecture", or_null(finding.architecture)},
+          {"message", finding.message()},
+          {"evidence", finding.evidence},
+          {"cause", finding.cause},
+          {"advice", finding.advice},
+          {"figures", figures}};
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "findings/occupancy.hpp"
 #include "report/findings.hpp"
 #include "report/inspection.hpp"
+#include "report/units.hpp"
 
 namespace cliffless::report {
 namespace {
@@ -18,10 +19,6 @@ using binary::Kernel;
 constexpr std::size_t most_rows = 60;
 constexpr std::size_t most_findings_of_a_kind = 5;
 constexpr std::array block_sizes = {64, 128, 256, 512, 1024};
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string listed(const std::set<Architecture>& architectures) {
   std::string text;

@@ -6,8 +6,13 @@
 #include <array>
 #include <cmath>
 #include <string>
+#include <string_view>
 
 namespace cliffless::report {
+
+inline std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 /// At least three digits, and no exponent.
 inline std::string format_number(double value) {
