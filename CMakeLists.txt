@@ -7,6 +7,7 @@ option(CLIFFLESS_BUILD_TOOLS "Build the cliffless command and the drop-in" ${PRO
 option(CLIFFLESS_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(CLIFFLESS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CLIFFLESS_STRICT "Treat warnings and register spills as errors" OFF)
+option(CLIFFLESS_SHARED_FMT "Link fmt's shared library: builds sooner, and needs it to run" OFF)
 option(CLIFFLESS_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -16,6 +17,13 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Cuda.cmake)
 include(cmake/CompileOptions.cmake)
+
+find_package(fmt REQUIRED)
+if(CLIFFLESS_SHARED_FMT)
+  set(CLIFFLESS_FMT fmt::fmt)
+else()
+  set(CLIFFLESS_FMT fmt::fmt-header-only)
+endif()
 
 if(CLIFFLESS_BUILD_TESTS)
   enable_testing()

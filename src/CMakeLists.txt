@@ -1,4 +1,3 @@
-find_package(fmt REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
@@ -34,7 +33,7 @@ add_library(cliffless_objects OBJECT
 target_include_directories(cliffless_objects PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(cliffless_objects PRIVATE CLIFFLESS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cliffless_objects
-  PUBLIC fmt::fmt-header-only OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+  PUBLIC ${CLIFFLESS_FMT} OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(cpu)
 if(CLIFFLESS_WITH_CUDA)

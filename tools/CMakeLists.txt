@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
@@ -59,7 +58,7 @@ target_compile_definitions(cliffless_tools PRIVATE CLIFFLESS_WITH_CUDA=$<BOOL:${
 target_compile_options(cliffless_tools PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>"
                                                "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>")
 target_link_libraries(cliffless_tools
-  PUBLIC cliffless_findings fmt::fmt-header-only OpenSSL::Crypto
+  PUBLIC cliffless_findings ${CLIFFLESS_FMT} OpenSSL::Crypto
   PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX "${CLIFFLESS_OPENBLAS_LIBRARY}")
 if(CLIFFLESS_WITH_CUDA)
   target_sources(cliffless_tools PRIVATE bench/cuda/cublas_peer.cpp bench/cuda/workbench.cu)

@@ -17,5 +17,5 @@ add_library(cliffless_binary STATIC
   toolchain.cpp)
 target_include_directories(cliffless_binary PUBLIC ..)
 target_link_libraries(cliffless_binary
-  PUBLIC fmt::fmt-header-only
+  PUBLIC ${CLIFFLESS_FMT}
   PRIVATE PkgConfig::CLIFFLESS_CODECS)
