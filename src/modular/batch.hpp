@@ -12,7 +12,8 @@ CLIFFLESS_DEVICE constexpr Natural natural_at(const ModularInput& operand, std::
 
 /// The ring has been prepared for the item's modulus.
 template <class Ring>
-CLIFFLESS_DEVICE void compute_item(const Ring& ring, const Work& work, std::int64_t index) {
+CLIFFLESS_DEVICE void compute_item(const Ring& ring, const Work& work, bool is_secret,
+                                   unsigned index) {
   using Number = typename Ring::Number;
   const ModularProblem& problem = work.problem;
   const bool is_power = problem.operation == ModularOperation::powmod;
@@ -25,7 +26,7 @@ CLIFFLESS_DEVICE void compute_item(const Ring& ring, const Work& work, std::int6
   } else {
     x = ring.residue_of(a);
     if (work.fills_table) return work.table.fill_row(ring, x, static_cast<int>(index));
-    x = is_power ? power(ring, x, b, work.widest_window, problem.secret_exponent)
+    x = is_power ? power(ring, x, b, work.widest_window, is_secret)
                  : ring.multiply(x, ring.residue_of(b));
   }
   x = ring.value_of(x);
@@ -33,28 +34,25 @@ CLIFFLESS_DEVICE void compute_item(const Ring& ring, const Work& work, std::int6
   const Natural modulus = natural_at(problem.modulus, index);
   if (const int twos = modulus.trailing_zeros(); twos > 0) {
     ring.keep(first_power_slot + 1, x);  // to free its registers
-    const Number low = is_power ? low_power(ring, a, b, twos, problem.secret_exponent)
+    const Number low = is_power ? low_power(ring, a, b, twos, is_secret)
                                 : ring.multiply_low(Ring::load(a), Ring::load(b));
     x = join(ring, modulus, twos, ring.kept(first_power_slot + 1), low);
   }
   Ring::store(problem.result.item(index), problem.result.limbs, x);
 }
 
-/// Takes every `stride`th item from `first` on, and reports those whose modulus is zero.
+/// Takes every `stride`th item from a lesser `first` on, and reports those whose modulus is zero.
+/// `is_secret` repeats what the work says, so that a kernel can make it a constant.
 template <class Ring, class Report>
-CLIFFLESS_DEVICE void compute_items(Ring& ring, const Work& work, std::int64_t first,
-                                    std::int64_t stride, const Report& report_zero_modulus) {
+CLIFFLESS_DEVICE void compute_items(Ring& ring, const Work& work, bool is_secret, unsigned first,
+                                    unsigned stride, const Report& report_zero_modulus) {
   const ModularProblem& problem = work.problem;
-  int length = 0;
   CLIFFLESS_ROLLED
-  for (std::int64_t index = first; index < work.items(); index += stride) {
-    if (index == first || !problem.modulus.is_shared()) {
-      const Natural modulus = natural_at(problem.modulus, index);
-      length = modulus.bit_length();
-      if (length > 0) ring.prepare(modulus, length);
-    }
-    if (length > 0) {
-      compute_item(ring, work, index);
+  for (unsigned index = first; index < work.items; index += stride) {
+    const Natural modulus = natural_at(problem.modulus, index);
+    if (const int length = modulus.bit_length(); length > 0) {
+      if (index < stride || !problem.modulus.is_shared()) ring.prepare(modulus, length);
+      compute_item(ring, work, is_secret, index);
     } else if (!work.fills_table) {
       Ring::store(problem.result.item(index), problem.result.limbs, {});
       report_zero_modulus(index);

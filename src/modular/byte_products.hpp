@@ -17,8 +17,8 @@ namespace cliffless::modular {
 
 /// The limbs of shared memory that a factor takes: as y, as x, and as x for the low half alone.
 CLIFFLESS_HOST_DEVICE constexpr int left_room(int limbs) { return 2 * round_up(limbs, lanes); }
-CLIFFLESS_HOST_DEVICE constexpr int right_room(int limbs) { return left_room(limbs) + lanes; }
-CLIFFLESS_HOST_DEVICE constexpr int low_room(int limbs) { return left_room(limbs) + 3 * lanes; }
+CLIFFLESS_HOST_DEVICE constexpr int right_room(int limbs) { return left_room(limbs) + 2 * lanes; }
+CLIFFLESS_HOST_DEVICE constexpr int low_room(int limbs) { return right_room(limbs) + lanes; }
 
 /// `limbs` is a multiple of 8.
 template <class Warp, int limbs>
@@ -72,14 +72,14 @@ class ByteProducts {
     for (int i = 0; step == 0 && i < 4; ++i) {
       const Word zero_at = 2 * member() + static_cast<Limb>(i / 2);
       const Limb lowest = i % 2 == 0 ? 0xFFFFFF : ~0U;
-      // NOLINTNEXTLINE(readability-avoid-nested-conditional-operator)
-      left[i] &= group() > zero_at ? ~Word{} : group() == zero_at ? Word{} + lowest : Word{};
+      const Word at_edge = group() == zero_at ? Word{} + lowest : Word{};
+      left[i] &= group() > zero_at ? ~Word{} : at_edge;
     }
     return left;
   }
 
   CLIFFLESS_DEVICE static void write_right(Limb* room, const Number& x) {
-    write_copies<true>(room, shifted_copy, x);
+    write_copies<true>(room, x);
   }
 
   /// Before its first use. Zeros before each copy stand in for masks.
@@ -90,7 +90,7 @@ class ByteProducts {
   }
 
   CLIFFLESS_DEVICE static void write_low(Limb* room, const Number& x) {
-    write_copies<false>(room + lanes, lanes + shifted_copy, x);
+    write_copies<false>(room + lanes, x);
   }
 
   /// The low half of x·y, where `y(step)` is unwrapped and x is in a low room.
@@ -100,7 +100,7 @@ class ByteProducts {
     for_each_block(y, [&](int tile, int step, const Left& left) {
       const int offset = 4 * tile - step;
       if (offset < -3) return;
-      const Word pair = copy_at(lanes + shifted_copy) + group() / 2 * 4 + member();
+      const Word pair = own_copy() + group() / 2 * 4 + member();
       Warp::multiply_bytes(low[tile], left, Warp::load_pair(x + lanes + 8 * offset, pair));
     });
     return low;
@@ -134,6 +134,10 @@ class ByteProducts {
     return product;
   }
 
+  /// More than the high parts that limbs_of gives.
+  template <int products>
+  static constexpr Limb most_carried = 1024 * limbs * products;
+
   /// Each limb, with what it carries to the next. The columns are sums of this many `products`.
   template <int products>
   CLIFFLESS_DEVICE static Wide<Number> limbs_of(const Columns& columns) {
@@ -155,29 +159,30 @@ class ByteProducts {
   }
 
  private:
-  /// From x to its copy that is shifted up by two bytes. The 16 puts them in different banks.
-  static constexpr int shifted_copy = tiles * lanes + 16;
+  /// From x to its copy that is shifted up by two bytes. A tile between them is for a low room's
+  /// zeros, and the 16 puts them in different banks.
+  static constexpr int shifted_copy = (tiles + 1) * lanes + 16;
 
   CLIFFLESS_DEVICE static Word group() { return Warp::lane() / 4; }
   CLIFFLESS_DEVICE static Word member() { return Warp::lane() % 4; }
   CLIFFLESS_DEVICE static Word reversed(Word limb) { return Warp::permute(limb, limb, 0x0123); }
 
   /// In pairs of limbs, where the lane's copy of x starts.
-  CLIFFLESS_DEVICE static Word copy_at(int distance) {
-    return (1 - group() % 2) * static_cast<Limb>(distance / 2);
+  CLIFFLESS_DEVICE static Word own_copy() {
+    return (1 - group() % 2) * static_cast<Limb>(shifted_copy / 2);
   }
 
   template <bool wraps>
-  CLIFFLESS_DEVICE static void write_copies(Limb* room, int distance, const Number& x) {
+  CLIFFLESS_DEVICE static void write_copies(Limb* room, const Number& x) {
     const Word half = 2 * Limbs::own_limb() + 1;
     CLIFFLESS_UNROLLED
     for (int tile = 0; tile < tiles; ++tile) {
-      Limb* shifted = room + distance + tile * lanes;
+      Limb* shifted = room + shifted_copy + tile * lanes;
       Warp::store(room + tile * lanes, Limbs::own_limb(), x[tile]);
       Warp::store_half(shifted, half, x[tile]);
       if (wraps && tile == tiles - 1) {
         const Word next = half + (2 * lanes * (tiles - 1) + 1);
-        Warp::store_half(room + distance, Limbs::has_top_limb() ? Word{} : next, x[tile] >> 16);
+        Warp::store_half(room + shifted_copy, Limbs::has_top_limb() ? Word{} : next, x[tile] >> 16);
       } else {
         Warp::store_half(shifted, half + 1, x[tile] >> 16);
       }
@@ -186,7 +191,7 @@ class ByteProducts {
 
   CLIFFLESS_DEVICE static Right load_right(const Limb* x, int offset) {
     const int wrapped = (offset + steps) % steps;
-    const Word pair = copy_at(shifted_copy) + member();
+    const Word pair = own_copy() + member();
     if (wrapped + 3 < steps) return Warp::load_pair(x + 8 * wrapped, pair + group() / 2 * 4);
     return Warp::load_pair(x, pair + (group() / 2 + static_cast<Limb>(wrapped)) % steps * 4);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "modular/natural.hpp"
+#include "support/arithmetic.hpp"
 
 namespace cliffless::modular {
 
@@ -18,6 +19,7 @@ struct Digit {
   Limb value;
 };
 
+/// Of equal width.
 class Digits {
  public:
   CLIFFLESS_DEVICE Digits(Natural exponent, int length) : exponent_(exponent), left_(length) {}
@@ -34,21 +36,45 @@ class Digits {
     return take(left_ == 0 ? 0 : (left_ - 1) % window + 1);
   }
 
-  /// Some zeros, and then an odd number of at most `window` bits, or nothing. These need half the
-  /// table that digits of equal width do, and are fewer.
-  CLIFFLESS_DEVICE Digit take_odd(int window) {
-    const int seen = left_ < 24 ? left_ : 24;
-    const Limb next = exponent_.bits(left_ - seen, seen);
-    const int beyond = limb_bits - leading_zeros(next) - window;
-    const Limb digit = beyond > 0 ? next >> beyond << beyond : next;
-    const int unused = digit == 0 ? 0 : trailing_zeros(digit);
-    left_ -= seen - unused;
-    return {seen - unused, digit >> unused};
-  }
-
  private:
   Natural exponent_;
   int left_;
+};
+
+/// Each is some zeros, and then an odd number, or nothing. These need half the table that digits of
+/// equal width do, and are fewer.
+class OddDigits {
+ public:
+  CLIFFLESS_DEVICE OddDigits(Natural exponent, int length)
+      : limbs_(exponent.limbs), unread_(ceil_div(length, limb_bits)), left_(length) {}
+
+  [[nodiscard]] CLIFFLESS_DEVICE bool any_left() const { return left_ > 0; }
+
+  /// The number has at most `window` bits, which are at most 8.
+  CLIFFLESS_DEVICE Digit take(int window) {
+    CLIFFLESS_ROLLED
+    while (held() < limb_bits && unread_ > 0) {
+      next_ |= std::uint64_t{limbs_[unread_ - 1]} << (limb_bits - held());
+      --unread_;
+    }
+    const auto top = static_cast<Limb>(next_ >> limb_bits);
+    const int zeros = leading_zeros(top | 0x80);
+    const Limb field = top << zeros >> (limb_bits - window);
+    const int unused = trailing_zeros(field | 1U << (window - 1));
+    const int seen = zeros + window - unused;
+    const int width = seen < left_ ? seen : left_;
+    next_ <<= width;
+    left_ -= width;
+    return {width, field >> unused};
+  }
+
+ private:
+  [[nodiscard]] CLIFFLESS_DEVICE int held() const { return left_ - unread_ * limb_bits; }
+
+  const Limb* limbs_;
+  int unread_;
+  int left_;
+  std::uint64_t next_ = 0;  ///< the bits that are held, from its top
 };
 
 }  // namespace cliffless::modular

@@ -58,8 +58,8 @@ class Integers : public Arithmetic {
     const auto whole = static_cast<Limb>(count / limb_bits);
     const Limb partial = (1U << count % limb_bits) - 1;
     return make([&](int i) {
-      // NOLINTNEXTLINE(readability-avoid-nested-conditional-operator)
-      return position(i) < whole ? x[i] : position(i) == whole ? x[i] & partial : Word{};
+      const Word at_edge = position(i) == whole ? x[i] & partial : Word{};
+      return position(i) < whole ? x[i] : at_edge;
     });
   }
 
@@ -89,13 +89,13 @@ class Integers : public Arithmetic {
   template <class WordAt>
   CLIFFLESS_DEVICE static Number make(const WordAt& word_at) {
     Number x;
-    // NOLINTBEGIN(readability-avoid-nested-conditional-operator)
     CLIFFLESS_UNROLLED
-    for (int i = 0; i < Arithmetic::words; ++i)
-      x[i] = (i + 1) * Team::members <= limbs ? word_at(i)
-             : position(i) < limbs            ? word_at(i)
-                                              : Word{};
-    // NOLINTEND(readability-avoid-nested-conditional-operator)
+    for (int i = 0; i < Arithmetic::words; ++i) {
+      if ((i + 1) * Team::members <= limbs)
+        x[i] = word_at(i);
+      else
+        x[i] = position(i) < limbs ? word_at(i) : Word{};
+    }
     return x;
   }
 };

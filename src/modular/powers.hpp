@@ -37,26 +37,50 @@ CLIFFLESS_DEVICE void keep_powers(const Ring& ring, Number base, bool odd_ones, 
   }
 }
 
+template <class Ring, class Number = typename Ring::Number>
+CLIFFLESS_DEVICE Number power_by_odd_digits(const Ring& ring, const Number& base, Natural exponent,
+                                            int widest_window) {
+  const int length = exponent.bit_length();
+  const int best = best_window(length) - 1;
+  const int window = best < widest_window ? best : widest_window;
+  keep_powers(ring, base, true, 1 << window);
+  const auto power_of = [&](Digit digit) {
+    return ring.kept(first_power_slot + static_cast<int>((digit.value + 1) / 2));
+  };
+
+  OddDigits digits(exponent, length);
+  Number x = power_of(digits.take(window + 1));
+  auto climb = ring.guessing_ladder();
+  CLIFFLESS_ROLLED
+  while (digits.any_left()) {
+    const Digit digit = digits.take(window + 1);
+    x = climb(x, digit.width, digit.value != 0, [&] { return power_of(digit); });
+  }
+  return x;
+}
+
 /// Digits have equal widths if they are secret, and where threads with exponents of their own have
 /// to stay in step.
 template <class Ring, class Number = typename Ring::Number>
 CLIFFLESS_DEVICE Number power(const Ring& ring, const Number& base, Natural exponent,
                               int widest_window, bool is_secret) {
-  const bool slides = Ring::Team::members > 1 && !is_secret;
+  if constexpr (Ring::Team::members > 1) {
+    if (!is_secret) return power_by_odd_digits(ring, base, exponent, widest_window);
+  }
   const int length = is_secret ? exponent.count * limb_bits : exponent.bit_length();
-  const int best = best_window(length) - (slides ? 1 : 0);
+  const int best = best_window(length);
   const int window = best < widest_window ? best : widest_window;
-  keep_powers(ring, base, slides, (1 << window) - (slides ? 0 : 1));
+  keep_powers(ring, base, false, (1 << window) - 1);
   const auto power_of = [&](Digit digit) {
-    return kept_power(ring, slides ? (digit.value + 1) / 2 : digit.value, window, is_secret);
+    return kept_power(ring, digit.value, window, is_secret);
   };
 
   Digits digits(exponent, length);
-  Number x = power_of(slides ? digits.take_odd(window + 1) : digits.take_first(window));
-  const auto climb = ring.ladder();
+  Number x = power_of(digits.take_first(window));
+  auto climb = ring.ladder();
   CLIFFLESS_ROLLED
   while (digits.any_left()) {
-    const Digit digit = slides ? digits.take_odd(window + 1) : digits.take(window);
+    const Digit digit = digits.take(window);
     x = climb(x, digit.width, is_secret || digit.value != 0, [&] { return power_of(digit); });
   }
   return x;

@@ -5,8 +5,9 @@
 //   add, multiply_low    sums and products modulo R
 //   multiply             some number below R that is congruent to x·y/R, after set_modulus
 //   ladder               a function that squares x some times, and then perhaps multiplies it
+//   guessing_ladder      on a warp, a quicker one whose branches depend on the numbers
 //   keep, kept           slots in shared memory
-// Few products but the ladder's are inlined: more copies would take minutes to compile.
+// Few products but the ladders' are inlined: more copies would take minutes to compile.
 #pragma once
 
 #include "modular/integers.hpp"
@@ -51,8 +52,10 @@ class Residues : public Integers<Arithmetic> {
   [[nodiscard]] CLIFFLESS_DEVICE Number residue_of(Natural x) const {
     Number residue = {};
     CLIFFLESS_ROLLED
-    for (int first = ceil_div(x.count, limbs) * limbs - limbs; first >= 0; first -= limbs) {
+    while (x.count > 0) {
+      const int first = (x.count - 1) / limbs * limbs;
       const Number piece = Base::load({x.limbs + first, x.count - first});
+      x.count = first;
       residue = this->multiply(sum(residue, piece), this->kept(radix_slot));
     }
     return residue;

@@ -14,6 +14,9 @@ CLIFFLESS_HOST_DEVICE constexpr int warp_memory_limbs(int limbs, int slots) {
          slots * round_up(limbs, lanes);
 }
 
+/// In limbs. Inlined in a ladder, a longer one would spill.
+inline constexpr int longest_inlined_product = 96;
+
 /// See Residues for what an arithmetic offers.
 template <class Warp, int limb_count>
 class WarpArithmetic {
@@ -30,25 +33,24 @@ class WarpArithmetic {
   static constexpr int inverse_bits = limbs * limb_bits;
 
   /// `memory` has warp_memory_limbs().
-  CLIFFLESS_DEVICE WarpArithmetic(Limb* memory, bool is_secret) : place_{memory, is_secret} {
+  CLIFFLESS_DEVICE WarpArithmetic(typename Warp::Memory memory, bool is_secret)
+      : place_{memory, is_secret} {
     Products::clear_low(place_.at(low_at));
   }
 
   CLIFFLESS_DEVICE static Word position(int word) {
-    return Limbs::own_limb() + static_cast<Limb>(word * lanes);
+    return afresh(Limbs::own_limb()) + static_cast<Limb>(word * lanes);
   }
 
   CLIFFLESS_DEVICE void keep(int slot, const Number& x) const {
     CLIFFLESS_UNROLLED
-    for (int i = 0; i < words; ++i)
-      Warp::store(place_.at(slots_at + (slot * words + i) * lanes), Warp::lane(), x[i]);
+    for (int i = 0; i < words; ++i) Warp::store(slot_at(slot) + i * lanes, Warp::lane(), x[i]);
   }
 
   [[nodiscard]] CLIFFLESS_DEVICE Number kept(int slot) const {
     Number x;
     CLIFFLESS_UNROLLED
-    for (int i = 0; i < words; ++i)
-      x[i] = Warp::load(place_.at(slots_at + (slot * words + i) * lanes), Warp::lane());
+    for (int i = 0; i < words; ++i) x[i] = Warp::load(slot_at(slot) + i * lanes, Warp::lane());
     return x;
   }
 
@@ -76,24 +78,39 @@ class WarpArithmetic {
   }
 
   [[nodiscard]] CLIFFLESS_DEVICE auto ladder() const {
-    // For long numbers, an inlined product would spill.
-    constexpr bool is_short = limbs <= 64;
-    using Constants = std::conditional_t<is_short, InRegisters, InMemory>;
-    return [place = place_, constants = Constants(place_)](Number x, int squarings, bool multiplies,
-                                                           const auto& factor) {
-      const Number last = factor();
-      CLIFFLESS_ROLLED
-      for (int left = squarings; left > (multiplies ? -1 : 0); --left) {
-        Number y;
-        CLIFFLESS_UNROLLED
-        for (int i = 0; i < words; ++i) y[i] = left > 0 ? x[i] : last[i];
-        if constexpr (is_short)
-          x = montgomery_product(x, y, place, constants);
-        else
-          x = multiply(x, y, place);
-      }
-      return x;
-    };
+    return ladder_of(
+        [place = place_, constants = Constants(place_)](const Number& x, const Number& y) {
+          if constexpr (limbs <= longest_inlined_product)
+            return montgomery_product(x, y, place, constants);
+          else
+            return multiply(x, y, place);
+        });
+  }
+
+  [[nodiscard]] CLIFFLESS_DEVICE auto guessing_ladder() const
+    requires(limbs > longest_inlined_product)
+  {
+    return ladder();
+  }
+
+  /// Guesses the carries, and checks them all with one vote.
+  [[nodiscard]] CLIFFLESS_DEVICE auto guessing_ladder() const
+    requires(limbs <= longest_inlined_product)
+  {
+    return ladder_of(
+        [place = place_, constants = Constants(place_)](const Number& x, const Number& y) mutable {
+          typename Carries::Mask doubt = {};
+          const auto [q, parts] = reduce(x, y, place, constants, [&](const Wide<Number>& low) {
+            return Carries::guess_low(low, doubt);
+          });
+          Number h = Carries::template guess_wrapped<most_carried>(parts, doubt);
+          const Word xy = top_product(x, y);
+          if (!Warp::any(doubt || may_have_wrapped(h, xy, constants))) return h;
+          if (!Warp::any(doubt)) return restored(h, xy, q, place);
+          h = multiply(x, y, place);
+          constants = Constants(place);  // so that they need not outlive the call
+          return h;
+        });
   }
 
  private:
@@ -106,12 +123,14 @@ class WarpArithmetic {
   static constexpr int low_at = right_at + right_room(limbs);
   static constexpr int slots_at = low_at + low_room(limbs);
 
+  static constexpr Limb most_carried = Products::template most_carried<2>;
+
   struct Place {
-    Limb* memory;
+    typename Warp::Memory memory;
     bool is_secret;
 
     [[nodiscard]] CLIFFLESS_DEVICE Limb* at(int offset) const {
-      return Warp::as_shared(memory) + offset;
+      return Warp::limbs_in(memory) + offset;
     }
   };
 
@@ -126,12 +145,18 @@ class WarpArithmetic {
     [[nodiscard]] CLIFFLESS_DEVICE Left inverse(int step) const {
       return Products::unwrapped(Products::load_left(place.at(inverse_at), step), step);
     }
+    /// In top_product's units, with room for its error; 0 but in the lane of the top limb.
+    [[nodiscard]] CLIFFLESS_DEVICE Word modulus_bound() const {
+      const Word top = Products::read_left(place.at(modulus_at))[words - 1];
+      return Limbs::has_top_limb() ? top / 2 + 4 : Word{};
+    }
   };
 
   struct InRegisters {
     Array<Left, limbs / 8> moduli, inverses;
+    Word bound;
 
-    CLIFFLESS_DEVICE explicit InRegisters(Place place) {
+    CLIFFLESS_DEVICE explicit InRegisters(Place place) : bound(InMemory(place).modulus_bound()) {
       CLIFFLESS_UNROLLED
       for (int step = 0; step < limbs / 8; ++step) {
         moduli[step] = InMemory(place).modulus(step);
@@ -140,7 +165,14 @@ class WarpArithmetic {
     }
     [[nodiscard]] CLIFFLESS_DEVICE Left modulus(int step) const { return moduli[step]; }
     [[nodiscard]] CLIFFLESS_DEVICE Left inverse(int step) const { return inverses[step]; }
+    [[nodiscard]] CLIFFLESS_DEVICE Word modulus_bound() const { return bound; }
   };
+
+  using Constants = std::conditional_t<limbs <= 64, InRegisters, InMemory>;
+
+  [[nodiscard]] CLIFFLESS_DEVICE Limb* slot_at(int slot) const {
+    return Warp::limbs_in(afresh(place_.memory)) + slots_at + slot * words * lanes;
+  }
 
   /// Writes that all lanes are to see.
   template <class Write>
@@ -179,33 +211,64 @@ class WarpArithmetic {
     return montgomery_product(x, y, place, InMemory(place));
   }
 
+  template <class Product>
+  CLIFFLESS_DEVICE static auto ladder_of(const Product& first) {
+    return [product = first](Number x, int squarings, bool multiplies, const auto& factor) mutable {
+      const Number last = factor();
+      CLIFFLESS_ROLLED
+      for (int left = squarings; left > (multiplies ? -1 : 0); --left) {
+        Number y;
+        CLIFFLESS_UNROLLED
+        for (int i = 0; i < words; ++i) y[i] = left > 0 ? x[i] : last[i];
+        x = product(x, y);
+      }
+      return x;
+    };
+  }
+
+  struct Reduction {
+    Number q;
+    Wide<Number> h;  ///< modulo R − 1, with its carries still to be settled
+  };
+
   /// All limbs at once: h = (x·y + q·n) / R, where q makes that exact. Modulo R − 1, dividing by R
   /// does nothing, so h is the sum of two cyclic products, with no carry to be fetched from a low
-  /// half. Unless the numbers are secret, votes skip the steps that are seldom needed.
-  template <class Constants>
-  CLIFFLESS_DEVICE static Number montgomery_product(const Number& x, const Number& y, Place place,
-                                                    const Constants& constants) {
+  /// half. `settled` follows the carries of a low half.
+  template <class Source, class Settled>
+  CLIFFLESS_DEVICE static Reduction reduce(const Number& x, const Number& y, Place place,
+                                           const Source& constants, const Settled& settled) {
     const auto inverse = [&](int step) { return constants.inverse(step); };
     const auto modulus = [&](int step) { return constants.modulus(step); };
-    const auto low_limbs = [&](const Wide<Number>& parts) {
-      return Carries::template settle<TopCarry::dropped>(parts, place.is_secret).value;
-    };
-    const Word xy = top_product(x, y);
     publish([&] {
       Products::write_left(place.at(left_at), y);
       Products::write_right(place.at(right_at), x);
     });
     auto [low, cyclic] = Products::low_and_cyclic(place.at(left_at), place.at(right_at));
     const Number q =
-        low_limbs(low_product(low_limbs(Products::template limbs_of<1>(low)), inverse, place));
+        settled(low_product(settled(Products::template limbs_of<1>(low)), inverse, place));
     publish([&] { Products::write_right(place.at(right_at), q); });
     Products::add_cyclic(cyclic, modulus, place.at(right_at));
-    const Wide<Number> parts = Products::template limbs_of<2>(cyclic);
-    const Number h = Carries::template settle<TopCarry::wrapped>(parts, place.is_secret).value;
+    return {q, Products::template limbs_of<2>(cyclic)};
+  }
 
-    // A sum that has wrapped is no greater than its parts.
-    const auto may_have_wrapped = Limbs::has_top_limb() && h[words - 1] / 2 <= xy + 4;
-    return place.is_secret || Warp::any(may_have_wrapped) ? restored(h, xy, q, place) : h;
+  /// Unless the numbers are secret, votes skip the steps that are seldom needed.
+  template <class Source>
+  CLIFFLESS_DEVICE static Number montgomery_product(const Number& x, const Number& y, Place place,
+                                                    const Source& constants) {
+    const Word xy = top_product(x, y);
+    const auto [q, parts] = reduce(x, y, place, constants, [&](const Wide<Number>& low) {
+      return Carries::template settle<TopCarry::dropped>(low, place.is_secret).value;
+    });
+    const Number h = Carries::template settle<TopCarry::wrapped>(parts, place.is_secret).value;
+    return place.is_secret || Warp::any(may_have_wrapped(h, xy, constants))
+               ? restored(h, xy, q, place)
+               : h;
+  }
+
+  /// The true h is less than x·y / R + n.
+  template <class Source>
+  CLIFFLESS_DEVICE static auto may_have_wrapped(const Number& h, Word xy, const Source& constants) {
+    return h[words - 1] / 2 + (1U << 31) - xy <= constants.modulus_bound();
   }
 
   /// In the lane of the top limb, x·y / R in units of R / 2³¹, and at most three of them short.
@@ -222,7 +285,7 @@ class WarpArithmetic {
         Warp::any(Limbs::has_top_limb() && missing + (1U << 30) >= 1U << 31) ? 1 : 0;
     CLIFFLESS_UNROLLED
     for (int i = 0; i < words; ++i) n[i] = ~n[i] & mask_of(has_wrapped);
-    return Carries::template settle<TopCarry::dropped>(limb_sums(h, n)).value;
+    return Carries::template settle<TopCarry::dropped>(limb_sums(h, n), place.is_secret).value;
   }
 
   Place place_;

@@ -19,18 +19,15 @@ class WarpCarries {
   static constexpr int tiles = Limbs::tiles;
 
  public:
+  using Mask = decltype(Word{} < Word{});
+
   /// Adds each high part to the next limb's low one. That seldom carries further, so unless it
   /// `is_thorough` a vote decides whether to follow such carries.
   template <TopCarry top>
   CLIFFLESS_DEVICE static Sum<Number> settle(const Wide<Number>& parts, bool is_thorough = true) {
     const Number incoming = Limbs::template below<top == TopCarry::wrapped>(parts.high);
-    Sum<Number> sum = {};
-    decltype(Word{} < Word{}) carries_on = {};
-    CLIFFLESS_UNROLLED
-    for (int tile = 0; tile < tiles; ++tile) {
-      sum.value[tile] = parts.low[tile] + incoming[tile];
-      carries_on = carries_on || sum.value[tile] < incoming[tile];
-    }
+    Sum<Number> sum = {parts.low, 0};
+    const Mask carries_on = add_to(sum.value, incoming);
     if (is_thorough || Warp::any(carries_on))
       sum.carry = ripple(sum.value, incoming, top == TopCarry::wrapped);
     if (top == TopCarry::returned)
@@ -39,7 +36,45 @@ class WarpCarries {
     return sum;
   }
 
+  /// The sum modulo R, unless this puts a lane in `doubt`. It takes no vote.
+  CLIFFLESS_DEVICE static Number guess_low(const Wide<Number>& parts, Mask& doubt) {
+    Number sum = parts.low;
+    doubt = add_to(sum, Limbs::template below<false>(parts.high)) || doubt;
+    sum[tiles - 1] = Limbs::within(tiles - 1, sum[tiles - 1]);
+    return sum;
+  }
+
+  /// The same modulo R − 1, for high parts below `most_carried`. A low part that lacks no more than
+  /// that to overflow is taken to do so. This is wrong only for limbs of nearly all ones, and right
+  /// for the zeros above a short modulus, which all carry further.
+  template <Limb most_carried>
+  CLIFFLESS_DEVICE static Number guess_wrapped(const Wide<Number>& parts, Mask& doubt) {
+    const auto is_near_overflow = [](Word low) { return low >= 0U - most_carried; };
+    Number outgoing;
+    CLIFFLESS_UNROLLED
+    for (int tile = 0; tile < tiles; ++tile)
+      outgoing[tile] = parts.high[tile] + (is_near_overflow(parts.low[tile]) ? Word{} + 1 : Word{});
+    Number sum = Limbs::template below<true>(outgoing);
+    CLIFFLESS_UNROLLED
+    for (int tile = 0; tile < tiles; ++tile) {
+      sum[tile] = Limbs::within(tile, sum[tile] + parts.low[tile]);
+      doubt = is_near_overflow(sum[tile]) || doubt;
+    }
+    return sum;
+  }
+
  private:
+  /// Limb by limb. Returns the lanes in which one overflowed.
+  CLIFFLESS_DEVICE static Mask add_to(Number& sum, const Number& term) {
+    Mask overflowed = {};
+    CLIFFLESS_UNROLLED
+    for (int tile = 0; tile < tiles; ++tile) {
+      sum[tile] += term[tile];
+      overflowed = overflowed || sum[tile] < term[tile];
+    }
+    return overflowed;
+  }
+
   /// With a bit for each limb that makes a carry, and for each that passes one on, an addition of
   /// integers finds the limbs that receive one. Returns the carry out of the highest.
   CLIFFLESS_DEVICE static Limb ripple(Number& value, const Number& added, bool wraps) {
@@ -47,12 +82,10 @@ class WarpCarries {
     Array<Limb, tiles> passes;
     CLIFFLESS_UNROLLED
     for (int tile = 0; tile < tiles; ++tile) {
-      // NOLINTBEGIN(readability-avoid-nested-conditional-operator)
-      const Word kind = value[tile] < added[tile] ? Word{} + 1
-                        : value[tile] == ~0U      ? Word{} + 2
-                                                  : Word{};
-      // NOLINTEND(readability-avoid-nested-conditional-operator)
-      const Word in_order = Warp::shuffle(Limbs::within(tile, kind), Limbs::lane_of(Warp::lane()));
+      const Word is_full = value[tile] == ~0U ? Word{} + 2 : Word{};
+      const Word kind = value[tile] < added[tile] ? Word{} + 1 : is_full;
+      const Word in_order =
+          Warp::shuffle(Limbs::within(tile, kind), Limbs::lane_of(afresh(Warp::lane())));
       makes[tile] = Warp::ballot(in_order == 1);
       passes[tile] = Warp::ballot(in_order == 2);
     }

@@ -47,6 +47,15 @@ struct Sum {
 /// All ones if `bit` is 1. Choosing by masks leaves no branch that could betray a secret.
 CLIFFLESS_DEVICE constexpr Limb mask_of(Limb bit) { return 0U - bit; }
 
+/// What follows from this value is worked out here, and not kept in registers from the start.
+template <class Value>
+CLIFFLESS_DEVICE Value afresh(Value value) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(value));
+#endif
+  return value;
+}
+
 /// What each member of a team does by itself.
 struct OneThread {
   using Word = Limb;

@@ -5,16 +5,16 @@
 
 namespace cliffless::modular {
 
-/// What one launch does.
+/// An index then takes one register.
+inline constexpr std::int64_t most_items = 1 << 30;
+
+/// What one launch does, to at most that many items.
 struct Work {
   ModularProblem problem;
+  unsigned items = 0;
   int widest_window = 1;  ///< that a team has slots for
   PowerTable table = {};
   bool fills_table = false;  ///< the items are then its rows
-
-  [[nodiscard]] constexpr std::int64_t items() const {
-    return fills_table ? table.rows : problem.count;
-  }
 };
 
 }  // namespace cliffless::modular

@@ -38,7 +38,7 @@ bool suits_threads(const ModularProblem& problem, const DeviceFacts& facts) {
 int widest_window(const ModularPlan& plan, const ModularProblem& problem,
                   const DeviceFacts& facts) {
   if (problem.operation == ModularOperation::mulmod || plan.table_bytes > 0) return 1;
-  const int blocks = plan.by_warp ? resident_warp_blocks(plan.limbs) : 2;
+  const int blocks = plan.by_warp ? resident_warp_blocks(plan.limbs, problem.secret_exponent) : 2;
   const int room = facts.shared_bytes_per_multiprocessor / blocks - reserved_shared_bytes;
   int window = modular::best_window(problem.b.limbs * limb_bits);
   if (plan.by_warp && !problem.secret_exponent) window = std::max(window - 1, 1);  // odd powers

@@ -19,8 +19,9 @@ inline constexpr std::array warp_limbs = {16,  32,  40,  48,  64,  72,  80, 96,
 inline constexpr int modular_threads = 128;
 
 /// The blocks of the warp kernel for which a multiprocessor has registers.
-constexpr int resident_warp_blocks(int limbs) {
-  if (limbs <= 32) return 5;
+constexpr int resident_warp_blocks(int limbs, bool is_secret) {
+  if (limbs <= 32) return is_secret ? 5 : 6;
+  if (limbs <= 40 && !is_secret) return 4;
   return limbs <= 128 ? 3 : 2;
 }
 

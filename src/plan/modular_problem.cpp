@@ -7,6 +7,14 @@
 
 namespace cliffless {
 
+ModularProblem items_from(const ModularProblem& problem, std::int64_t first, std::int64_t most) {
+  ModularProblem part = problem;
+  part.count = std::min(most, problem.count - first);
+  for (ModularInput* input : {&part.a, &part.b, &part.modulus}) input->data = input->item(first);
+  part.result.data = part.result.item(first);
+  return part;
+}
+
 void refuse_zero_modulus(const ModularProblem& problem) {
   const ModularInput& modulus = problem.modulus;
   const std::int64_t distinct =

@@ -38,6 +38,9 @@ struct ModularProblem {
   std::int64_t* status = nullptr;  ///< gets the index of the first zero modulus, or -1
 };
 
+/// At most `most` items, from `first` on.
+ModularProblem items_from(const ModularProblem& problem, std::int64_t first, std::int64_t most);
+
 /// Throws, with its index, if an item's modulus is zero. The moduli are in host memory.
 void refuse_zero_modulus(const ModularProblem& problem);
 

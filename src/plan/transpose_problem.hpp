@@ -28,8 +28,8 @@ struct Weights {
 
   /// Reads neither element whose weight is 0.
   [[nodiscard]] CLIFFLESS_HOST_DEVICE Real blend(const Real* in, const Real* addend) const {
-    // NOLINTNEXTLINE(readability-avoid-nested-conditional-operator)
-    const Real scaled = alpha == 0 ? 0 : alpha == 1 ? *in : alpha * *in;
+    Real scaled = 0;
+    if (alpha != 0) scaled = alpha == 1 ? *in : alpha * *in;
     return beta == 0 ? scaled : scaled + beta * *addend;
   }
 };

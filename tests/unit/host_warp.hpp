@@ -13,6 +13,9 @@ struct HostWarp {
   using Word = Limb __attribute__((vector_size(members * sizeof(Limb))));
   using Mask = std::int32_t __attribute__((vector_size(sizeof(Word))));
 
+  using Memory = Limb*;
+  static Limb* limbs_in(Memory memory) { return memory; }
+
   template <class Value>
   static Word each_lane(const Value& value_of) {
     Word word = {};
@@ -23,7 +26,6 @@ struct HostWarp {
   static Word lane() {
     return each_lane([](int lane) { return lane; });
   }
-  static Limb* as_shared(Limb* memory) { return memory; }
   static void synchronize() {}
 
   static Word load_if(Mask wanted, const Limb* limbs, Word index) {

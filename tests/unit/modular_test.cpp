@@ -60,10 +60,12 @@ testing::AssertionResult agrees(Operation operation, const test::ModularItem& it
                         .modulus = input(2),
                         .result = {result.data(), static_cast<int>(result.size())},
                         .secret_exponent = operation == Operation::secret_powmod},
+            .items = 1,
             .widest_window = widest_window};
   Team team(work.problem.secret_exponent);
   const auto compute = [&] {
-    compute_items(team.ring, work, 0, 1, [](std::int64_t) { ADD_FAILURE(); });
+    compute_items(team.ring, work, work.problem.secret_exponent, 0, 1,
+                  [](std::int64_t) { ADD_FAILURE(); });
   };
   std::vector<Limb> table;
   if (table_window > 0) {
@@ -71,8 +73,10 @@ testing::AssertionResult agrees(Operation operation, const test::ModularItem& it
     table.resize(rows * team.ring.limbs << table_window);
     work.table = {table.data(), table_window, rows};
     work.fills_table = true;
+    work.items = rows;
     compute();
     work.fills_table = false;
+    work.items = 1;
   }
   compute();
 

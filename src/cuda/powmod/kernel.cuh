@@ -10,7 +10,7 @@
 namespace cliffless::cuda {
 
 template <class Ring>
-__device__ __forceinline__ void run_team(Ring& ring, const modular::Work& work,
+__device__ __forceinline__ void run_team(Ring& ring, const modular::Work& work, bool is_secret,
                                          std::int64_t first_index) {
   constexpr int members = Ring::Team::members;
   constexpr int teams = plan::modular_threads / members;
@@ -21,8 +21,8 @@ __device__ __forceinline__ void run_team(Ring& ring, const modular::Work& work,
   };
   // A shuffle tells the compiler that a warp's lanes all have the same item.
   const unsigned team = members == 1 ? threadIdx.x : __shfl_sync(~0U, threadIdx.x / members, 0);
-  modular::compute_items(ring, work, std::int64_t{blockIdx.x} * teams + team,
-                         std::int64_t{gridDim.x} * teams, report_zero_modulus);
+  modular::compute_items(ring, work, is_secret, blockIdx.x * teams + team, gridDim.x * teams,
+                         report_zero_modulus);
 }
 
 /// Of `sizes`, the kernel that `instantiate` gives for `limbs`.

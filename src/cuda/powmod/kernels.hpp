@@ -11,6 +11,6 @@ using ModularKernel = void (*)(modular::Work work, std::int64_t first_index);
 
 /// For one of plan::thread_limbs, and of plan::warp_limbs.
 ModularKernel thread_kernel(int limbs);
-ModularKernel warp_kernel(int limbs);
+ModularKernel warp_kernel(int limbs, bool is_secret);
 
 }  // namespace cliffless::cuda

@@ -119,21 +119,13 @@ class HostPipeline {
         copy_numbers(to, {part.result.data, to.limbs, to.limbs}, part.count, stream);
       }
       if (next >= chunks) continue;
-      part = items_from(next * chunk, chunk);
+      part = items_from(problem_, next * chunk, chunk);
       Limb* room = rooms + next % turns * chunk * (item_bytes_ / sizeof(Limb));
       send_inputs(part, false, room, stream);
       if (result_on_host_) part.result = {room, part.result.limbs, part.result.limbs};
       launcher.run(part, next * chunk, stream);
     }
     for (const SideStream& stream : side_streams) stream.wait();
-  }
-
-  [[nodiscard]] ModularProblem items_from(std::int64_t first, std::int64_t most) const {
-    ModularProblem part = problem_;
-    part.count = std::min(most, problem_.count - first);
-    for (const auto input : inputs) (part.*input).data = (part.*input).item(first);
-    part.result.data = part.result.item(first);
-    return part;
   }
 
   ModularProblem problem_;

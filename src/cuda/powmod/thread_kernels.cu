@@ -10,7 +10,7 @@ __global__ void __launch_bounds__(plan::modular_threads, 1)
   extern __shared__ modular::Limb slots[];
   modular::Residues<modular::ThreadArithmetic<limbs, plan::modular_threads>> ring(slots +
                                                                                   threadIdx.x);
-  run_team(ring, work, first_index);
+  run_team(ring, work, work.problem.secret_exponent, first_index);
 }
 
 }  // namespace

@@ -9,6 +9,13 @@ namespace cliffless::cuda {
 struct Warp : modular::OneThread {
   static constexpr int members = 32;
 
+  /// Takes one register where a pointer takes two.
+  using Memory = int;  ///< in limbs, from the start of shared memory
+  __device__ static modular::Limb* limbs_in(Memory memory) {
+    extern __shared__ __align__(128) modular::Limb shared[];
+    return shared + memory;
+  }
+
   __device__ static Word lane() { return threadIdx.x % members; }
   __device__ static void synchronize() { __syncwarp(); }
   __device__ static Word shuffle(Word word, Word from) {
