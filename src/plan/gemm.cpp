@@ -36,8 +36,9 @@ bool suits_gemv(const GemmProblem& given) {
   const double megabytes_each = 1e-6 * bytes * problem.m * problem.k;
   const double megabytes = megabytes_each * problem.batch.total;
   if (megabytes < 8 || megabytes_each < 0.01) return true;
-  if (bytes == 2 || (problem.k <= 8 && !problem.beta.is(0))) return false;
-  if (has_dense_rows(problem.a, {problem.m, problem.k})) return problem.k > 400;
+  if (bytes == 2 || problem.k <= (problem.beta.is(0) ? 2 : 8)) return false;
+  if (has_dense_rows(problem.a, {problem.m, problem.k}))
+    return problem.k > (problem.beta.is(0) ? 400 : 700);
   return bytes == 4 || problem.m > 128 || megabytes < 64;
 }
 

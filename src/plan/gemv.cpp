@@ -91,8 +91,9 @@ GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size
   const double per_multiprocessor = elements / facts.multiprocessors;
   // Work that ends within some 20 µs is spread thinly, and spared the second kernel.
   const bool is_short = per_multiprocessor * bytes < (512 << 10);
-  const auto block_elements = static_cast<std::int64_t>(std::clamp<double>(
-      per_multiprocessor / (is_short ? 3 : 8), 2048, (plan.along_k ? 128.0 : 64.0) * 1024 / bytes));
+  const auto block_elements =
+      static_cast<std::int64_t>(std::clamp<double>(per_multiprocessor / (is_short ? 3 : 8), 2048,
+                                                   plan.along_k ? (128 << 10) / bytes : 32 << 10));
   const bool is_one_wave = !plan.along_k && per_multiprocessor * bytes < (1 << 20) &&
                            problem.k <= 4 * problem.m && problem.m <= 4 * problem.k;
   if (is_one_wave) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 
 namespace cliffless::plan {
@@ -17,6 +18,7 @@ constexpr int widest_tensor_tile = skinny_tiles.size() - 1;
 
 /// The size of equal parts of `length`, in whole `unit`s, and at most `most` unless one unit is.
 int even_part(std::int64_t length, std::int64_t most, int unit) {
+  if (length <= most) return static_cast<int>(length);
   const std::int64_t parts = ceil_div(length, std::max<std::int64_t>(most / unit, 1) * unit);
   return static_cast<int>(std::min(length, round_up(ceil_div(length, parts), unit)));
 }
@@ -35,7 +37,10 @@ class Planner {
     const bool is_tall = problem_.n <= short_side;
     plan_.cols = is_tall ? static_cast<int>(problem_.n) : low_rank_width();
     plan_.col_blocks = ceil_div(problem_.n, plan_.cols);
-    if (plan_.cols * bytes_ <= (bytes_ == 8 ? short_side * 8 : 1024)) max_threads_ /= 2;
+    // Where wide boxes of c are loaded too, few blocks fit, and each needs all its threads.
+    const bool fits_often =
+        is_tall || (bytes_ < 8 && plan_.cols * bytes_ <= 1024 && problem_.beta.is(0));
+    if (fits_often) max_threads_ /= 2;
 
     const std::int64_t columns = plan_.col_blocks * problem_.batch.total;
     // Halves take twice the instructions a byte, and gain from loading ahead within a block.
@@ -44,7 +49,8 @@ class Planner {
                                                problem_.m * columns / (2 * facts_.multiprocessors));
     const bool is_tiny = plan_.cols <= 4 && plan_.depth <= 12;
     use_tile(is_tiny ? 0 : quickest_tensor_tile(std::min(rows, problem_.m + tensor_rows - 1)));
-    if (rows > rows_at_once()) rows -= rows % rows_at_once();
+    if (4 * rows >= 3 * rows_at_once())
+      rows = (rows + rows_at_once() / 2) / rows_at_once() * rows_at_once();
     use_rows(rows);
     use_threads(1);
 
@@ -71,7 +77,9 @@ class Planner {
         has_rows && problem_.n <= 8 && tensor_rows * problem_.k * bytes_ < room_;
     if (takes_whole_rows) max_threads_ /= 2;
     use_tile(problem_.m <= 16 && problem_.n <= 4 ? 0 : ceil_div(plan_.cols, tensor_col_step));
-    const int room = problem_.m <= tensor_rows && bytes_ > 2 ? room_ * 2 / 3 : room_;
+    const bool gains_from_more_blocks =
+        problem_.m <= tensor_rows ? bytes_ > 2 : !has_rows && problem_.n <= 8;
+    const int room = gains_from_more_blocks ? room_ * 3 / 4 : room_;
     const std::size_t slice_bytes = partial_sum_bytes(problem_);
     const auto most_slices = static_cast<std::int64_t>(scratch_bytes / slice_bytes);
     const int rows = std::min(
@@ -79,7 +87,7 @@ class Planner {
                                          : rows_along_k(has_rows));
     use_rows(takes_whole_rows ? std::min<std::int64_t>(rows, problem_.m * problem_.batch.total /
                                                                  facts_.multiprocessors)
-                              : balanced_rows(rows, room, most_slices),
+                              : balanced_rows(rows, room, most_slices, has_rows),
              takes_whole_rows ? tensor_rows : 8);
     plan_.row_blocks = ceil_div(problem_.m, plan_.rows);
 
@@ -132,10 +140,13 @@ class Planner {
   /// More rows load b less often and leave fewer layers to add up, but shorten a's dense rows.
   [[nodiscard]] int rows_along_k(bool has_rows) const {
     constexpr int most = 256;
+    if (!has_rows)
+      return bytes_ == 8 && problem_.n > 8 && problem_.n <= 16 && problem_.m > most ? most / 2
+                                                                                    : most;
+    if (problem_.n <= 8) return most / 4;
     const std::int64_t row_bytes = problem_.k * bytes_;
-    if (problem_.m <= most || (row_bytes < 1600 && problem_.n > 8 && bytes_ < 8)) return most;
-    if (!has_rows) return bytes_ == 8 && problem_.n > 8 ? most / 2 : most;
-    return problem_.n > 8 && (row_bytes < 4096 || bytes_ == 2) ? most / 2 : most / 4;
+    if (problem_.m <= most || (row_bytes < 1600 && bytes_ < 8)) return most;
+    return problem_.n > 16 || row_bytes < 4096 || bytes_ == 2 ? most / 2 : most / 4;
   }
 
   /// For a box of these rows. Wide tiles load less, and narrow ones keep more warps busy.
@@ -171,9 +182,7 @@ class Planner {
     const auto layers = static_cast<int>(std::clamp<std::int64_t>(
         most_depth / instruction_depth, 1, std::max(max_threads_ / threads_per_layer(), 1)));
     const int unit = tile().unit == Unit::fma ? 1 : layers * instruction_depth;
-    plan_.depth = most_depth == problem_.k
-                      ? static_cast<int>(problem_.k)
-                      : even_part(problem_.k, most_depth, round_up(unit, sector_bytes / bytes_));
+    plan_.depth = even_part(problem_.k, most_depth, round_up(unit, sector_bytes / bytes_));
     plan_.steps = static_cast<int>(ceil_div(problem_.k, plan_.depth));
     plan_.layers = Divisor(layers);
     plan_.layer_depth = round_up(ceil_div(plan_.depth, layers), instruction_depth);
@@ -185,6 +194,15 @@ class Planner {
     int slices;
   };
 
+  /// Of one k. Warps are dealt to four schedulers, and the busiest sets the pace.
+  [[nodiscard]] double arithmetic_cost(int rows) const {
+    constexpr double bytes_per_fma = 0.14;
+    if (bytes_ == 2 || tile().unit == Unit::fma) return 0;
+    const auto row_tiles = static_cast<unsigned>(ceil_div(rows, tensor_rows));
+    return bytes_per_fma * std::bit_ceil(row_tiles) * tensor_rows * plan_.col_tiles.value() *
+           tile().cols;
+  }
+
   /// Blocks run in waves, and a last one that is nearly empty still takes half the time.
   [[nodiscard]] Slicing quickest_slicing(int rows, std::int64_t depth, int resident,
                                          std::int64_t most_slices) const {
@@ -194,8 +212,9 @@ class Planner {
     const std::int64_t wave = std::int64_t{resident} * facts_.multiprocessors;
     const std::int64_t outputs = ceil_div(problem_.m, rows) * problem_.batch.total;
     const std::int64_t steps = ceil_div(problem_.k, depth);
-    const double step_cost =
-        (rows + plan_.cols / 2.0) * std::min(depth, problem_.k) * bytes_ + step_overhead;
+    const double step_cost = std::max((rows + plan_.cols / 2.0) * bytes_, arithmetic_cost(rows)) *
+                                 ceil_div(problem_.k, steps) +
+                             step_overhead;
     const auto with = [&](std::int64_t slices) {
       const std::int64_t blocks = outputs * slices;
       const double waves = (ceil_div(blocks, wave) + static_cast<double>(blocks) / wave) / 2;
@@ -213,9 +232,12 @@ class Planner {
   }
 
   /// Fewer rows than `most` where that fills the waves better.
-  [[nodiscard]] int balanced_rows(int most, int room, std::int64_t most_slices) const {
+  [[nodiscard]] int balanced_rows(int most, int room, std::int64_t most_slices,
+                                  bool has_rows) const {
+    const bool keeps_columns_whole = problem_.m <= short_side || (!has_rows && plan_.cols <= 16);
+    if (problem_.m <= most && keeps_columns_whole) return static_cast<int>(problem_.m);
     // A ragged tile costs nothing unless the tensor cores are nearly the limit.
-    const int unit = plan_.cols > 4 * bytes_ ? tensor_rows : 8;
+    const int unit = plan_.cols > std::min(4 * bytes_, 16) ? tensor_rows : 8;
     int best = even_part(problem_.m, most, unit);
     const auto cost = [&](int rows) {
       const int depth = std::max(room / ((rows + plan_.cols) * bytes_), 1);
