@@ -39,7 +39,7 @@ void size_box(TransposePlan& plan, const TransposeProblem& problem, const Device
   // Small problems are spread over the whole card.
   const std::int64_t share = length * lines * batch.total / (2 * facts.multiprocessors);
   const std::int64_t aim = std::clamp<std::int64_t>(share, 4096 / bytes, 32768 / bytes);
-  constexpr std::int64_t longest_whole_output = 192;
+  const std::int64_t longest_whole_output = bytes <= 2 ? 400 : 192;
   constexpr std::int64_t longest_whole_input = 128;
   // Padding takes room too: two chunks a line at the worst.
   const bool is_dense = (length == 1 || in.row_stride == lines) &&
@@ -58,7 +58,9 @@ void size_box(TransposePlan& plan, const TransposeProblem& problem, const Device
         even_part(length, std::max(cache_line, bytes <= 4 ? 64 : 32), sector);
   } else if (length <= longest_whole_output && length <= lines) {
     plan.length = static_cast<int>(length);
-    plan.lines = even_part(lines, std::max<std::int64_t>(aim / length, cache_line), sector);
+    plan.lines = even_part(
+        lines, std::max<std::int64_t>(aim / length, length <= 192 ? cache_line : cache_line / 2),
+        sector);
   } else if (lines <= longest_whole_input) {
     plan.lines = static_cast<int>(lines);
     plan.length = even_part(length, std::max<std::int64_t>(aim / line_room, cache_line), sector);
@@ -97,6 +99,8 @@ void cut_output(TransposePlan& plan, const TransposeProblem& problem) {
   plan.out.chunks = plan.halo > 0 || aligned ? Divisor(ceil_div(run_bytes, chunk_bytes))
                                              : chunks_at_any_phase(run_bytes, bytes);
   plan.out.per_matrix = Divisor(plan.lines);
+  plan.starts_aligned = aligned;
+  plan.longest_end = Divisor(std::max(std::min(chunk_bytes - bytes, run_bytes) / bytes, 1));
 }
 
 void cut_input(TransposePlan& plan, const TransposeProblem& problem) {

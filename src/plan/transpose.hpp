@@ -32,6 +32,8 @@ struct TransposePlan {
   int halo = 0;
 
   Runs in = {}, out = {};
+  bool starts_aligned = false;  ///< every run of the output does
+  Divisor longest_end = {};     ///< the elements that whole chunks can leave at an end of one
   Divisor matrix_elements = {};
   int line_pitch = 0, matrix_pitch = 0;  ///< of the input in shared memory
 

@@ -101,49 +101,106 @@ class Box {
   static constexpr int bytes = sizeof(Word);
   static constexpr int per_chunk = chunk_bytes / bytes;
 
+  /// A run of the output.
+  struct Run {
+    GlobalAddress address;
+    int first;  ///< the position at which the box's first chunk starts; it may be negative
+    int matrix, line;
+  };
+
+  /// Where an element is in the box.
+  struct Source {
+    int matrix, j, i;
+    int at;  ///< in shared memory, before the swizzle
+  };
+
   /// `finish` gets each element with its place in the box, and returns what is to be written.
+  /// What is left of a run at either end is written by neighbouring threads, an element each.
   template <bool flat, class Finish>
   __device__ void store(const Finish& finish) const {
     const plan::TransposePlan& plan = args_.plan;
-    const int runs = flat ? 1 : (matrices_ - 1) * plan.lines + lines_;
     const int run_length = flat ? matrices_ * lines_ * length_ : length_;
-    const int skew_mask = (plan.halo > 0 ? plan::sector_bytes : chunk_bytes) - 1;
+    const int chunked_length = plan.out.chunks.value() * per_chunk;
+    for_each_run<flat>(plan.out.chunks, [&](const Run& run, int chunk) {
+      const int first = run.first + chunk * per_chunk;
+      if (first >= 0 && first + per_chunk <= run_length)
+        element_at<uint4>(run.address + first * bytes) = gathered_chunk<flat>(run, first, finish);
+    });
+    if constexpr (per_chunk > 1) {
+      const bool has_heads = own_i_ == 0 && !plan.starts_aligned;
+      const bool has_tails = run_length < own_i_ + chunked_length;
 #pragma unroll 1
-    for (int index = threadIdx.x; index < runs * plan.out.chunks.value(); index += threads) {
-      const auto by_run = plan.out.chunks.divide(index);
-      const auto by_matrix = plan.out.per_matrix.divide(flat ? 0 : by_run.quotient);
-      const int run_start =
-          phase() + by_matrix.quotient * plan.matrix_pitch + by_matrix.remainder * bytes;
-      const auto gathered = [&](int position) {
-        const int at = run_start + position * plan.line_pitch;
-        if constexpr (flat) {
-          // Each line that has ended, and each matrix, turns the walk back.
-          const int line = args_.length.divide(position).quotient;
-          const int matrix = plan.matrix_elements.divide(position).quotient;
-          const int back = line * (bytes - plan.length * plan.line_pitch) +
-                           matrix * (plan.matrix_pitch - plan.lines * bytes);
-          return finish(element_at<Word>(swizzled(at + back)), matrix, line - matrix * plan.lines,
-                        position - line * plan.length);
-        } else {
-          return finish(element_at<Word>(swizzled(at)), by_matrix.quotient, by_matrix.remainder,
-                        position);
-        }
-      };
-
-      const GlobalAddress run = out_ + offset(args_.problem.out, by_matrix.quotient,
-                                              by_matrix.remainder, args_.problem.out.col_stride);
-      const int skew = (static_cast<int>(run + own_i_ * bytes) & skew_mask) / bytes;
-      const int first = own_i_ - skew + by_run.remainder * per_chunk;
-      if (first >= 0 && first + per_chunk <= run_length) {
-        element_at<uint4>(run + first * bytes) = pack(first, gathered);
-        continue;
-      }
-#pragma unroll 1
-      for (int position = max(first, 0); position < min(first + per_chunk, run_length);
-           ++position) {
-        element_at<Word>(run + position * bytes) = gathered(position);
+      for (int end = has_heads ? 0 : 1; end < (has_tails ? 2 : 1); ++end) {
+        for_each_run<flat>(plan.longest_end, [&](const Run& run, int i) {
+          const int head = run.first & (per_chunk - 1);
+          const int tail = run_length - ((run_length - run.first) & (per_chunk - 1));
+          const bool owns_tail = tail >= max(run.first, 0) && tail < run.first + chunked_length;
+          const int position = end == 0 ? i : tail + i;
+          if ((end == 0 ? i < head : owns_tail) && position < run_length)
+            element_at<Word>(run.address + position * bytes) =
+                gathered<flat>(run, position, finish);
+        });
       }
     }
+  }
+
+  /// Shares out `parts` of each run.
+  template <bool flat, class Visit>
+  __device__ void for_each_run(Divisor parts, const Visit& visit) const {
+    const plan::TransposePlan& plan = args_.plan;
+    const int runs = flat ? 1 : (matrices_ - 1) * plan.lines + lines_;
+    const int skew_mask = (plan.halo > 0 ? plan::sector_bytes : chunk_bytes) - 1;
+#pragma unroll 1
+    for (int index = threadIdx.x; index < runs * parts.value(); index += threads) {
+      const auto [run, part] = flat ? Divisor::Result{0, index} : parts.divide(index);
+      const auto [matrix, line] = plan.out.per_matrix.divide(run);
+      const GlobalAddress address =
+          out_ + offset(args_.problem.out, matrix, line, args_.problem.out.col_stride);
+      const int skew = (static_cast<int>(address + own_i_ * bytes) & skew_mask) / bytes;
+      visit(Run{address, own_i_ - skew, matrix, line}, part);
+    }
+  }
+
+  template <bool flat>
+  __device__ Source source_of(const Run& run, int position) const {
+    const plan::TransposePlan& plan = args_.plan;
+    const int at = phase() + position * plan.line_pitch;
+    if constexpr (flat) {
+      // Each line that has ended, and each matrix, turns the walk back.
+      const auto [line, i] = args_.length.divide(position);
+      const int matrix = plan.matrix_elements.divide(position).quotient;
+      return {matrix, line - matrix * plan.lines, i,
+              at + line * (bytes - plan.length * plan.line_pitch) +
+                  matrix * (plan.matrix_pitch - plan.lines * bytes)};
+    } else {
+      return {run.matrix, run.line, position,
+              at + run.matrix * plan.matrix_pitch + run.line * bytes};
+    }
+  }
+
+  template <bool flat, class Finish>
+  __device__ Word gathered(const Run& run, int position, const Finish& finish) const {
+    const Source source = source_of<flat>(run, position);
+    return finish(element_at<Word>(swizzled(source.at)), source.matrix, source.j, source.i);
+  }
+
+  template <bool flat, class Finish>
+  __device__ uint4 gathered_chunk(const Run& run, int first, const Finish& finish) const {
+    const plan::TransposePlan& plan = args_.plan;
+    if constexpr (flat && bytes <= 2) {
+      // Such elements are never blended. With at most two lines in a chunk, its ends locate all.
+      if (plan.length >= per_chunk) {
+        const Source early = source_of<flat>(run, first);
+        const int late =
+            source_of<flat>(run, first + per_chunk - 1).at - (per_chunk - 1) * plan.line_pitch;
+        const int in_first_line = plan.length - early.i;
+        return pack(0, [&](int i) {
+          return element_at<Word>(
+              swizzled((i < in_first_line ? early.at : late) + i * plan.line_pitch));
+        });
+      }
+    }
+    return pack(first, [&](int position) { return gathered<flat>(run, position, finish); });
   }
 
   template <class Gathered>
@@ -189,7 +246,8 @@ class Box {
 /// Neighbouring blocks go along the shorter side, so that boxes which share sectors run together.
 /// A Word of floating point is blended, unless its scalars turn out to be 1 and 0.
 template <class Word, bool flat>
-__global__ void __launch_bounds__(threads, std::is_floating_point_v<Word> ? 4 : 0)
+__global__ void __launch_bounds__(threads,
+                                  std::is_floating_point_v<Word> || sizeof(Word) == 16 ? 4 : 0)
     transpose_tiled(const __grid_constant__ Arguments args) {
   extern __shared__ __align__(128) char shared[];
   const auto boxes_along = static_cast<unsigned>(args.plan.boxes_along);
