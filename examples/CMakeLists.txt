@@ -10,3 +10,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 add_executable(paillier paillier/paillier.cpp)
 target_link_libraries(paillier PRIVATE cliffless::cliffless OpenSSL::Crypto)
 add_test(NAME example.paillier COMMAND paillier)
+
+if(CLIFFLESS_WITH_CUDA)
+  add_subdirectory(puzzles)
+endif()
