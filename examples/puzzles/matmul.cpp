@@ -21,12 +21,13 @@ class Problem {
   [[nodiscard]] double operations() const { return 2.0 * n_ * n_ * n_; }
 
   [[nodiscard]] double time_unchecked(const Multiply& multiply) const {
+    multiply(operands());  // to warm up
     return stopwatch([&] { multiply(operands()); });
   }
 
-  [[nodiscard]] double time_once(const Multiply& multiply) const {
+  [[nodiscard]] double time_first_call(const Multiply& multiply) const {
     check(cudaMemset(c_.data(), 0xff, c_.bytes()));
-    const double seconds = time_unchecked(multiply);
+    const double seconds = stopwatch([&] { multiply(operands()); });
     require(is_right(), "the product is wrong");
     return seconds;
   }
@@ -61,7 +62,7 @@ void first_calls(const cliffless::Context& gpu, const std::vector<Method>& metho
   const Problem problem(64);
   Table table = {{"", "first call", "warmed up", "ratio"}};
   for (const auto& [name, multiply] : methods) {
-    const double first = problem.time_once(multiply);
+    const double first = problem.time_first_call(multiply);
     const cliffless::Timing warm = problem.measure(gpu, multiply);
     table.push_back(
         {name, text("%.1f", first * 1e6), microseconds(warm), text("%.0f", first / warm.seconds)});
@@ -96,7 +97,7 @@ std::map<std::string, double> all_widths(const cliffless::Context& gpu,
       if (error.status() != cliffless::Status::device_error) throw;
       row.resize(table[0].size(), "-");
       refusals += name + ": " + error.what() + ".\n";
-      refusals += text("A stopwatch alone gives it %.1f microseconds at the last width.\n",
+      refusals += text("Timed unchecked, it seems to take %.1f microseconds at the last width.\n",
                        problems.back().time_unchecked(multiply) * 1e6);
       cudaGetLastError();  // clears the failure that the stopwatch ignored
     }
@@ -114,10 +115,10 @@ void answer() {
       stopwatch([&] { gpu = std::make_unique<cliffless::Context>(cliffless::Context::cuda()); });
 
   const Method plain{"naive", multiply_naive<L1::used>};
-  const Method peer{"cuBLAS", [&](Operands x) { cublas->gemm(x.n, x.a, x.b, x.c); }};
-  const Method ours{"cliffless", [&](Operands x) {
-                      const auto view = [&](auto* m) { return cliffless::col_major(m, x.n, x.n); };
-                      cliffless::gemm(*gpu, view(x.a), view(x.b), view(x.c));
+  const Method peer{"cuBLAS", [&](Operands p) { cublas->gemm(p.n, p.a, p.b, p.c); }};
+  const Method ours{"cliffless", [&](Operands p) {
+                      const auto view = [&](auto* m) { return cliffless::col_major(m, p.n, p.n); };
+                      cliffless::gemm(*gpu, view(p.a), view(p.b), view(p.c));
                     }};
   first_calls(*gpu, {plain, peer, ours});
   std::printf("Before that, cuBLAS's handle took %.0f ms to make, and cliffless's context %.0f.\n",

@@ -1,5 +1,5 @@
-// Puzzle 5. One thread for each of 1,000 modular powers does well at 512 bits. Why does it fall so
-// far behind at 2,048?
+// Puzzle 5. One thread for each of 1,000 modular powers does well at 512 bits. Why does it fall
+// behind the CPU at 2,048?
 #include "kernels/powmod.hpp"
 
 #include <cliffless/powmod.hpp>
@@ -83,7 +83,7 @@ Seconds one_size(const cliffless::Context& gpu, Table& table) {
     return timing.seconds;
   };
   constexpr int fully = Number<Bits>::size;
-  return {on_gpu("one thread", [&] { problem.template by_threads<lightly>(gpu.stream()); }),
+  return {on_gpu("lightly unrolled", [&] { problem.template by_threads<lightly>(gpu.stream()); }),
           on_gpu("fully unrolled", [&] { problem.template by_threads<fully>(gpu.stream()); }),
           on_gpu("cliffless", [&] { problem.by_cliffless(gpu); }), on_cpu("OpenSSL")};
 }
@@ -96,13 +96,13 @@ void answer() {
   one_size<1024>(gpu, table);
   const Seconds large = one_size<2048>(gpu, table);
 
-  print("1,000 modular powers", table);
-  compare("At 512 bits, one thread a number", small.light, "OpenSSL", small.openssl);
+  print("1,000 modular powers; the unrolled kernels have one thread a number", table);
+  compare("At 512 bits, lightly unrolled", small.light, "OpenSSL", small.openssl);
   compare("At 2,048 bits, it", large.light, "OpenSSL", large.openssl);
-  std::printf("Its arithmetic grew %.0f times, and its time %.0f times.\n", std::pow(2048 / 512, 3),
-              large.light / small.light);
-  compare("Fully unrolled, it", large.full, "before", large.light);
-  compare("cliffless", large.ours, "that", large.full);
+  std::printf("Its arithmetic grew %.0f times, and its time %.0f times.\n",
+              std::pow(2048.0 / 512, 3), large.light / small.light);
+  compare("At 2,048 bits, fully unrolled", large.full, "lightly unrolled", large.light);
+  compare("At 2,048 bits, cliffless", large.ours, "fully unrolled", large.full);
 }
 
 /// The kernel that did well at 512 bits, with only that number changed.

@@ -76,7 +76,8 @@ void ours(const cliffless::Context& gpu, const Batch& batch, Way way) {
 
 enum class Clock { host, device };
 
-void one_size(const cliffless::Context& gpu, const Cublas& cublas, int n) {
+/// Returns the seconds that cuBLAS's plain batch takes on the device.
+double one_size(const cliffless::Context& gpu, const Cublas& cublas, int n) {
   const Batch batch(n);
   Table table = {{"", "clock", "plain", "flag", "transposing first"}};
   const auto add_row = [&](const char* name, Clock clock, auto multiply, const auto& library) {
@@ -107,12 +108,16 @@ void one_size(const cliffless::Context& gpu, const Cublas& cublas, int n) {
   compare("On the device, cuBLAS's flag", peer[flag], "its plain product", peer[plain]);
   compare("Its flag", peer[flag], "transposing first", peer[transposing_first]);
   compare("With the flag, cliffless", own[flag], "cuBLAS", peer[flag]);
+  return peer[plain];
 }
 
 void answer() {
   const auto gpu = cliffless::Context::cuda();
   const Cublas cublas;
-  for (const int n : {3, 30}) one_size(gpu, cublas, n);
+  const double small = one_size(gpu, cublas, 3);
+  const double large = one_size(gpu, cublas, 30);
+  std::printf("\nOn the device, cuBLAS's batch takes %.2f times as long at size 30 as at size 3.\n",
+              large / small);
 }
 
 /// A call for each product.

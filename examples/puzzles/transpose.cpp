@@ -3,6 +3,7 @@
 #include "kernels/transpose.hpp"
 
 #include <cliffless/transpose.hpp>
+#include <cmath>
 #include <functional>
 
 #include "support/product.hpp"
@@ -76,21 +77,22 @@ void cures(const Bench& bench) {
 /// column of tiles to one channel, and a slightly longer stride does not.
 void stride_sweep(const Bench& bench) {
   constexpr int longer = 256 / sizeof(float);
-  constexpr double camping = 0.2;  // a loss that noise does not explain
+  constexpr double camping = 0.8;  // a share of the speed that noise cannot explain
   Table table = {{"stride, KiB", "padded", "with 256 bytes more", "diagonal"}};
-  double worst_loss = 0;
+  double least_share = HUGE_VAL;
   for (int stride = side; stride <= 16 * side; stride *= 2) {
     const auto exact = bench.measure(transpose_padded, bench.transposed, stride);
     const auto shifted = bench.measure(transpose_padded, bench.transposed, stride + longer);
     const auto diagonal = bench.measure(transpose_diagonal, bench.transposed, stride);
     table.push_back({std::to_string(stride * sizeof(float) / 1024), giga_rate(exact, Bench::bytes),
                      giga_rate(shifted, Bench::bytes), giga_rate(diagonal, Bench::bytes)});
-    worst_loss = std::max(worst_loss, 1 - shifted.seconds / exact.seconds);
+    least_share = std::min(least_share, shifted.seconds / exact.seconds);
   }
   print("GB/s for the same matrix, with its rows further apart", table);
-  std::printf("A power of two loses at most %.1f%%, which is %s %.0f%%: this card shows %s.\n",
-              100 * worst_loss, worst_loss > camping ? "over" : "under", 100 * camping,
-              worst_loss > camping ? "partition camping" : "no partition camping");
+  std::printf("At worst, a power of two has %.0f%% of the speed of the longer stride.\n",
+              100 * least_share);
+  std::printf("Under %.0f%% would be partition camping, so this card %s.\n", 100 * camping,
+              least_share < camping ? "has it" : "shows none");
 }
 
 void answer() {
