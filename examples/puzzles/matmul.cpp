@@ -97,7 +97,7 @@ std::map<std::string, double> all_widths(const cliffless::Context& gpu,
       if (error.status() != cliffless::Status::device_error) throw;
       row.resize(table[0].size(), "-");
       refusals += name + ": " + error.what() + ".\n";
-      refusals += text("Timed unchecked, it seems to take %.1f microseconds at the last width.\n",
+      refusals += text("A stopwatch alone gives it %.1f microseconds at the last width.\n",
                        problems.back().time_unchecked(multiply) * 1e6);
       cudaGetLastError();  // clears the failure that the stopwatch ignored
     }

@@ -54,6 +54,10 @@ TEST(Puzzles, EachMatrixIsTransposedInItsPlace) {
   EXPECT_EQ(transposes({1, 2, 3, 4, 5, 6, 7, 8}, 2), (std::vector<float>{1, 3, 2, 4, 5, 7, 6, 8}));
 }
 
+TEST(Puzzles, LongTextIsNotCutShort) {
+  EXPECT_EQ(text("%200.1f", 2.5), std::string(197, ' ').append("2.5"));
+}
+
 TEST(Puzzles, VerdictsFollowTheTimes) {
   EXPECT_EQ(verdict(1, 2.5), "2.50 times as fast as");
   EXPECT_EQ(verdict(2.5, 1), "2.50 times as slow as");

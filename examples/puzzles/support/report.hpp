@@ -9,9 +9,9 @@
 
 /// One number, as printf would print it.
 inline std::string text(const char* format, double number) {
-  char buffer[64];
-  std::snprintf(buffer, sizeof buffer, format, number);
-  return buffer;
+  std::string result(std::snprintf(nullptr, 0, format, number), ' ');
+  std::snprintf(result.data(), result.size() + 1, format, number);
+  return result;
 }
 
 /// A figure that comes from a timing, with a ~ in front if that was noisy.
