@@ -25,6 +25,7 @@ add_library(cliffless_objects OBJECT
   plan/modular_problem.cpp
   plan/problem.cpp
   plan/skinny.cpp
+  plan/split.cpp
   plan/staged.cpp
   plan/staging.cpp
   plan/tiling.cpp

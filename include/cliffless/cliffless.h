@@ -168,13 +168,21 @@ typedef struct cliffless_scalar {
   int64_t pointer_type;
 } cliffless_scalar;
 
+typedef enum cliffless_precision {
+  CLIFFLESS_PRECISION_PLAIN = 0,
+  /* Large products of f32 may run on tensor cores, with each element split into two halves. */
+  CLIFFLESS_PRECISION_SPLIT = 1
+} cliffless_precision;
+
 typedef struct cliffless_gemm_options {
   size_t size;
   cliffless_scalar alpha, beta;
+  int64_t precision; /* a cliffless_precision */
 } cliffless_gemm_options;
 
 static inline cliffless_gemm_options cliffless_gemm_defaults(void) {
-  cliffless_gemm_options options = {sizeof options, {1, 0, NULL, 0}, {0, 0, NULL, 0}};
+  cliffless_gemm_options options = {
+      sizeof options, {1, 0, NULL, 0}, {0, 0, NULL, 0}, CLIFFLESS_PRECISION_PLAIN};
   return options;
 }
 

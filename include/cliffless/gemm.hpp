@@ -8,9 +8,16 @@
 
 namespace cliffless {
 
+enum class Precision {
+  plain = CLIFFLESS_PRECISION_PLAIN,
+  /// Large products of f32 may run on tensor cores, with each element split into two halves.
+  split = CLIFFLESS_PRECISION_SPLIT,
+};
+
 struct GemmOptions {
   Scalar alpha = 1;
   Scalar beta = 0;
+  Precision precision = Precision::plain;
 };
 
 namespace detail {
@@ -19,6 +26,7 @@ inline cliffless_gemm_options raw(const GemmOptions& options) {
   auto result = cliffless_gemm_defaults();
   result.alpha = options.alpha.raw();
   result.beta = options.beta.raw();
+  result.precision = static_cast<std::int64_t>(options.precision);
   return result;
 }
 

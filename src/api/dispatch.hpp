@@ -1,12 +1,11 @@
 // What every operation does with its problem: run it on the context's back end, or plan it.
 #pragma once
 
-#include <cstdio>
 #include <optional>
 
 #include "api/boundary.hpp"
 #include "api/context.hpp"
-#include "support/environment.hpp"
+#include "support/log.hpp"
 
 namespace cliffless::api {
 
@@ -22,12 +21,10 @@ cliffless_status run(const char* operation, const cliffless_context* context,
   return guarded([&] {
     const Backend& backend = *required(context, "context").backend;
     const auto problem = read_problem();
-    static const bool logs = environment_flag("CLIFFLESS_LOG");
-    if (logs) {
+    if (logs()) {
       const Plan plan = plan_of(backend, problem);
-      std::fprintf(stderr, "cliffless: %s %s -> %s: %s\n", operation,
-                   problem ? describe(*problem).c_str() : "(empty)", plan.kernel.c_str(),
-                   plan.reason.c_str());
+      log_line("{} {} -> {}: {}", operation, problem ? describe(*problem) : "(empty)", plan.kernel,
+               plan.reason);
     }
     if (problem) backend.run(*problem);
   });

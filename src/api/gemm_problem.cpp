@@ -38,6 +38,10 @@ std::optional<GemmProblem> make_problem(const cliffless_view& a, const cliffless
   problem.type = static_cast<Type>(c.type);
   problem.alpha = coefficient_of(options.alpha, "alpha", problem.type);
   problem.beta = coefficient_of(options.beta, "beta", problem.type);
+  if (options.precision != CLIFFLESS_PRECISION_PLAIN &&
+      options.precision != CLIFFLESS_PRECISION_SPLIT)
+    refuse("options.precision is {}, which is no cliffless_precision", options.precision);
+  problem.may_split = options.precision == CLIFFLESS_PRECISION_SPLIT && problem.type == Type::f32;
   if (is_empty(c)) return std::nullopt;
 
   check_data(c, names.c);

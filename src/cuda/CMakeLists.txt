@@ -23,6 +23,10 @@ target_sources(cliffless_objects PRIVATE
   skinny/kernels.cu
   skinny/launch.cpp
   slices/kernel.cu
+  split/full_range.cu
+  split/launch.cpp
+  split/product.cu
+  split/splitting.cu
   transpose/elements.cu
   transpose/tiled.cu)
 target_link_libraries(cliffless_objects PUBLIC CUDA::cudart_static)

@@ -1,5 +1,7 @@
 #include "plan/backend.hpp"
 
+#include <limits>
+
 #include "cuda/batched/launch.hpp"
 #include "cuda/cublas/gemm.hpp"
 #include "cuda/gemv/launch.hpp"
@@ -8,13 +10,27 @@
 #include "cuda/runtime/guards.hpp"
 #include "cuda/runtime/scratch.hpp"
 #include "cuda/skinny/launch.hpp"
+#include "cuda/split/launch.hpp"
 #include "cuda/transpose/launch.hpp"
 #include "plan/gemm.hpp"
 #include "plan/modular.hpp"
 #include "plan/wins.hpp"
+#include "support/log.hpp"
 
 namespace cliffless::cuda {
 namespace {
+
+/// Scratch memory is taken before anything is written.
+template <class Work>
+bool has_memory_for(const Work& work) {
+  try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    if (error.status() != Status::out_of_memory) throw;
+    return false;
+  }
+}
 
 class CudaBackend final : public Backend {
  public:
@@ -22,7 +38,8 @@ class CudaBackend final : public Backend {
       : device_(device),
         context_(context),
         resources_{scratch_limit(device, context),
-                   context.without_cublas != 0 ? +[] { return false; } : has_cublas} {}
+                   context.without_cublas != 0 ? +[] { return false; } : has_cublas,
+                   scratch_limit(device, context, std::numeric_limits<std::size_t>::max())} {}
 
   void run(const GemmProblem& problem) const override {
     const CurrentDevice current(device_.ordinal);
@@ -35,6 +52,7 @@ class CudaBackend final : public Backend {
         break;
       case plan::Kernel::gemv: with_scratch(launch_gemv, problem, plan.gemv); break;
       case plan::Kernel::skinny: with_scratch(launch_skinny, problem, *plan.skinny); break;
+      case plan::Kernel::split: run_split(problem, plan.split); break;
       case plan::Kernel::cublas: cublas_gemm(problem, plan.cublas, device_, context_); break;
       case plan::Kernel::general: launch_general(problem, device_, context_.stream); break;
     }
@@ -88,6 +106,21 @@ class CudaBackend final : public Backend {
     if (plan.scratch_bytes == 0) return launch(problem, plan, nullptr, device_, context_.stream);
     const Scratch scratch(device_, context_, plan.scratch_bytes);
     launch(problem, plan, scratch.data(), device_, context_.stream);
+  }
+
+  /// Short of memory, it takes the default path. If that has none either, or would be the general
+  /// kernel, the full-range path needs none.
+  void run_split(const GemmProblem& problem, const plan::SplitPlan& plan) const {
+    if (has_memory_for([&] { with_scratch(launch_split, problem, plan); })) return;
+    GemmProblem plain = problem;
+    plain.may_split = false;
+    const plan::GemmPlan usual = plan::plan_gemm(plain, device_.facts, resources_);
+    const bool is_served = usual.kernel == plan::Kernel::cublas && has_memory_for([&] {
+                             cublas_gemm(plain, usual.cublas, device_, context_);
+                           });
+    if (!is_served) launch_split(problem, plan, nullptr, device_, context_.stream);
+    log_line("gemm {} -> {}: the {} bytes of scratch memory for splitting could not be had",
+             describe(problem), is_served ? "cublas" : "full range", plan.scratch_bytes);
   }
 
   const Device& device_;

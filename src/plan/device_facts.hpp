@@ -14,6 +14,7 @@ struct DeviceFacts {
   int multiprocessors = 0;
   int shared_bytes_per_block = 0;
   int shared_bytes_per_multiprocessor = 0;
+  bool has_warpgroup_products = false;  ///< only code for sm_90a does
 
   bool operator==(const DeviceFacts&) const = default;
 };
@@ -22,6 +23,7 @@ struct DeviceFacts {
 inline DeviceFacts portable(DeviceFacts facts) {
   constexpr int turing_shared_bytes = 64 * 1024;
   facts.architecture = 75;
+  facts.has_warpgroup_products = false;
   facts.shared_bytes_per_block = std::min(facts.shared_bytes_per_block, turing_shared_bytes);
   facts.shared_bytes_per_multiprocessor =
       std::min(facts.shared_bytes_per_multiprocessor, turing_shared_bytes);

@@ -73,13 +73,20 @@ GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
   if (is_small)
     return {.kernel = Kernel::general, .reason = "this card's shared memory cannot hold a product"};
 
+  const SplitPlan split =
+      problem.may_split ? plan_split(problem, facts, resources.split_scratch_bytes) : SplitPlan{};
+  if (problem.may_split && split.obstacle == nullptr)
+    return {.kernel = Kernel::split, .reason = "the products are large", .split = split};
   CublasCalls calls = plan_cublas_calls(problem, resources.scratch_bytes);
   if (calls.obstacle == nullptr && !resources.has_cublas())
     calls.obstacle = "the products are large, and cuBLAS is not at hand";
   if (calls.obstacle == nullptr)
-    return {.kernel = Kernel::cublas, .reason = "the products are large", .cublas = calls};
+    return {.kernel = Kernel::cublas,
+            .reason = "the products are large",
+            .split = split,
+            .cublas = calls};
   if (staged != nullptr) return as_staged();
-  return {.kernel = Kernel::general, .reason = calls.obstacle};
+  return {.kernel = Kernel::general, .reason = calls.obstacle, .split = split};
 }
 
 Plan describe(const GemmPlan& plan) {
@@ -92,10 +99,15 @@ Plan describe(const GemmPlan& plan) {
     case Kernel::skinny:
       return {"skinny", std::string(plan.reason) + "; " + describe(*plan.skinny), false,
               plan.skinny->scratch_bytes};
-    case Kernel::cublas: return {"cublas", plan.reason};
+    case Kernel::split:
+      return {"split", std::string(plan.reason) + "; " + describe(plan.split), false,
+              plan.split.scratch_bytes};
+    case Kernel::cublas:
     case Kernel::general: break;
   }
-  return {"general", plan.reason};
+  std::string reason = plan.reason;
+  if (plan.split.obstacle != nullptr) reason += std::string("; ") + plan.split.obstacle;
+  return {plan.kernel == Kernel::cublas ? "cublas" : "general", reason};
 }
 
 }  // namespace cliffless::plan

@@ -7,11 +7,12 @@
 #include "plan/cublas_calls.hpp"
 #include "plan/gemv.hpp"
 #include "plan/skinny.hpp"
+#include "plan/split.hpp"
 #include "plan/staged.hpp"
 
 namespace cliffless::plan {
 
-enum class Kernel { staged, gemv, skinny, cublas, general };
+enum class Kernel { staged, gemv, skinny, split, cublas, general };
 
 struct GemmPlan {
   Kernel kernel = Kernel::general;
@@ -19,6 +20,7 @@ struct GemmPlan {
   const StagedPlan* staged = nullptr;  ///< for Kernel::staged; valid until this thread plans again
   const SkinnyPlan* skinny = nullptr;  ///< for Kernel::skinny; valid as long
   GemvPlan gemv{};                     ///< for Kernel::gemv
+  SplitPlan split{};                   ///< for Kernel::split; else it may say why not
   CublasCalls cublas{};                ///< for Kernel::cublas
 };
 
@@ -26,6 +28,7 @@ struct GemmPlan {
 struct Resources {
   std::size_t scratch_bytes;
   bool (*has_cublas)();  ///< asked only if the answer matters, since it loads cuBLAS
+  std::size_t split_scratch_bytes = 0;
 };
 
 GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,

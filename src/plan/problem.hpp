@@ -55,6 +55,7 @@ struct Coefficient {
 /// Where both m and n exceed 1, c's columns are the denser direction.
 struct GemmProblem {
   Type type = Type::f32;
+  bool may_split = false;  ///< see Precision::split
   std::int64_t m = 0;
   std::int64_t n = 0;
   std::int64_t k = 0;

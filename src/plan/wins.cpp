@@ -34,6 +34,7 @@ bool beats_cublas(const GemmPlan& plan, const GemmProblem& problem, const Device
           1e-6 * size_of(problem.type) * middle * longest * problem.batch.total;
       return megabytes >= 16 && (middle <= skinny_side || !has_aligned_halves(problem));
     }
+    case Kernel::split: return true;
     default: return false;
   }
 }

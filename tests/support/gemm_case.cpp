@@ -46,7 +46,8 @@ std::ostream& operator<<(std::ostream& out, const GemmCase& gemm_case) {
   }
   return out << "},\n .a = " << gemm_case.a << ",\n .b = " << gemm_case.b
              << ",\n .c = " << gemm_case.c << ",\n .alpha = " << gemm_case.alpha
-             << ", .beta = " << gemm_case.beta
+             << ", .beta = " << gemm_case.beta << ", .precision = Precision::"
+             << (gemm_case.precision == Precision::split ? "split" : "plain")
              << ", .values = Values::" << values.at(static_cast<int>(gemm_case.values))
              << ", .edge = Edge::" << edges.at(static_cast<int>(gemm_case.edge))
              << ", .seed = " << gemm_case.seed << '}';

@@ -5,7 +5,7 @@
 #include <ostream>
 #include <vector>
 
-#include "cliffless/types.hpp"
+#include "cliffless/gemm.hpp"
 
 namespace cliffless::test {
 
@@ -61,6 +61,7 @@ struct GemmCase {
   Layout c = {};
   Coefficient alpha = {1};
   Coefficient beta = {0};
+  Precision precision = Precision::plain;
   Values values = Values::exact;
   Edge edge = Edge::guard_bands;
   std::uint64_t seed = 0;

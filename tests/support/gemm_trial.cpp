@@ -33,7 +33,8 @@ GemmOptions GemmTrial::options() const {
     if (case_.type == Type::f64) return on_device(coefficients_.data<double>() + index);
     return on_device(coefficients_.data<float>() + index);
   };
-  return {.alpha = scalar(case_.alpha, 0), .beta = scalar(case_.beta, 1)};
+  return {
+      .alpha = scalar(case_.alpha, 0), .beta = scalar(case_.beta, 1), .precision = case_.precision};
 }
 
 testing::AssertionResult GemmTrial::is_right() const {

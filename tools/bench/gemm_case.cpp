@@ -77,6 +77,7 @@ std::string GemmCase::label() const {
   if (beta != 0) text += fmt::format(" beta {}", beta);
   if (pad != 0) text += fmt::format(" pad {}", pad);
   if (offset != 0) text += fmt::format(" offset {}", offset);
+  if (precision == Precision::split) text += " split";
   if (pointers) text += " pointers";
   if (hot) text += " hot";
   if (wait) text += " wait";
@@ -99,6 +100,8 @@ std::vector<report::Parameter> GemmCase::parameters() const {
                          {"pointers", pointers},
                          {"hot", hot},
                          {"wait", wait}});
+  if (!is_gemv)
+    all.push_back({"precision", std::string(precision == Precision::split ? "split" : "plain")});
   return all;
 }
 

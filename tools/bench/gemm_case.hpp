@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cliffless/types.hpp"
+#include "cliffless/gemm.hpp"
 #include "report/result.hpp"
 
 namespace cliffless::bench {
@@ -37,6 +37,7 @@ struct GemmCase {
   double beta = 0;
   std::int64_t pad = 0;     ///< elements added to each leading dimension
   std::int64_t offset = 0;  ///< elements by which each operand misses alignment
+  Precision precision = Precision::plain;
   bool pointers = false;
   bool hot = false;
   bool wait = false;

@@ -49,6 +49,7 @@ GemmCase case_for(const Shape& shape, const GemmRequest& request) {
   return {.m = shape.m,
           .n = shape.n,
           .k = shape.k,
+          .precision = request.precision,
           .pointers = request.pointers,
           .hot = request.hot,
           .wait = request.wait,
@@ -115,7 +116,9 @@ std::vector<GemmCase> random_cases(const GemmRequest& request, std::size_t count
   std::vector<GemmCase> cases(count);
   for (GemmCase& one : cases) {
     one = case_for(dice.pick(request.shapes, {random_shape(dice)}), request);
-    one.type = dice.pick(request.types, {Type::f32, Type::f64, Type::f16, Type::bf16});
+    one.type = request.precision == Precision::split
+                   ? dice.pick(request.types, {Type::f32})
+                   : dice.pick(request.types, {Type::f32, Type::f64, Type::f16, Type::bf16});
     draw_options(one, dice, request, {"NN", "NT", "TN", "TT"});
     one.size_batch(request.bytes);
     one.batch = dice.pick(request.batches, {one.batch});

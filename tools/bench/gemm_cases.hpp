@@ -22,6 +22,7 @@ struct GemmRequest {
   std::vector<double> betas = {};
   std::vector<std::int64_t> pads = {};
   std::vector<std::int64_t> offsets = {};
+  Precision precision = Precision::plain;
   bool pointers = false;
   bool hot = false;
   bool wait = false;

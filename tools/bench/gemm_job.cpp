@@ -11,7 +11,7 @@ report::Result run(const GemmCase& gemm, const Rig& rig, std::int64_t copies) {
   std::vector<std::array<View<void>, 3>> views;
   views.reserve(copies);
   for (std::int64_t copy = 0; copy < copies; ++copy) views.push_back(data.views(copy));
-  const GemmOptions scalars{.beta = gemm.beta};
+  const GemmOptions scalars{.beta = gemm.beta, .precision = gemm.precision};
   const auto ours = [&](std::int64_t copy) {
     (gemm.is_gemv ? gemv : cliffless::gemm)(rig.context, views[copy][0], views[copy][1],
                                             views[copy][2], scalars);

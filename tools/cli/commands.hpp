@@ -27,6 +27,7 @@ struct CaseFlags {
   Given sizes{"size"}, m{"--m"}, n{"--n"}, k{"--k"}, rows{"--rows"}, cols{"--cols"};
   Given batch{"--batch"}, type{"--type"}, ops{"--ops"}, beta{"--beta"}, pad{"--pad"},
       offset{"--offset"};
+  std::string precision = "plain";
   bool skinny = false;
   Given bits{"--bits"}, exponent_bits{"--exponent-bits"}, shared{"--shared"};
   bool secret = false;

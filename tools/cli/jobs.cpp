@@ -41,6 +41,7 @@ bench::GemmRequest request_in(const CaseFlags& flags, const std::vector<std::str
           .betas = parse_numbers(flags.beta, largest_beta),
           .pads = parse_integers(flags.pad, 0),
           .offsets = parse_integers(flags.offset, 0),
+          .precision = flags.precision == "split" ? Precision::split : Precision::plain,
           .pointers = flags.pointers,
           .hot = flags.hot,
           .wait = flags.wait,

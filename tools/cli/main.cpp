@@ -92,6 +92,13 @@ void add_cases(CLI::App& app, CaseFlags& flags, const std::string& sizes,
       examples);
 }
 
+void add_precision(CLI::App& app, std::string& precision) {
+  app.add_option("--precision", precision,
+                 "plain (the default), or split: large f32 on tensor cores")
+      ->type_name("MODE")
+      ->check(CLI::IsMember({"plain", "split"}).description(""));
+}
+
 void add_gemm(CLI::App& app, CaseFlags& flags) {
   add_list(app, "-m,--m", flags.m, "Rows of C; with --n and --k, in place of sizes");
   add_list(app, "-n,--n", flags.n, "Columns of C");
@@ -101,10 +108,12 @@ void add_gemm(CLI::App& app, CaseFlags& flags) {
   add_list(app, "--ops", flags.ops,
            "Transposition of A and B: NN (the default), NT, TN, TT or all");
   add_list(app, "--beta", flags.beta, "C = A*B + beta*C: 0");
+  add_precision(app, flags.precision);
   app.add_flag("--pointers", flags.pointers, "Pass arrays of pointers to the matrices");
   add_cases(app, flags, "Sides of square products, or MxNxK",
             "  cliffless bench gemm 3 30..33 8x8x64 --type f32,f16 --ops NN,NT\n"
             "  cliffless bench gemm --random 150 --seed 7 --json results.json\n"
+            "  cliffless bench gemm 4096 --batch 1 --precision split\n"
             "  cliffless bench gemm --random 60 --skinny");
   app.add_flag("--skinny", flags.skinny, "Draw single products with one or two sides of 2 to 32")
       ->needs("--random")

@@ -118,7 +118,7 @@ void cublas_gemm(const GemmProblem& problem, const plan::CublasCalls& calls, con
   const CublasLibrary& cublas = *CublasLibrary::get();
   const BorrowedHandle handle(cublas, device.ordinal);
   // With a workspace for each call, streams share nothing, and the same call gives the same bits.
-  const Scratch scratch(device, context, max_scratch_bytes);
+  const Scratch scratch(device, context, cublas_workspace_bytes);
   std::span<char> workspace(scratch.data(), scratch.bytes());
   const auto take = [&](std::size_t bytes) {
     bytes = round_up(bytes, 256);

@@ -23,6 +23,17 @@ __device__ inline void copy_async(SharedAddress shared, GlobalAddress global) {
   }
 }
 
+/// Starts copying 4 bytes if they are `wanted`, and else writes zeros without reading.
+__device__ inline void copy_async_or_zero(SharedAddress shared, GlobalAddress global, bool wanted) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(shared), "l"(global),
+               "r"(wanted ? 4 : 0)
+               : "memory");
+#else
+  element_at<std::uint32_t>(shared) = wanted ? element_at<std::uint32_t>(global) : 0;
+#endif
+}
+
 /// Waits for this thread's copy_async calls.
 __device__ inline void wait_for_async_copies() {
 #if __CUDA_ARCH__ >= 800

@@ -1,14 +1,8 @@
 // Hopper's copy engine: one thread moves a whole range. Addresses and sizes are multiples of 16.
-// On older architectures these do nothing, and the planner never asks for them.
 #pragma once
 
 #include "cuda/ptx/address.cuh"
-
-#if __CUDA_ARCH__ >= 900
-#define CLIFFLESS_HOPPER_ASM(...) asm volatile(__VA_ARGS__)
-#else
-#define CLIFFLESS_HOPPER_ASM(...)
-#endif
+#include "cuda/ptx/hopper.cuh"
 
 namespace cliffless::cuda::ptx {
 
@@ -63,5 +57,3 @@ __device__ inline void wait_for_bulk_stores() {
 }
 
 }  // namespace cliffless::cuda::ptx
-
-#undef CLIFFLESS_HOPPER_ASM

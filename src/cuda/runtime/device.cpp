@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <mutex>
 
@@ -15,6 +16,7 @@
 #include "cuda/runtime/scratch.hpp"
 #include "cuda/skinny/launch.hpp"
 #include "cuda/slices/launch.hpp"
+#include "cuda/split/launch.hpp"
 #include "cuda/transpose/launch.hpp"
 #include "plan/backend.hpp"
 #include "support/environment.hpp"
@@ -35,7 +37,8 @@ int load_kernels(int ordinal) {
   for (const auto& kernels :
        {all_staged_kernels(), all_scalar_kernels(), all_gemv_kernels(), all_skinny_kernels(),
         all_slice_kernels(), all_modular_kernels(), all_general_kernels(), all_tiled_transposes(),
-        all_element_transposes()}) {
+        all_element_transposes(), all_splitting_kernels(), all_split_products(),
+        all_full_range_kernels()}) {
     for (const void* kernel : kernels) {
       check(cudaFuncGetAttributes(&attributes, kernel), loading);
       check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -46,7 +49,8 @@ int load_kernels(int ordinal) {
   return attributes.ptxVersion;
 }
 
-cudaMemPool_t create_scratch_pool(int ordinal) {
+/// Past `kept_bytes`, every synchronisation hands memory back, and the next call maps it anew.
+cudaMemPool_t create_pool(int ordinal, std::uint64_t kept_bytes) {
   if (device_attribute(cudaDevAttrMemoryPoolsSupported, ordinal) == 0) return nullptr;
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
@@ -54,8 +58,6 @@ cudaMemPool_t create_scratch_pool(int ordinal) {
   properties.location.id = ordinal;
   cudaMemPool_t pool = nullptr;
   check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
-  // Otherwise every synchronisation would hand the memory back, and the next call map it anew.
-  std::uint64_t kept_bytes = 4 * max_scratch_bytes;
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
         "configure the memory pool");
   return pool;
@@ -69,7 +71,8 @@ Device probe(int ordinal) {
       .multiprocessors = device_attribute(cudaDevAttrMultiProcessorCount, ordinal),
       .shared_bytes_per_block = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal),
       .shared_bytes_per_multiprocessor =
-          device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, ordinal)};
+          device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, ordinal),
+      .has_warpgroup_products = has_split_kernel()};
   if (environment_flag("CLIFFLESS_PORTABLE")) facts = plan::portable(facts);
   int driver = 0;
   check(cudaDriverGetVersion(&driver), "query the driver");
@@ -78,7 +81,8 @@ Device probe(int ordinal) {
           .facts = facts,
           .reads_pageable_memory = device_attribute(cudaDevAttrPageableMemoryAccess, ordinal) != 0,
           .overlaps_launches = facts.architecture >= 90 && driver >= first_to_capture_overlap,
-          .scratch_pool = create_scratch_pool(ordinal)};
+          .scratch_pool = create_pool(ordinal, 4 * cublas_workspace_bytes),
+          .large_pool = create_pool(ordinal, std::numeric_limits<std::uint64_t>::max())};
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ struct Device {
   bool reads_pageable_memory = false;
   bool overlaps_launches = false;
   cudaMemPool_t scratch_pool = nullptr;  ///< null where the driver has no pools
+  cudaMemPool_t large_pool = nullptr;    ///< for scratch memory that grows with the operands
 };
 
 /// Takes an ordinal or CLIFFLESS_CURRENT_DEVICE. Throws Status::no_device, with the cause.

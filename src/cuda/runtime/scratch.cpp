@@ -7,10 +7,10 @@
 
 namespace cliffless::cuda {
 
-std::size_t scratch_limit(const Device& device, const cliffless_context_options& context) {
-  if (context.workspace != nullptr) return std::min(context.workspace_bytes, max_scratch_bytes);
-  return context.allocator.allocate != nullptr || device.scratch_pool != nullptr ? max_scratch_bytes
-                                                                                 : 0;
+std::size_t scratch_limit(const Device& device, const cliffless_context_options& context,
+                          std::size_t most) {
+  if (context.workspace != nullptr) return std::min(context.workspace_bytes, most);
+  return context.allocator.allocate != nullptr || device.scratch_pool != nullptr ? most : 0;
 }
 
 Scratch::Scratch(const Device& device, const cliffless_context_options& context, std::size_t wanted)
@@ -25,8 +25,8 @@ Scratch::Scratch(const Device& device, const cliffless_context_options& context,
            wanted);
     }
   } else if (device.scratch_pool != nullptr) {
-    check(cudaMallocFromPoolAsync(&data_, wanted, device.scratch_pool, context.stream),
-          "allocate scratch memory");
+    cudaMemPool_t pool = wanted > cublas_workspace_bytes ? device.large_pool : device.scratch_pool;
+    check(cudaMallocFromPoolAsync(&data_, wanted, pool, context.stream), "allocate scratch memory");
   } else {
     bytes_ = 0;
   }

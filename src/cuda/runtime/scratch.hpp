@@ -7,11 +7,15 @@
 
 namespace cliffless::cuda {
 
-/// The most that one call on device memory takes.
+/// The most that one of our kernels takes, unless it splits.
 inline constexpr std::size_t max_scratch_bytes = std::size_t{24} << 20;
 
-/// The most that a call in this context can get.
-std::size_t scratch_limit(const Device& device, const cliffless_context_options& context);
+/// What cuBLAS has by default. With less it passes over some of its quickest kernels.
+inline constexpr std::size_t cublas_workspace_bytes = std::size_t{32} << 20;
+
+/// How much of `most` a call in this context can get.
+std::size_t scratch_limit(const Device& device, const cliffless_context_options& context,
+                          std::size_t most = max_scratch_bytes);
 
 /// Device memory for the work that is queued on the context's stream while this object lives.
 class Scratch {

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <vector>
+
+#include "cuda/runtime/device.hpp"
+#include "cuda/split/arguments.hpp"
+
+namespace cliffless::cuda {
+
+/// With no scratch memory, all of c takes the full-range path.
+void launch_split(const GemmProblem& problem, const plan::SplitPlan& plan, void* scratch,
+                  const Device& device, cudaStream_t stream);
+
+/// Whether the current device runs code with the split kernel in it.
+bool has_split_kernel();
+
+// The parts of a turn, in order.
+void launch_splitting(const SplitArguments& args, const Device& device, cudaStream_t stream);
+void launch_split_product(const SplitArguments& args, const Device& device, cudaStream_t stream);
+void launch_full_range(const SplitArguments& args, const Device& device, cudaStream_t stream);
+
+std::vector<const void*> all_splitting_kernels();
+std::vector<const void*> all_split_products();
+std::vector<const void*> all_full_range_kernels();
+
+}  // namespace cliffless::cuda

@@ -1,0 +1,83 @@
+// Brings a rectangle of f32 to shared memory an element at a time, so that any strides will do.
+#pragma once
+
+#include <algorithm>
+
+#include "cuda/ptx/async_copy.cuh"
+#include "cuda/split/arguments.hpp"
+#include "cuda/tiles/element.cuh"
+
+namespace cliffless::cuda {
+
+inline constexpr int patch_threads = 256;
+
+/// One matrix of a, or of bᵀ. Strides are in bytes.
+struct Lines {
+  GlobalAddress origin;
+  std::int64_t line_stride, k_stride;
+  int count, length;
+
+  __device__ Lines(const SplitArguments& args, bool of_a, int matrix) {
+    const GemmProblem& problem = args.problem;
+    const Operand& operand = of_a ? problem.a : problem.b;
+    constexpr int bytes = sizeof(float);
+    origin =
+        global_address(matrix_address(operand, problem.batch, args.first_matrix + matrix, bytes));
+    line_stride = (of_a ? operand.row_stride : operand.col_stride) * bytes;
+    k_stride = (of_a ? operand.col_stride : operand.row_stride) * bytes;
+    count = static_cast<int>(of_a ? problem.m : problem.n);
+    length = static_cast<int>(problem.k);
+  }
+
+  __device__ bool is_dense_along_k() const { return llabs(k_stride) <= llabs(line_stride); }
+};
+
+/// It lies in shared memory as it does in global memory. The paddings, for the banks' sake, are
+/// those of its two possible directions.
+template <int lines, int depth, int k_padding, int line_padding>
+struct Patch {
+  static constexpr int bytes =
+      4 * std::max(lines * (depth + k_padding), (lines + line_padding) * depth);
+
+  /// Its rows are lines.
+  __device__ static SharedMatrix at(SharedAddress room, const Lines& source) {
+    if (source.is_dense_along_k()) return {room, 4 * (depth + k_padding), 4};
+    return {room, 4, 4 * (lines + line_padding)};
+  }
+
+  /// Starts the copy. What lies past the matrix's edges becomes zero.
+  __device__ static void load(SharedAddress room, const Lines& source, int first_line,
+                              int first_k) {
+    const GlobalAddress corner =
+        source.origin + first_line * source.line_stride + first_k * source.k_stride;
+    const Side across{source.line_stride, source.count - first_line};
+    const Side along{source.k_stride, source.length - first_k};
+    if (source.is_dense_along_k())
+      load<depth, depth + k_padding>(room, corner, along, across);
+    else
+      load<lines, lines + line_padding>(room, corner, across, along);
+  }
+
+ private:
+  struct Side {
+    std::int64_t stride;
+    int left;
+  };
+
+  template <int width, int pitch>
+  __device__ static void load(SharedAddress room, GlobalAddress corner, Side dense, Side sparse) {
+    constexpr int runs_at_once = patch_threads / width;
+    const int position = static_cast<int>(threadIdx.x % width);
+    const int run = static_cast<int>(threadIdx.x / width);
+    const int runs_left = position < dense.left ? sparse.left - run : 0;
+    GlobalAddress from = corner + position * dense.stride + run * sparse.stride;
+#pragma unroll
+    for (int ahead = 0; ahead < lines * depth / width; ahead += runs_at_once) {
+      ptx::copy_async_or_zero(room + 4 * ((run + ahead) * pitch + position), from,
+                              ahead < runs_left);
+      from = pinned(from + runs_at_once * sparse.stride);
+    }
+  }
+};
+
+}  // namespace cliffless::cuda

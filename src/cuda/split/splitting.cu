@@ -1,0 +1,217 @@
+// Prepares a and b for the split product: one pass finds each line's greatest magnitude, a second
+// scales, splits and re-aligns it, and a third judges which strips must take the full-range path.
+#include <tuple>
+
+#include "cuda/ptx/grid_overlap.cuh"
+#include "cuda/runtime/launch.hpp"
+#include "cuda/split/launch.hpp"
+#include "cuda/split/patch.cuh"
+#include "cuda/split/scaling.cuh"
+
+namespace cliffless::cuda {
+namespace {
+
+using plan::LineFacts;
+using plan::split_depth;
+
+// Four threads share a line of a patch. In each step they have a chunk of eight halves each.
+constexpr int per_chunk = 8;
+constexpr int line_threads = split_depth / per_chunk;
+constexpr int patch_lines = patch_threads / line_threads;
+constexpr int patch_steps = 4;
+using SplitPatch = Patch<patch_lines, patch_steps * split_depth, 1, 1>;
+
+// Scaled, a line's greatest magnitude lies from 2¹⁴ up to 2¹⁵.
+constexpr int top_exponent = 14;
+constexpr float least_significant = 0x1p-6F;
+constexpr float least_exact = 0x1p-13F;
+constexpr std::uint32_t infinity_bits = 0x7F800000;
+
+/// With fewer terms that matter, plain f32 rounds so seldom that it is the more accurate.
+constexpr unsigned fewest_significant = 64;
+
+__device__ int shift_for(std::uint32_t largest) {
+  return largest == 0 || largest >= infinity_bits ? 0
+                                                  : top_exponent - ilogbf(__uint_as_float(largest));
+}
+
+/// Below this, a single element could break the classical bound on the error.
+__device__ float least_tolerable(std::int64_t k) {
+  return 0x1p-12F * rsqrtf(static_cast<float>(k));
+}
+
+__device__ unsigned most_inexact(std::int64_t k) { return 2 + static_cast<unsigned>(k >> 16); }
+
+CLIFFLESS_HOST_DEVICE unsigned patches_of(const SplitArguments& args,
+                                          const plan::SplitOperand& operand) {
+  return ceil_div(operand.lines, patch_lines) * ceil_div(args.plan.steps, patch_steps) *
+         static_cast<unsigned>(args.matrices_of(operand));
+}
+
+/// A thread's part of the block's patch, which is in shared memory once this is made.
+class Share {
+ public:
+  __device__ Share(const SplitArguments& args, unsigned patch)
+      : operand(patch < patches_of(args, args.plan.a) ? args.plan.a : args.plan.b) {
+    const bool of_a = patch < patches_of(args, args.plan.a);
+    __shared__ __align__(16) char room[SplitPatch::bytes];
+    const unsigned across = ceil_div(operand.lines, patch_lines);
+    const unsigned along = ceil_div(args.plan.steps, patch_steps);
+    const unsigned index = patch - (of_a ? 0 : patches_of(args, args.plan.a));
+    const unsigned within = index % (across * along);
+    matrix = static_cast<int>(index / (across * along));
+    const Lines source(args, of_a, matrix);
+    // Blocks that run together read neighbouring memory.
+    const bool along_first = source.is_dense_along_k();
+    const int first_line = (along_first ? within / along : within % across) * patch_lines;
+    first_step = (along_first ? within % along : within / across) * patch_steps;
+    line = first_line + threadIdx.x / line_threads;
+    SplitPatch::load(shared_address(room), source, first_line, first_step * split_depth);
+    patch_ = SplitPatch::at(shared_address(room), source);
+    patch_.origin += threadIdx.x / line_threads * patch_.row_pitch;
+    ptx::wait_for_async_copies();
+    __syncthreads();
+  }
+
+  __device__ static int chunk() { return threadIdx.x % line_threads; }
+
+  __device__ float element(int step, int i) const {
+    return element_at<float>(patch_.origin +
+                             (step * split_depth + chunk() * per_chunk + i) * patch_.col_pitch);
+  }
+
+  __device__ bool is_past_edge() const { return line >= operand.lines; }
+
+  /// Among the threads of a line.
+  template <class Combine>
+  __device__ static unsigned combined(unsigned value, const Combine& combine) {
+#pragma unroll
+    for (int distance = 1; distance < line_threads; distance *= 2)
+      value = combine(value, __shfl_xor_sync(~0U, value, distance));
+    return value;
+  }
+
+  const plan::SplitOperand& operand;
+  int matrix = 0, line = 0, first_step = 0;
+
+ private:
+  SharedMatrix patch_ = {};
+};
+
+__global__ void __launch_bounds__(patch_threads)
+    survey_lines(const __grid_constant__ SplitArguments args) {
+  ptx::wait_for_earlier_kernels();
+  if (args.problem.alpha.read<float>() == 0) return;
+  const Share share(args, blockIdx.x);
+  // As integers, NaNs are the greatest of all.
+  unsigned largest = 0;
+#pragma unroll
+  for (int i = 0; i < patch_steps * per_chunk; ++i)
+    largest = max(largest, __float_as_uint(share.element(i / per_chunk, i % per_chunk)) << 1 >> 1);
+  largest = Share::combined(largest, [](unsigned x, unsigned y) { return max(x, y); });
+  if (Share::chunk() == 0 && !share.is_past_edge())
+    atomicMax(&args.facts(share.operand, share.matrix)[share.line].largest, largest);
+}
+
+/// Counts what is to become of a thread's elements.
+struct Census {
+  unsigned significant = 0;
+  unsigned inexact = 0;
+
+  __device__ void add(float original, float scaled, std::int64_t k) {
+    significant += fabsf(scaled) >= least_significant ? 1 : 0;
+    if (original != 0 && fabsf(scaled) < least_exact)
+      inexact += fabsf(scaled) < least_tolerable(k) ? most_inexact(k) + 1 : 1;
+  }
+};
+
+__global__ void __launch_bounds__(patch_threads)
+    split_lines(const __grid_constant__ SplitArguments args) {
+  ptx::wait_for_earlier_kernels();
+  if (args.problem.alpha.read<float>() == 0) return;
+  // Backwards, to start with what the survey has left in the cache.
+  const Share share(args, gridDim.x - 1 - blockIdx.x);
+  LineFacts& facts =
+      args.facts(share.operand, share.matrix)[min(share.line, share.operand.lines - 1)];
+  const int shift = shift_for(facts.largest);
+
+  Census census;
+#pragma unroll
+  for (int step = 0; step < patch_steps; ++step) {
+    if (share.first_step + step >= args.plan.steps || share.is_past_edge()) break;
+    struct alignas(16) Chunk {
+      __half2 pairs[per_chunk / 2];
+    } high, low;
+#pragma unroll
+    for (int i = 0; i < per_chunk; i += 2) {
+      const float2 given = {share.element(step, i), share.element(step, i + 1)};
+      const float2 scaled = {shifted(given.x, shift), shifted(given.y, shift)};
+      census.add(given.x, scaled.x, args.problem.k);
+      census.add(given.y, scaled.y, args.problem.k);
+      high.pairs[i / 2] = __float22half2_rn(scaled);
+      const float2 taken = __half22float2(high.pairs[i / 2]);
+      low.pairs[i / 2] = __float22half2_rn(
+          {(scaled.x - taken.x) * low_half_scale, (scaled.y - taken.y) * low_half_scale});
+    }
+    auto* chunks = reinterpret_cast<uint4*>(
+        args.halves(share.operand, share.matrix, share.first_step + step, share.line));
+    const int swizzle = share.line % 8;
+    chunks[Share::chunk() ^ swizzle] = reinterpret_cast<const uint4&>(high);
+    chunks[(Share::chunk() + line_threads) ^ swizzle] = reinterpret_cast<const uint4&>(low);
+  }
+
+  const auto add = [](unsigned x, unsigned y) { return x + y; };
+  const unsigned significant = Share::combined(census.significant, add);
+  const unsigned inexact = Share::combined(census.inexact, add);
+  if (Share::chunk() != 0) return;
+  if (significant > 0) atomicAdd(&facts.significant, significant);
+  if (inexact > 0) atomicAdd(&facts.inexact, min(inexact, most_inexact(args.problem.k) + 1));
+}
+
+/// A block for each strip.
+__global__ void __launch_bounds__(plan::split_pair_rows)
+    judge_strips(const __grid_constant__ SplitArguments args) {
+  const unsigned strips_of_a = args.plan.a.strips * args.matrices_of(args.plan.a);
+  const bool of_a = blockIdx.x < strips_of_a;
+  const plan::SplitOperand& operand = of_a ? args.plan.a : args.plan.b;
+  const int index = static_cast<int>(blockIdx.x - (of_a ? 0 : strips_of_a));
+  const int matrix = index / operand.strips;
+  const int strip = index % operand.strips;
+  const int line = strip * operand.strip_lines + static_cast<int>(threadIdx.x);
+
+  ptx::wait_for_earlier_kernels();
+  // The full-range path also knows what to do with an alpha of 0.
+  bool is_unfit = args.problem.alpha.read<float>() == 0;
+  if (threadIdx.x < operand.strip_lines && line < operand.lines) {
+    LineFacts& facts = args.facts(operand, matrix)[line];
+    facts.shift = shift_for(facts.largest);
+    is_unfit = is_unfit || facts.largest >= infinity_bits ||
+               facts.inexact > most_inexact(args.problem.k) ||
+               (facts.largest != 0 && facts.significant < fewest_significant);
+  }
+  const int verdict = __syncthreads_or(is_unfit ? 1 : 0);
+  if (threadIdx.x != 0) return;
+  args.verdicts(operand, matrix)[strip] = verdict;
+  if (verdict != 0) atomicOr(args.overall_verdict(), 1);
+}
+
+}  // namespace
+
+void launch_splitting(const SplitArguments& args, const Device& device, cudaStream_t stream) {
+  const auto& [a, b] = std::tie(args.plan.a, args.plan.b);
+  const Grid patches{std::int64_t{patches_of(args, a)} + patches_of(args, b), patch_threads, 0,
+                     device.overlaps_launches};
+  launch(survey_lines, patches, stream, args);
+  launch(split_lines, patches, stream, args);
+  launch(judge_strips,
+         {a.strips * args.matrices_of(a) + b.strips * args.matrices_of(b), plan::split_pair_rows, 0,
+          device.overlaps_launches},
+         stream, args);
+}
+
+std::vector<const void*> all_splitting_kernels() {
+  return {reinterpret_cast<const void*>(survey_lines), reinterpret_cast<const void*>(split_lines),
+          reinterpret_cast<const void*>(judge_strips)};
+}
+
+}  // namespace cliffless::cuda
