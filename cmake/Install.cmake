@@ -15,6 +15,10 @@ if(TARGET cliffless_dropin)
   install(TARGETS cliffless_dropin)
 endif()
 
+if(TARGET cliffless_collector)
+  install(TARGETS cliffless_collector LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+endif()
+
 # Every dependency is private to the shared library, so the exported target is the whole package.
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/cliffless")
 install(EXPORT cliffless NAMESPACE cliffless:: FILE clifflessTargets.cmake

@@ -9,6 +9,7 @@ add_library(cliffless_dropin SHARED
   libraries.cpp
   loader.cpp
   notes.cpp
+  operands.cpp
   route.cpp
   verify.cpp)
 target_include_directories(cliffless_dropin PRIVATE "${PROJECT_SOURCE_DIR}/include")

@@ -3,6 +3,7 @@
 
 #include "call.hpp"
 #include "cliffless/cliffless.h"
+#include "operands.hpp"
 
 namespace cliffless::dropin {
 
@@ -14,13 +15,13 @@ class Job {
   cliffless_status plan(const cliffless_context* context, cliffless_plan& plan) const;
   cliffless_status run(const cliffless_context* context) const;
 
-  [[nodiscard]] const cliffless_view& output() const { return c_; }
+  [[nodiscard]] const cliffless_view& output() const { return operands_.c; }
 
  private:
   [[nodiscard]] cliffless_transpose_options transpose_options() const;
 
   bool is_transposition_;
-  cliffless_view a_, b_, c_;
+  Operands operands_;
   cliffless_gemm_options scalars_ = cliffless_gemm_defaults();
 };
 

@@ -65,13 +65,15 @@ struct Record {
   WrittenOnce<Verification> verification;
 };
 
+enum class Purpose : std::uint8_t { count, verify, watch };
+
 /// Starts as zeros. Two threads that meet a new kind at once may each make a record of it.
 struct Ledger {
   static constexpr std::size_t capacity = 32768;
   static constexpr std::uint64_t own_signature = 0x636c6966'666c6573 + sizeof(Record);
 
   std::uint64_t signature;
-  bool verifies;
+  Purpose purpose;
   std::atomic<std::uint64_t> unlisted_calls;
   std::array<Record, capacity> records;
 

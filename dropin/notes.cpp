@@ -38,19 +38,21 @@ Ledger* shared_ledger() {
   return ledger;
 }
 
-void note(const Shape& shape, Reason reason, const char* detail) {
+const Record* note(const Shape& shape, Reason reason, const char* detail) {
+  Record* record = nullptr;
   if (Ledger* ledger = shared_ledger()) {
-    Record* record = ledger->record_for(shape, reason, detail);
+    record = ledger->record_for(shape, reason, detail);
     ++(record != nullptr ? record->calls : ledger->unlisted_calls);
   }
   // The library logs the calls that it serves.
   static const bool logs = is_set("CLIFFLESS_LOG");
-  if (!logs || reason == Reason::served) return;
+  if (!logs || reason == Reason::served) return record;
   std::fprintf(stderr,
                "cliffless: %s m=%" PRId64 " n=%" PRId64 " k=%" PRId64 " batch=%" PRId64
                " -> cuBLAS: %s%s%s\n",
                entry_names[shape.entry], shape.m, shape.n, shape.k, shape.count,
                explanation_of(reason), *detail != '\0' ? ": " : "", detail);
+  return record;
 }
 
 }  // namespace cliffless::dropin

@@ -8,7 +8,8 @@ namespace cliffless::dropin {
 /// The launcher's, or null.
 Ledger* shared_ledger();
 
-/// In the ledger if there is one, and with CLIFFLESS_LOG on standard error.
-void note(const Shape& shape, Reason reason, const char* detail);
+/// In the ledger if there is one, and with CLIFFLESS_LOG on standard error. Returns the ledger's
+/// record, or null.
+const Record* note(const Shape& shape, Reason reason, const char* detail);
 
 }  // namespace cliffless::dropin

@@ -8,6 +8,7 @@
 #include "libraries.hpp"
 #include "notes.hpp"
 #include "verify.hpp"
+#include "watch.hpp"
 
 namespace cliffless::dropin {
 namespace {
@@ -19,6 +20,13 @@ struct Outcome {
 
 /// Set during a call, which may come back to us, and after the thread's router is gone.
 thread_local bool only_forwards = false;
+
+thread_local std::optional<WatchedCall> watched_call;
+
+bool is_asked_to(Purpose purpose) {
+  const Ledger* ledger = shared_ledger();
+  return ledger != nullptr && ledger->purpose == purpose;
+}
 
 std::uint8_t misaligned_operands(const Call& call) {
   const auto bit = [](const void* data, int operand) {
@@ -82,6 +90,7 @@ class Router {
   Outcome try_to_serve(Call& call, const Cublas& cublas, const Forward& forward) {
     if (const auto obstacle = obstacle_in(call)) return {*obstacle};
     if (const auto obstacle = read_handle(call, cublas)) return {*obstacle};
+    if (is_asked_to(Purpose::watch)) return {Reason::watched};
     auto known = verdicts_.find(call.shape);
     if (known != verdicts_.end() && !known->second.wins) return {Reason::no_win};
 
@@ -102,8 +111,8 @@ class Router {
     if (verdict.needs_scratch && is_captured(stream)) return {Reason::capture};
 
     const Outcome served{Reason::served, verdict.kernel.c_str()};
-    if (Ledger* ledger = shared_ledger(); ledger && ledger->verifies && !is_captured(stream)) {
-      if (Record* record = ledger->record_for(call.shape, served.reason, served.detail))
+    if (is_asked_to(Purpose::verify) && !is_captured(stream)) {
+      if (Record* record = shared_ledger()->record_for(call.shape, served.reason, served.detail))
         record->verification.try_write([&] { return verify(call, forward, context_, stream); });
     }
     // Only a job's last kernel writes C, so after a failure cuBLAS can still take the call.
@@ -167,11 +176,19 @@ cublasStatus_t route(Call& call, const Cublas& cublas, const Forward& forward) {
     outcome = router.try_to_serve(call, cublas, forward);
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): cuBLAS may do without
   }
-  note(call.shape, outcome.reason, outcome.detail);
+  const Record* record = note(call.shape, outcome.reason, outcome.detail);
+  if (outcome.reason == Reason::watched && record != nullptr)
+    watched_call = {static_cast<std::uint32_t>(record - shared_ledger()->records.data())};
   const cublasStatus_t status =
       outcome.reason == Reason::served ? CUBLAS_STATUS_SUCCESS : forward(call.c);
+  watched_call.reset();
   only_forwards = false;
   return status;
 }
 
 }  // namespace cliffless::dropin
+
+cliffless::dropin::WatchedCall* cliffless_watched_call() {
+  auto& call = cliffless::dropin::watched_call;
+  return call ? &*call : nullptr;
+}

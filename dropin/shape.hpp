@@ -52,6 +52,7 @@ enum class Reason : std::uint8_t {
   capture,
   no_library,
   refused,
+  watched,
 };
 
 constexpr const char* explanation_of(Reason reason) {
@@ -67,6 +68,7 @@ constexpr const char* explanation_of(Reason reason) {
     case Reason::capture: return "our kernel needs scratch memory, and a graph is being captured";
     case Reason::no_library: return "our library could not start";
     case Reason::refused: return "our library refused";
+    case Reason::watched: return "the program is only being watched";
   }
   return "unknown";
 }

@@ -5,6 +5,10 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 add_subdirectory(binary)
 add_subdirectory(findings)
+if(CLIFFLESS_WITH_CUDA)
+  find_package(Threads REQUIRED)
+  add_subdirectory(collector)
+endif()
 
 # All but main(), so that tests can reach it. Whoever links this links the library too.
 add_library(cliffless_tools STATIC
@@ -24,6 +28,7 @@ add_library(cliffless_tools STATIC
   cli/bench.cpp
   cli/console.cpp
   cli/device.cpp
+  cli/explain.cpp
   cli/info.cpp
   cli/inspect.cpp
   cli/jobs.cpp
@@ -32,6 +37,7 @@ add_library(cliffless_tools STATIC
   cli/powmod_cases.cpp
   cli/run.cpp
   launch/environment.cpp
+  launch/memory_file.cpp
   launch/program.cpp
   launch/shared_ledger.cpp
   numbers/big_number.cpp
@@ -47,10 +53,15 @@ add_library(cliffless_tools STATIC
   report/inspection_text.cpp
   report/json.cpp
   report/output_file.cpp
-  report/text.cpp)
+  report/text.cpp
+  trace/recording.cpp
+  trace/trace.cpp
+  trace/trials.cpp
+  "${PROJECT_SOURCE_DIR}/dropin/operands.cpp")
 target_include_directories(cliffless_tools PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 # These read the drop-in's ledger.
 set_source_files_properties(cli/run.cpp launch/shared_ledger.cpp report/calls.cpp
+                            trace/recording.cpp trace/trials.cpp
                             PROPERTIES INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}")
 target_include_directories(cliffless_tools SYSTEM PRIVATE "${CLIFFLESS_OPENBLAS_INCLUDE_DIR}")
 target_compile_definitions(cliffless_tools PRIVATE CLIFFLESS_WITH_CUDA=$<BOOL:${CLIFFLESS_WITH_CUDA}>)
@@ -72,4 +83,7 @@ set_target_properties(cliffless_cli PROPERTIES OUTPUT_NAME cliffless)
 target_link_libraries(cliffless_cli PRIVATE cliffless_tools cliffless::cliffless CLI11::CLI11)
 if(TARGET cliffless_dropin)
   add_dependencies(cliffless_cli cliffless_dropin)
+endif()
+if(TARGET cliffless_collector)
+  add_dependencies(cliffless_cli cliffless_collector)
 endif()

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "binary/functions.hpp"
+#include "binary/sass.hpp"
 
 namespace cliffless::binary {
 namespace {
@@ -66,6 +67,17 @@ std::vector<Kernel> read_cubin(Bytes cubin) {
   std::int64_t calls = 0;
   for (const auto& [index, function] : functions) {
     if (function.is_kernel) kernels.push_back(with_callees(function, functions, calls));
+  }
+  return kernels;
+}
+
+std::vector<Kernel> read_kernels_in_full(Bytes cubin, const std::set<std::string>& symbols) {
+  std::vector<Kernel> kernels = read_cubin(cubin);
+  std::erase_if(kernels, [&](const Kernel& kernel) { return !symbols.contains(kernel.symbol); });
+  const Elf elf(cubin);
+  for (Kernel& kernel : kernels) {
+    const Bytes code = elf.content(".text." + kernel.symbol, "a kernel's code");
+    kernel.mix = mix_of(code, kernel.architecture.sm);
   }
   return kernels;
 }

@@ -25,6 +25,16 @@ struct LocalMemory {
   [[nodiscard]] bool spills() const { return spill_store_bytes + spill_load_bytes > 0; }
 };
 
+/// Of the instructions as they stand in the code, however often each runs. From sm_70 on.
+struct InstructionMix {
+  std::int64_t instructions = 0;
+  std::int64_t fmas = 0;
+  std::int64_t load_bytes = 0;  ///< from global memory: the most that a thread has in flight
+  bool is_pipelined = false;    ///< it has asynchronous copies, or uses the tensor cores
+
+  auto operator<=>(const InstructionMix&) const = default;
+};
+
 enum class Build { optimised, unoptimised, debug };
 
 /// The figures include the functions that the kernel calls, as far as its cubin holds them.
@@ -39,6 +49,7 @@ struct Kernel {
   std::int64_t shared_bytes = 0;  ///< static, without what the driver reserves
   std::int64_t stack_bytes = 0;   ///< of a thread; recursion adds to it
   LocalMemory local;
+  InstructionMix mix;  ///< only if it was asked for
   Build build = Build::optimised;
   bool linked = true;  ///< if not (-rdc), functions in other files may add to the figures
 

@@ -1,5 +1,6 @@
 #include "binary/sass.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace cliffless::binary {
@@ -70,6 +71,23 @@ CodeScan scan_maxwell(Bytes code) {
 CodeScan scan_code(Bytes code, int sm) {
   if (sm >= 70) return scan_volta(code);
   return sm >= 50 ? scan_maxwell(code) : CodeScan();
+}
+
+InstructionMix mix_of(Bytes code, int sm) {
+  constexpr std::uint64_t ldg = 0x181;
+  constexpr std::uint64_t ffma = 0x023;
+  constexpr std::uint64_t dfma = 0x02b;
+  // LDGSTS, UTMALDG, UBLKCP, IMMA, HMMA, DMMA and HGMMA.
+  constexpr auto pipelined = std::to_array<std::uint64_t>({0x1ae, 0x1b4, 0x1ba, 0x037, 0x03c, 0x03f, 0x1f0});
+  InstructionMix mix;
+  for (std::uint64_t position = 0; sm >= 70 && position + 16 <= code.size(); position += 16) {
+    const std::uint64_t opcode = bits(code.read<std::uint64_t>(position), 0, 9);
+    ++mix.instructions;
+    if (opcode == ffma || opcode == dfma) ++mix.fmas;
+    if (opcode == ldg) mix.load_bytes += widths[bits(code.read<std::uint64_t>(position + 8), 9, 3)];
+    mix.is_pipelined |= std::ranges::count(pipelined, opcode) > 0;
+  }
+  return mix;
 }
 
 }  // namespace cliffless::binary

@@ -1,10 +1,11 @@
-// Just enough of the machine code to see how a function uses local memory.
+// Just enough of the machine code to see how a function uses local memory, and hides latency.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "binary/bytes.hpp"
+#include "binary/kernel.hpp"
 
 namespace cliffless::binary {
 
@@ -25,5 +26,7 @@ struct CodeScan {
 
 /// Finds nothing in code older than sm_50.
 CodeScan scan_code(Bytes code, int sm);
+
+InstructionMix mix_of(Bytes code, int sm);
 
 }  // namespace cliffless::binary

@@ -59,12 +59,18 @@ struct RunFlags {
   bool verify = false;
 };
 
+struct ExplainFlags {
+  bool counters = false;
+  std::optional<std::string> html;
+};
+
 int info(const CommonFlags& common);
 int bench(const CommonFlags& common, const BenchFlags& flags);
 int powmod(const CommonFlags& common, const PowmodFlags& flags);
 
-/// Ends as the program does.
+/// These end as the program does.
 [[noreturn]] void run(const RunFlags& flags, std::span<const std::string> program);
+[[noreturn]] void explain(const CommonFlags& common, const ExplainFlags& flags, std::span<const std::string> program);
 
 Context open_device(const CommonFlags& common);
 report::Machine measure_machine(const Context& context);

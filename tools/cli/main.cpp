@@ -193,13 +193,31 @@ void add_run(CLI::App& app, RunFlags& flags) {
       "Example:\n  cliffless run --stats -- python train.py");
 }
 
+void add_explain(CLI::App& app, CommonFlags& common, ExplainFlags& flags) {
+  app.add_flag("--counters", flags.counters,
+               "Also read the hardware's counters, by replaying each kernel once");
+  app.add_option("--json", common.json, "Write the report as JSON; - is standard output")
+      ->type_name("FILE");
+  app.add_option("--html", flags.html, "Write it as a page with a timeline and charts")
+      ->type_name("FILE");
+  app.footer(
+      "The program and its arguments follow the options, or --. The report goes to standard "
+      "error.\n\nExamples:\n  cliffless explain -- ./a.out\n"
+      "  cliffless explain --counters --html report.html -- python train.py");
+}
+
 /// Where the program begins in `cliffless LAUNCHER OPTIONS [--] PROGRAM ARGUMENTS`. CLI11 must not
 /// see what follows, which it would split at commas and brackets.
 int start_of_program(const CLI::App& launcher, int argc, char** argv) {
   if (argc < 2 || argv[1] != launcher.get_name()) return argc;
   int i = 2;
   while (i < argc && argv[i][0] == '-') {
-    if (std::string_view(argv[i++]) == "--") break;
+    const std::string word = argv[i++];
+    if (word == "--") break;
+    const CLI::Option* option = launcher.get_option_no_throw(word);
+    if (option == nullptr || option->get_items_expected_max() == 0) continue;
+    if (i == argc || std::string_view(argv[i++]) == "--")
+      throw std::invalid_argument(word + " needs a " + option->get_type_name());
   }
   return i;
 }
@@ -220,6 +238,7 @@ std::string command_line(std::span<char*> arguments) {
 int dispatch(int argc, char** argv) {
   CommonFlags common;
   BenchFlags bench_flags;
+  ExplainFlags explain_flags;
   InspectFlags inspect_flags;
   PowmodFlags powmod_flags;
   RunFlags run_flags;
@@ -246,6 +265,9 @@ int dispatch(int argc, char** argv) {
   add_operation("gemv", "Products of a matrix and a vector", add_gemv);
   add_operation("transpose", "Transpositions of your choice", add_transpose);
   add_operation("powmod", "Modular exponentiations, beside OpenSSL", add_powmod_cases);
+  CLI::App& explain_app = *app.add_subcommand(
+      "explain", "Run a program, and say why it is slow or its timings are wrong");
+  add_explain(explain_app, common, explain_flags);
   CLI::App& inspect_app = *app.add_subcommand(
       "inspect", "List a file's kernels, and what will slow them; needs no GPU");
   add_inspect(inspect_app, common, inspect_flags);
@@ -256,7 +278,8 @@ int dispatch(int argc, char** argv) {
       *app.add_subcommand("run", "Run a program with our kernels where they beat its cuBLAS");
   add_run(run_app, run_flags);
 
-  const int own_arguments = start_of_program(run_app, argc, argv);
+  const int own_arguments = std::min(start_of_program(run_app, argc, argv), start_of_program(explain_app, argc, argv));
+  const std::vector<std::string> program(argv + own_arguments, argv + argc);
   try {
     app.parse(own_arguments, argv);
   } catch (const CLI::ParseError& error) {
@@ -266,7 +289,8 @@ int dispatch(int argc, char** argv) {
   if (inspect_app) return inspect(common, inspect_flags);
   if (bench_app) return bench(common, bench_flags);
   if (powmod_app) return powmod(common, powmod_flags);
-  if (run_app) run(run_flags, std::vector<std::string>(argv + own_arguments, argv + argc));
+  if (run_app) run(run_flags, program);
+  if (explain_app) explain(common, explain_flags, program);
   std::fputs(app.help().c_str(), stderr);
   return exit_usage;
 }

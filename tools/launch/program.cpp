@@ -142,13 +142,13 @@ void become(std::span<const std::string> program) {
   arguments.exit_for(arguments.execute());
 }
 
-void supervise(std::span<const std::string> program, const std::function<void()>& afterwards) {
+void supervise(std::span<const std::string> program, const std::function<void(int)>& afterwards) {
   start_child(Arguments(program));
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
   child = 0;
   try {
-    afterwards();
+    afterwards(status);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "cliffless: %s\n", error.what());
   }

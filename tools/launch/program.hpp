@@ -10,8 +10,9 @@ namespace cliffless::launch {
 /// The program takes this process's place. If it cannot, this says why and exits as a shell would.
 [[noreturn]] void become(std::span<const std::string> program);
 
-/// Runs the program as a child that gets our signals, calls `afterwards`, and ends as it ended.
+/// Runs the program as a child that gets our signals, calls `afterwards` with its wait status,
+/// and ends as it ended.
 [[noreturn]] void supervise(std::span<const std::string> program,
-                            const std::function<void()>& afterwards);
+                            const std::function<void(int)>& afterwards);
 
 }  // namespace cliffless::launch

@@ -5,8 +5,7 @@
 
 namespace cliffless::launch {
 
-/// Makes one that lasts as long as this process, and names it in the environment. It is no file on
-/// any disk, and the program inherits no descriptor.
-const dropin::Ledger& share_ledger(bool verifies);
+/// Makes one that lasts as long as this process, and names it in the environment.
+const dropin::Ledger& share_ledger(dropin::Purpose purpose);
 
 }  // namespace cliffless::launch

@@ -116,6 +116,10 @@ std::string verified_cells(const dropin::Verification* found) {
 
 }  // namespace
 
+std::string call_text(const Shape& shape) {
+  return fmt::format("{} {}", dropin::entry_names.at(shape.entry), label_of(shape));
+}
+
 std::string calls_text(const dropin::Ledger& ledger) {
   const std::vector<Line> lines = lines_of(ledger);
   if (lines.empty()) {

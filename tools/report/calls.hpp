@@ -7,6 +7,9 @@
 
 namespace cliffless::report {
 
+/// As in `cublasSgemm_v2 f32 3x3x3 NN`. This alone is not a whole line.
+std::string call_text(const dropin::Shape& shape);
+
 /// Which calls were seen, how often, who served them and why.
 std::string calls_text(const dropin::Ledger& ledger);
 

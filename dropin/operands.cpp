@@ -1,0 +1,53 @@
+#include "operands.hpp"
+
+#include "cliffless/types.hpp"
+
+namespace cliffless::dropin {
+namespace {
+
+cliffless_type type_of(const Shape& x) { return static_cast<cliffless_type>(x.type); }
+
+cliffless_view batched(cliffless_view view, const Shape& x, int operand) {
+  if (x.batch == Batch::single) return view;
+  if (x.batch == Batch::strided) return cliffless_batched(view, x.count, x.stride[operand]);
+  view.flags = CLIFFLESS_VIEW_INDIRECT;
+  return cliffless_batched(view, x.count, 1);
+}
+
+/// `rows` and `cols` are those after any transposition.
+cliffless_view matrix(const void* data, const Shape& x, int operand, std::int64_t rows,
+                      std::int64_t cols) {
+  const bool is_transposed = operand < 2 && x.ops[operand] == 'T';
+  const std::int64_t ld = x.ld[operand];
+  return batched(cliffless_strided(type_of(x), data, rows, cols, is_transposed ? ld : 1,
+                                   is_transposed ? 1 : ld),
+                 x, operand);
+}
+
+/// BLAS is given the lowest address, where a negative increment puts the last element.
+cliffless_view vector(const void* data, const Shape& x, int operand, std::int64_t length) {
+  const std::int64_t increment = x.ld[operand];
+  auto first = reinterpret_cast<std::uintptr_t>(data);
+  if (increment < 0 && data != nullptr)
+    first -= static_cast<std::uintptr_t>(increment) * (length - 1) * size_of(Type{x.type});
+  return batched(
+      cliffless_strided(type_of(x), reinterpret_cast<void*>(first), length, 1, increment, 0), x,
+      operand);
+}
+
+}  // namespace
+
+Operands operands_of(const Shape& x, const void* a, const void* b, const void* c) {
+  if (x.operation == Operation::gemm)
+    return {matrix(a, x, 0, x.m, x.k), matrix(b, x, 1, x.k, x.n), matrix(c, x, 2, x.m, x.n)};
+  if (x.operation == Operation::gemv) {
+    const cliffless_view left = x.ops[0] == 'T' ? matrix(a, x, 0, x.n, x.m) : matrix(a, x, 0, x.m, x.n);
+    return {left, vector(b, x, 1, left.cols), vector(c, x, 2, left.rows)};
+  }
+  const cliffless_view out = matrix(c, x, 2, x.m, x.n);
+  // With no B, a beta on the device can only be 0.
+  const bool lacks_b = b == nullptr && x.scalars == Scalars::on_device;
+  return {cliffless_transposed(matrix(a, x, 0, x.m, x.n)), lacks_b ? out : matrix(b, x, 1, x.m, x.n), out};
+}
+
+}  // namespace cliffless::dropin

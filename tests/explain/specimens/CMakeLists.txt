@@ -1,0 +1,10 @@
+add_executable(explain_specimens kernels.cu main.cu)
+target_link_libraries(explain_specimens PRIVATE CUDA::cublas)
+
+foreach(name in_debug_build from_ptx)
+  add_library(specimen_${name} OBJECT built_badly.cu)
+  target_compile_definitions(specimen_${name} PRIVATE CLIFFLESS_NAME=scale_${name})
+  target_link_libraries(explain_specimens PRIVATE specimen_${name})
+endforeach()
+target_compile_options(specimen_in_debug_build PRIVATE -G)
+set_property(TARGET specimen_from_ptx PROPERTY CUDA_ARCHITECTURES 75-virtual)

@@ -1,0 +1,17 @@
+// The callbacks around a launch. Each comes on entry to the call and on exit.
+#pragma once
+
+#include "collector/libraries.hpp"
+
+namespace cliffless::collector {
+
+void on_launch(const CUpti_CallbackData& call);
+void on_extended_launch(const CUpti_CallbackData& call);
+void on_runtime_launch(const CUpti_CallbackData& call);
+void on_capture_begin(const CUpti_CallbackData& call);
+void on_capture_end(const CUpti_CallbackData& call);
+
+/// From CUDA 12.9 on, the driver says in words why it refuses a call.
+void listen_to_driver();
+
+}  // namespace cliffless::collector

@@ -1,0 +1,38 @@
+// The functions of CUPTI and of the driver that the collector calls. Neither is linked.
+#pragma once
+
+#include <cupti.h>
+#include <cupti_profiler_host.h>
+#include <cupti_profiler_target.h>
+#include <cupti_range_profiler.h>
+#include <cupti_target.h>
+
+#include <stdexcept>
+#include <string>
+
+/// A function by its own name and type, looked up at its first call.
+#define CLIFFLESS_FUNCTION(find, name) \
+  [] { static const auto looked_up = reinterpret_cast<decltype(&(name))>(find(#name)); return looked_up; }()
+#define CLIFFLESS_CUPTI(name) CLIFFLESS_FUNCTION(::cliffless::collector::cupti_function, name)
+#define CLIFFLESS_DRIVER(name) CLIFFLESS_FUNCTION(::cliffless::collector::driver_function, name)
+
+/// Calls a function of CUPTI, and throws CuptiError if it fails.
+#define CLIFFLESS_MUST(name, ...) \
+  ::cliffless::collector::must(CLIFFLESS_CUPTI(name)(__VA_ARGS__), #name)
+
+namespace cliffless::collector {
+
+/// Each throws std::runtime_error if the library or the function is missing.
+void* cupti_function(const char* name);
+void* driver_function(const char* name);
+
+struct CuptiError : std::runtime_error {
+  CuptiError(CUptiResult failure, const std::string& text)
+      : std::runtime_error(text), result(failure) {}
+
+  CUptiResult result;
+};
+
+void must(CUptiResult result, const char* function);
+
+}  // namespace cliffless::collector

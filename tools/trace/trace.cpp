@@ -1,0 +1,89 @@
+#include "trace/trace.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+#include <unordered_map>
+
+#include "trace/lines.hpp"
+
+namespace cliffless::trace {
+namespace {
+
+template <class Record>
+std::optional<Record> parse(std::string_view line) {
+  constexpr std::string_view tag = Record::tag;
+  if (!line.starts_with(tag) || !line.ends_with(';')) return std::nullopt;
+  line = line.substr(tag.size(), line.size() - tag.size() - 1);
+  Record record;
+  if (!take_field(line, record) || !line.empty()) return std::nullopt;
+  return record;
+}
+
+template <class Record>
+bool try_add(std::deque<Record>& list, std::string_view line) {
+  auto record = parse<Record>(line);
+  if (record) list.push_back(std::move(*record));
+  return record.has_value();
+}
+
+bool try_add(Process& process, std::string_view line) {
+  return std::apply([line](auto&... lists) { return (try_add(lists, line) || ...); },
+                    process.lists);
+}
+
+}  // namespace
+
+Trace read_trace(std::istream& text) {
+  std::string line;
+  if (!std::getline(text, line) || line + '\n' != header)
+    throw std::runtime_error("this is no trace, or one from another version of cliffless");
+  Trace trace;
+  Process* process = nullptr;
+  while (std::getline(text, line)) {
+    if (const auto mark = parse<ProcessMark>(line)) {
+      process = &trace.processes[mark->id];
+    } else if (!line.empty() && (process == nullptr || !try_add(*process, line))) {
+      ++trace.damaged_lines;
+    }
+  }
+  for (auto& [id, each] : trace.processes)
+    std::ranges::sort(each.all<Operation>(), {}, &Operation::start);
+  return trace;
+}
+
+std::string to_text(const Trace& trace) {
+  std::string text(header);
+  const auto append_list = [&text](const auto& list) {
+    for (const auto& record : list) append_line(text, record);
+  };
+  for (const auto& [id, process] : trace.processes) {
+    append_line(text, ProcessMark{id});
+    std::apply([&](const auto&... lists) { (append_list(lists), ...); }, process.lists);
+  }
+  return text;
+}
+
+std::map<std::uint32_t, CallCost> call_costs(const Process& process) {
+  std::unordered_map<Correlation, const LibraryLaunch*> launches;
+  for (const auto& launch : process.all<LibraryLaunch>()) launches[launch.correlation] = &launch;
+  for (const Replay& replay : process.all<Replay>()) launches.erase(replay.correlation);
+  std::map<std::uint32_t, CallCost> costs;
+  std::map<std::uint32_t, Nanoseconds> longest;
+  for (const Operation& operation : process.all<Operation>()) {
+    const auto found = launches.find(operation.correlation);
+    if (found == launches.end() || operation.type != Operation::Type::kernel) continue;
+    const LibraryLaunch& launch = *found->second;
+    CallCost& cost = costs[launch.kind];
+    cost.calls += launch.is_first ? 1 : 0;
+    cost.seconds += to_seconds(operation.duration);
+    if (operation.duration >= longest[launch.kind]) {
+      longest[launch.kind] = operation.duration;
+      cost.launch = operation.launch;
+    }
+  }
+  std::erase_if(costs, [](const auto& entry) { return entry.second.calls == 0; });
+  return costs;
+}
+
+}  // namespace cliffless::trace

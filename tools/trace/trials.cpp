@@ -1,0 +1,168 @@
+#include "trace/trials.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "bench/workbench.hpp"
+#include "cliffless/measure.hpp"
+#include "dropin/operands.hpp"
+#include "report/calls.hpp"
+
+namespace cliffless::trace {
+namespace {
+
+using dropin::Shape;
+
+constexpr double least_share = 0.05;
+constexpr std::int64_t alignment = 256;
+
+/// A call of this shape, on memory of our own.
+class Rehearsal {
+ public:
+  explicit Rehearsal(const Shape& shape) : shape_(shape), type_(Type{shape.type}) {
+    const auto [a, b, c] = dropin::operands_of(shape, nullptr, nullptr, nullptr);
+    const std::array views = {a, b, c};
+    for (int i = 0; i < 3; ++i) lay_out(i, views[i]);
+    scalars_.beta.value = shape.scalars == dropin::Scalars::both_count ? 0.5 : 0;
+
+    const auto count = static_cast<double>(shape.count);
+    const auto elements = [&](int i) {
+      const bool is_shared = shape.batch == dropin::Batch::strided && shape.stride[i] == 0;
+      return static_cast<double>(views[i].rows * views[i].cols) * (is_shared ? 1 : count);
+    };
+    const double old_c = scalars_.beta.value != 0 ? elements(2) : 0;
+    traffic_ = size_of(type_) * (elements(0) + (is_product() ? elements(1) : 0) + elements(2) + old_c);
+    operations_ = is_product() ? 2.0 * a.rows * a.cols * b.cols * count : 0;
+  }
+
+  [[nodiscard]] bool would_be_served(const Context& gpu) const {
+    const auto [a, b, c] = operands_at(reinterpret_cast<char*>(alignment));  // a plan reads nothing
+    const cliffless_transpose_options blend{sizeof blend, scalars_.alpha, scalars_.beta, &b};
+    cliffless_plan plan{};
+    plan.size = sizeof plan;
+    const cliffless_status status = is_product()
+                                        ? cliffless_plan_gemm(gpu.raw(), &a, &b, &c, &scalars_, &plan)
+                                        : cliffless_plan_transpose(gpu.raw(), &a, &c, &blend, &plan);
+    return status == CLIFFLESS_OK && plan.beats_cublas != 0;
+  }
+
+  /// With a hot cache, which a program that repeats its call has too.
+  [[nodiscard]] double seconds(const Context& gpu) const {
+    const auto bench = bench::make_workbench(gpu, bytes_);
+    char* memory = bench->memory();
+    bench->randomize(type_, memory, 0, bytes_ / size_of(type_));
+    for (int i = 0; i < 3 && has_pointers(); ++i) {
+      auto* array = reinterpret_cast<char**>(memory + places_[i].argument);
+      bench->write_pointers(array, shape_.count, memory + places_[i].data, places_[i].step);
+    }
+    const dropin::Operands x = operands_at(memory);
+    const cliffless_transpose_options blend{sizeof blend, scalars_.alpha, scalars_.beta, &x.b};
+    const auto call = [&] {
+      detail::throw_if_failed(is_product() ? cliffless_gemm(gpu.raw(), &x.a, &x.b, &x.c, &scalars_)
+                                           : cliffless_transpose(gpu.raw(), &x.a, &x.c, &blend));
+    };
+    return measure(gpu, call, {.hot = true, .seconds = 0.01}).seconds;
+  }
+
+  [[nodiscard]] double floor(const Ceilings& ceilings) const {
+    return floor_seconds(ceilings, type_, traffic_, operations_);
+  }
+
+ private:
+  /// In bytes. The argument is the data, or the array of pointers to it.
+  struct Place {
+    std::int64_t data, step, argument;
+  };
+
+  [[nodiscard]] bool is_product() const { return shape_.operation != dropin::Operation::geam; }
+  [[nodiscard]] bool has_pointers() const { return shape_.batch == dropin::Batch::pointers; }
+
+  std::int64_t take(std::int64_t bytes) {
+    return std::exchange(bytes_, bytes_ + (bytes / alignment + 2) * alignment);
+  }
+
+  void lay_out(int i, const cliffless_view& view) {
+    const auto element = static_cast<std::int64_t>(size_of(type_));
+    const std::int64_t span = element * (1 + (view.rows - 1) * std::abs(view.row_stride) +
+                                         (view.cols - 1) * std::abs(view.col_stride));
+    Place& place = places_[i];
+    place.step = has_pointers() ? (span + 15) / 16 * 16 : element * shape_.stride[i];
+    place.data = take(span + (shape_.count - 1) * place.step) + (shape_.misaligned >> i & 1) * element;
+    place.argument = has_pointers() ? take(shape_.count * sizeof(void*)) : place.data;
+  }
+
+  [[nodiscard]] dropin::Operands operands_at(char* memory) const {
+    return dropin::operands_of(shape_, memory + places_[0].argument, memory + places_[1].argument,
+                               memory + places_[2].argument);
+  }
+
+  Shape shape_;
+  Type type_;
+  cliffless_gemm_options scalars_ = cliffless_gemm_defaults();
+  std::array<Place, 3> places_ = {};
+  std::int64_t bytes_ = 0;
+  double traffic_ = 0;
+  double operations_ = 0;
+};
+
+/// Each of its parts takes a second, so it waits until it is needed.
+class Stage {
+ public:
+  std::optional<Trial> trial_of(const Shape& shape, std::uint32_t kind, const std::string& card) {
+    const Rehearsal rehearsal(shape);
+    if (!gpu_) gpu_ = context_on(card);
+    if (!rehearsal.would_be_served(*gpu_)) return std::nullopt;
+    const double seconds = rehearsal.seconds(*gpu_);
+    if (!ceilings_) ceilings_ = measure_ceilings(*gpu_);
+    return Trial{kind, report::call_text(shape), seconds, rehearsal.floor(*ceilings_)};
+  }
+
+ private:
+  /// By name, since the program may have numbered the devices in another way.
+  static Context context_on(const std::string& card) {
+    for (int device = 0; device < cuda_device_count(); ++device) {
+      Context gpu = Context::cuda(nullptr, {.device = device});
+      if (describe_device(gpu).name == card) return gpu;
+    }
+    throw std::runtime_error("its GPU is not in sight");
+  }
+
+  std::optional<Context> gpu_;
+  std::optional<Ceilings> ceilings_;
+};
+
+std::string card_of(const Process& process, std::uint32_t launch) {
+  const auto& launches = process.all<Launch>();
+  const auto found = std::ranges::find(launches, launch, &Launch::id);
+  for (const Device& device : process.all<Device>()) {
+    if (found != launches.end() && device.id == found->configuration.device) return device.name;
+  }
+  return "";
+}
+
+}  // namespace
+
+void add_trials(Trace& trace, const dropin::Ledger& ledger) {
+  std::map<std::string, Stage> stages;  // by card
+  for (auto& [id, process] : trace.processes) {
+    double seconds = 0;
+    for (const Operation& operation : process.all<Operation>()) seconds += to_seconds(operation.duration);
+    for (const auto& [place, cost] : call_costs(process)) {
+      const dropin::Kind* kind = place < ledger.records.size() ? ledger.records[place].kind.get() : nullptr;
+      if (kind == nullptr || cost.seconds < least_share * seconds) continue;
+      try {
+        const std::string card = card_of(process, cost.launch);
+        if (auto trial = stages[card].trial_of(kind->shape, place, card))
+          process.all<Trial>().push_back(std::move(*trial));
+      } catch (const std::exception& error) {
+        process.all<Note>().push_back({fmt::format("Our kernel could not be timed beside {}: {}.",
+                                                   report::call_text(kind->shape), error.what())});
+      }
+    }
+  }
+}
+
+}  // namespace cliffless::trace
