@@ -36,6 +36,16 @@ add_library(cliffless_tools STATIC
   cli/powmod.cpp
   cli/powmod_cases.cpp
   cli/run.cpp
+  explain/counter_rules.cpp
+  explain/counters.cpp
+  explain/explanation.cpp
+  explain/host_rules.cpp
+  explain/kernel_rules.cpp
+  explain/launch_rules.cpp
+  explain/profile.cpp
+  explain/timed_work.cpp
+  explain/timeline.cpp
+  explain/timing_rules.cpp
   launch/environment.cpp
   launch/memory_file.cpp
   launch/program.cpp
@@ -47,7 +57,11 @@ add_library(cliffless_tools STATIC
   numbers/powmod_columns.cpp
   numbers/powmod_parser.cpp
   report/calls.cpp
+  report/charts.cpp
   report/csv.cpp
+  report/explanation_html.cpp
+  report/explanation_json.cpp
+  report/explanation_text.cpp
   report/findings.cpp
   report/inspection_json.cpp
   report/inspection_text.cpp

@@ -117,4 +117,19 @@ std::string demangled(std::string_view symbol) {
   return last_name;
 }
 
+std::string brief(std::string name) {
+  constexpr std::size_t longest = 60;
+  constexpr std::string_view unnamed = "(anonymous namespace)::";
+  for (auto at = name.find(unnamed); at != std::string::npos; at = name.find(unnamed, at))
+    name.erase(at, unnamed.size());
+  int depth = 0;
+  for (std::size_t i = name.size(); name.ends_with(')') && i-- > 1;) {
+    depth += (name[i] == ')' ? 1 : 0) - (name[i] == '(' ? 1 : 0);
+    if (depth > 0) continue;
+    name.resize(i);
+    break;
+  }
+  return name.size() <= longest ? name : name.substr(0, longest - 3) + "...";
+}
+
 }  // namespace cliffless::binary

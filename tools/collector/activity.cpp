@@ -92,7 +92,6 @@ void add_stall(const Record& record, Stall::Cause cause) {
 }
 
 void add(const CUpti_ActivityOverhead3& overhead) {
-  if (std::getenv("X_RAW")) log().note("overhead " + std::to_string(overhead.overheadKind >> 16) + " " + std::to_string(log().time_of(overhead.start)) + " " + std::to_string(overhead.end - overhead.start)); // XXX
   switch (overhead.overheadKind) {
     case CUPTI_ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING:
     case CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING:
@@ -170,7 +169,6 @@ void start_page_faults() {
       .kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT,
       .deviceId = 0,
       .enable = 1};
-  if (std::getenv("X_SINGLE")) config.scope = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_SINGLE_DEVICE; // XXX
   CLIFFLESS_MUST(cuptiActivityConfigureUnifiedMemoryCounter, &config, 1);
   CLIFFLESS_MUST(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 }

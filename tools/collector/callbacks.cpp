@@ -82,25 +82,23 @@ void add_devices() {
 
 /// The cubin lasts only as long as the callback. A library's are large, and of no use to the rules.
 void on_module(const CUpti_ModuleResourceData& module) {
-  const trace::Nanoseconds start = log().now();
+  on_code_loaded();
+  const OwnWork ours;
   log().add_module(calling_library().empty() ? std::string_view(module.pCubin, module.cubinSize) : "");
-  log().add(trace::Stall{start, log().now() - start, trace::Stall::Cause::tracing});
 }
 
-int um_mode() { const char* m = std::getenv("X_UM"); return m ? std::atoi(m) : 0; } // XXX
 
-void on_managed(const CUpti_CallbackData&) { static std::once_flag once; if (um_mode() == 3) std::call_once(once, [] { guarded("um3", start_page_faults); }); } // XXX
 
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
-    if (um_mode() == 0) guarded("Page faults cannot be traced here", start_page_faults);
+    guarded("Page faults cannot be traced here, so managed-faults was not checked", start_page_faults);
   } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
     static std::once_flag once;
     std::call_once(once, [] {
       add_devices();
       listen_to_driver();
-      if (um_mode() == 1) guarded("um1", start_page_faults); // XXX
     });
+    on_new_context(resource.context);
   } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     on_module(*static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor));
   }
@@ -128,7 +126,6 @@ constexpr auto interests = std::to_array<Interest>({
     {"cuEventRecordWithFlags", on_event_record},
     {"cuEventDestroy", on_event_destroy},
     {"cuEventElapsedTime", on_elapsed_time},
-    {"cuMemAllocManaged", on_managed}, // XXX
 });
 
 /// By callback id. They are found by name, so that a CUPTI newer than our headers is covered too.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <mutex>
 #include <set>
 
 #include "collector/log.hpp"
@@ -15,6 +16,7 @@ namespace cliffless::collector {
 
 /// What it takes to count on one device. Working it out is slow, so it is kept.
 struct Chip {
+  std::vector<std::uint8_t> availability;  ///< the host object keeps a pointer to it
   CUpti_Profiler_Host_Object* host = nullptr;
   std::vector<const char*> metrics;
   std::vector<std::uint8_t> config;
@@ -24,7 +26,7 @@ namespace {
 
 int mode() { const char* m = std::getenv("X_MODE"); return m ? std::atoi(m) : 0; } // XXX
 
-CUpti_Profiler_Host_Object* make_host(CUcontext context, std::uint32_t device) {
+CUpti_Profiler_Host_Object* make_host(CUcontext context, std::uint32_t device, std::vector<std::uint8_t>& image) {
   auto start = CLIFFLESS_PARAMETERS(CUpti_Profiler_Initialize_Params);
   CLIFFLESS_MUST(cuptiProfilerInitialize, &start);
 
@@ -35,13 +37,14 @@ CUpti_Profiler_Host_Object* make_host(CUcontext context, std::uint32_t device) {
   auto available = CLIFFLESS_PARAMETERS(CUpti_Profiler_GetCounterAvailability_Params);
   available.ctx = context;
   CLIFFLESS_MUST(cuptiProfilerGetCounterAvailability, &available);
-  std::vector<std::uint8_t> image(available.counterAvailabilityImageSize);
+  image.resize(available.counterAvailabilityImageSize);
   available.pCounterAvailabilityImage = image.data();
   CLIFFLESS_MUST(cuptiProfilerGetCounterAvailability, &available);
 
   auto host = CLIFFLESS_PARAMETERS(CUpti_Profiler_Host_Initialize_Params);
   host.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
   host.pChipName = name.pChipName;
+  if (!(mode() & 16)) // XXX
   host.pCounterAvailabilityImage = image.data();
   CLIFFLESS_MUST(cuptiProfilerHostInitialize, &host);
   return host.pHostObject;
@@ -68,7 +71,7 @@ std::vector<const char*> available_metrics(CUpti_Profiler_Host_Object* host) {
 
 Chip make_chip(CUcontext context, std::uint32_t device) {
   Chip chip;
-  chip.host = make_host(context, device);
+  chip.host = make_host(context, device, chip.availability);
   chip.metrics = available_metrics(chip.host);
   auto add = CLIFFLESS_PARAMETERS(CUpti_Profiler_Host_ConfigAddMetrics_Params);
   add.pHostObject = chip.host;
@@ -90,6 +93,8 @@ Chip make_chip(CUcontext context, std::uint32_t device) {
 
 Chip& chip_of(CUcontext context, std::uint32_t device) {
   static auto& chips = *new std::map<std::uint32_t, Chip>();
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   if (!chips.contains(device)) chips.emplace(device, make_chip(context, device));
   return chips.at(device);
 }
@@ -115,6 +120,12 @@ std::vector<std::uint8_t> make_data_image(CUpti_RangeProfiler_Object* profiler, 
 CUpti_RangeProfiler_Object* kept = nullptr; // XXX
 
 }  // namespace
+
+void prepare_counters(CUcontext context, std::uint32_t device) {
+  if (mode() & 8) return; // XXX
+  chip_of(context, device);
+  if (mode() & 32) { auto enable = CLIFFLESS_PARAMETERS(CUpti_RangeProfiler_Enable_Params); enable.ctx = context; CLIFFLESS_MUST(cuptiRangeProfilerEnable, &enable); kept = enable.pRangeProfilerObject; } // XXX
+}
 
 CounterSession::CounterSession(CUcontext context, std::uint32_t device)
     : chip_(chip_of(context, device)) {

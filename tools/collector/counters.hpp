@@ -13,6 +13,9 @@ namespace cliffless::collector {
 
 struct Chip;
 
+/// For each new context, before it runs anything.
+void prepare_counters(CUcontext context, std::uint32_t device);
+
 /// While one exists, the next launch in the context is replayed until every counter has been read,
 /// with the device's memory put back each time. Only one may exist at a time.
 class CounterSession {

@@ -1,5 +1,6 @@
 #include "collector/flusher.hpp"
 
+#include <execinfo.h> // XXX
 #include <poll.h>
 #include <semaphore.h>
 #include <unistd.h>
@@ -52,6 +53,7 @@ void on_fatal_signal(int signal) {
   // A handler that the program installed later may call the one that it replaced.
   struct sigaction current{};
   if (sigaction(signal, nullptr, &current) != 0 || current.sa_handler != on_fatal_signal) return;
+  if (std::getenv("X_MODE")) { void* f[40]; backtrace_symbols_fd(f, backtrace(f, 40), 2); } // XXX
   finish(2'000);
   std::signal(signal, SIG_DFL);
   std::raise(signal);

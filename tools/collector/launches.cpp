@@ -25,6 +25,7 @@ constexpr int most_replays_of_a_kernel = 8;
 
 /// It has no destructor, since launches also come from exit handlers.
 struct ThreadState {
+  trace::Nanoseconds launch_start;  ///< 0 outside a launch
   bool is_in_runtime;
   bool driver_has_refused;
   std::array<char, 256> drivers_words;
@@ -57,9 +58,9 @@ int result_of(const CUpti_CallbackData& call) {
   return *static_cast<const int*>(call.functionReturnValue);
 }
 
-std::uint32_t device_of(const CUpti_CallbackData& call) {
+std::uint32_t device_of(CUcontext context) {
   std::uint32_t device = 0;
-  if (call.context != nullptr) CLIFFLESS_CUPTI(cuptiGetDeviceId)(call.context, &device);
+  if (context != nullptr) CLIFFLESS_CUPTI(cuptiGetDeviceId)(context, &device);
   return device;
 }
 
@@ -67,6 +68,7 @@ std::string_view library_of(std::uint32_t symbol) {
   const std::scoped_lock lock(known.mutex);
   const auto [entry, is_new] = known.libraries.try_emplace(symbol);
   if (is_new) {
+    const OwnWork ours;
     entry->second = calling_library();
     log().add(trace::Origin{symbol, std::string(entry->second), state.is_in_runtime});
   }
@@ -89,7 +91,7 @@ void add_failure(const CUpti_CallbackData& call, trace::Configuration configurat
   ++failures;
   const char* name = nullptr;
   CLIFFLESS_DRIVER(cuGetErrorName)(static_cast<CUresult>(result_of(call)), &name);
-  configuration.device = device_of(call);
+  configuration.device = device_of(call.context);
   log().add(trace::FailedLaunch{call.correlationId, configuration, has_dimensions, result_of(call),
                                 name != nullptr ? name : "", state.drivers_words.data()});
 }
@@ -110,19 +112,24 @@ bool claim_replay(const trace::Configuration& configuration, std::string_view li
   return known.replayed.insert(configuration).second;
 }
 
+void give_up_counters(const std::exception& error) {
+  counters_have_failed = true;
+  log().note(why_no_counters(error));
+}
+
 void begin_counting(const CUpti_CallbackData& call, trace::Configuration configuration,
                     std::string_view library) {
-  configuration.device = device_of(call);
+  configuration.device = device_of(call.context);
   if (!claim_replay(configuration, library)) return known.device.lock_shared();
   known.device.lock();
+  const OwnWork ours;
   state.replay = {call.correlationId, configuration, log().now(), 0};
   try {
     state.session = new CounterSession(call.context, configuration.device);
   } catch (const std::exception& error) {
-    counters_have_failed = true;
+    give_up_counters(error);
     known.device.unlock();
     known.device.lock_shared();
-    log().note(why_no_counters(error));
   }
 }
 
@@ -149,6 +156,7 @@ void on_driver_launch(const CUpti_CallbackData& call, const Parameters& given) {
                                 given.sharedMemBytes};
   };
   if (call.callbackSite == CUPTI_API_ENTER) {
+    if (!state.is_in_runtime) state.launch_start = log().now();
     state.drivers_words[0] = '\0';
     const trace::Configuration asked = configuration();
     const std::string_view library = library_of(asked.symbol);
@@ -156,6 +164,7 @@ void on_driver_launch(const CUpti_CallbackData& call, const Parameters& given) {
     if (wants_counters()) begin_counting(call, asked, library);
     return;
   }
+  state.launch_start = 0;
   state.driver_has_refused = result_of(call) != CUDA_SUCCESS;
   if (wants_counters()) end_counting(!state.driver_has_refused);
   if (state.driver_has_refused) add_failure(call, configuration(), true);
@@ -175,6 +184,7 @@ void on_extended_launch(const CUpti_CallbackData& call) {
 
 void on_runtime_launch(const CUpti_CallbackData& call) {
   state.is_in_runtime = call.callbackSite == CUPTI_API_ENTER;
+  state.launch_start = state.is_in_runtime ? log().now() : 0;
   if (state.is_in_runtime) {
     state.driver_has_refused = false;
     state.drivers_words[0] = '\0';
@@ -189,6 +199,20 @@ void on_capture_begin(const CUpti_CallbackData& call) {
 
 void on_capture_end(const CUpti_CallbackData& call) {
   if (call.callbackSite == CUPTI_API_EXIT && open_captures > 0) --open_captures;
+}
+
+void on_new_context(CUcontext context) {
+  if (!wants_counters() || counters_have_failed) return;
+  try {
+    prepare_counters(context, device_of(context));
+  } catch (const std::exception& error) {
+    give_up_counters(error);
+  }
+}
+
+void on_code_loaded() {
+  if (state.launch_start == 0) return;
+  log().add(trace::Stall{state.launch_start, log().now() - state.launch_start, trace::Stall::Cause::loading});
 }
 
 void listen_to_driver() {

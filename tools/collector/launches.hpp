@@ -11,6 +11,11 @@ void on_runtime_launch(const CUpti_CallbackData& call);
 void on_capture_begin(const CUpti_CallbackData& call);
 void on_capture_end(const CUpti_CallbackData& call);
 
+void on_new_context(CUcontext context);
+
+/// CUPTI times the loading of a function, but not that of its module, which is the greater part.
+void on_code_loaded();
+
 /// From CUDA 12.9 on, the driver says in words why it refuses a call.
 void listen_to_driver();
 

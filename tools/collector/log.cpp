@@ -22,16 +22,18 @@ trace::Nanoseconds given_epoch() {
 }  // namespace
 
 SharedFile::SharedFile(const char* variable) {
-  // The path names a descriptor of the launcher. If that has ended, it may name anything, so we
-  // take only a file in memory: no other has seals.
+  // The path names a descriptor of the launcher. If that has ended, it may name anything.
   const char* path = std::getenv(variable);
-  struct stat file{};
-  if (path == nullptr || stat(path, &file) != 0 || !S_ISREG(file.st_mode)) return;
+  std::array<char, 64> target = {};
+  if (path == nullptr || readlink(path, target.data(), target.size() - 1) < 0 ||
+      !std::string_view(target.data()).starts_with(std::string("/memfd:") + variable))
+    return;
   const int first = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
   if (first < 0) return;
   // Clear of the standard streams, any of which may be closed.
-  if (fcntl(first, F_GET_SEALS) >= 0) descriptor_ = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  descriptor_ = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   close(first);
+  struct stat file{};
   if (fstat(descriptor_, &file) != 0) return;
   device_ = file.st_dev;
   inode_ = file.st_ino;
@@ -47,7 +49,7 @@ std::optional<std::uint64_t> SharedFile::append(std::string_view bytes, std::int
   return lseek(descriptor_, 0, SEEK_CUR) - bytes.size();
 }
 
-// Process ids come round again, but not within the same microsecond.
+// A process id may come round again, so ours has the time too. That also puts processes in order.
 Log::Log()
     : records_(trace::trace_variable),
       cubins_(trace::cubins_variable),

@@ -71,6 +71,18 @@ class Log {
 
 Log& log();
 
+/// While one exists, the host is held up by us, and the program is not to blame.
+class OwnWork {
+ public:
+  OwnWork() = default;
+  OwnWork(const OwnWork&) = delete;
+  OwnWork& operator=(const OwnWork&) = delete;
+  ~OwnWork() { log().add(trace::Stall{start_, log().now() - start_, trace::Stall::Cause::tracing}); }
+
+ private:
+  trace::Nanoseconds start_ = log().now();
+};
+
 /// No exception may reach CUPTI or the program. One becomes a note that starts with `loss`.
 template <class Body>
 void guarded(const char* loss, const Body& body) noexcept {

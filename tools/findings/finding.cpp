@@ -1,13 +1,14 @@
 #include "findings/finding.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace cliffless::findings {
 
 void rank(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
     const double figure = finding.figures.empty() ? 0 : finding.figures.front().second;
-    return std::pair(finding.id, -figure);
+    return std::tuple(finding.id != Id::launch_failed, -finding.seconds.value_or(-1), finding.id, -figure);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cstdlib>
 
 namespace cliffless::findings {
 namespace {
@@ -39,6 +40,17 @@ int limit_by_barriers(const Multiprocessor& multiprocessor, const Block& block) 
                                                        : unlimited;
 }
 
+/// Cuts registers and shared memory just enough for so many blocks.
+Block slimmed(const Multiprocessor& multiprocessor, Block block, int blocks) {
+  while (block.registers > 1 && limit_by_registers(multiprocessor, block) < blocks)
+    --block.registers;
+  const std::int64_t granule = multiprocessor.shared_granule();
+  const std::int64_t share = multiprocessor.shared_bytes / blocks / granule * granule -
+                             multiprocessor.reserved_shared_bytes();
+  block.shared_bytes = std::min({block.shared_bytes, share, multiprocessor.block_shared_bytes});
+  return block;
+}
+
 bool is_launchable(int threads) { return threads >= 1 && threads <= max_block_threads; }
 
 }  // namespace
@@ -67,6 +79,28 @@ Occupancy occupancy(const Multiprocessor& multiprocessor, const Block& block) {
   const int warps = *tightest * warps_of(block);
   return {*tightest, warps, static_cast<double>(warps) / multiprocessor.warps,
           static_cast<Limiter>(tightest - limits.begin())};
+}
+
+std::optional<Fit> next_step(const Multiprocessor& multiprocessor, const Block& block) {
+  const Occupancy now = occupancy(multiprocessor, block);
+  if (is_launchable(block.threads)) {
+    const Block slimmer = slimmed(multiprocessor, block, now.blocks + 1);
+    if (const Occupancy then = occupancy(multiprocessor, slimmer); then.warps > now.warps) {
+      return Fit{slimmer, then};
+    }
+  }
+  std::optional<Fit> nearest;
+  const auto distance = [&block](const Block& other) {
+    return std::abs(std::int64_t{other.threads} - block.threads);
+  };
+  Block resized = block;
+  for (resized.threads = warp_size; is_launchable(resized.threads); resized.threads += warp_size) {
+    const Occupancy then = occupancy(multiprocessor, resized);
+    if (then.warps > now.warps && (!nearest || distance(resized) < distance(nearest->block))) {
+      nearest = {resized, then};
+    }
+  }
+  return nearest;
 }
 
 Fit best_block(const Multiprocessor& multiprocessor, const binary::Kernel& kernel,

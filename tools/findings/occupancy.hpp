@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "binary/kernel.hpp"
@@ -41,6 +42,10 @@ struct Fit {
   Block block;
   Occupancy occupancy;
 };
+
+/// The least change that fits more warps: fewer registers or less shared memory, or failing that
+/// another size.
+std::optional<Fit> next_step(const Multiprocessor& multiprocessor, const Block& block);
 
 /// The largest of the sizes that the kernel allows and that fit the most warps.
 Fit best_block(const Multiprocessor& multiprocessor, const binary::Kernel& kernel,

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "report/json_lines.hpp"
+#include "report/units.hpp"
 
 namespace cliffless::report {
 namespace {
@@ -18,19 +19,6 @@ using Group = std::vector<const Finding*>;
 
 constexpr std::size_t page_width = 100;
 constexpr std::size_t longest_name_in_excerpt = 200;
-
-/// Lines after the first are indented as far as the label reaches.
-std::string wrapped(std::string_view label, std::string_view text) {
-  const std::size_t room = page_width - label.size();
-  std::string lines(label);
-  while (text.size() > room) {
-    const std::size_t space = text.rfind(' ', room);
-    if (space == std::string_view::npos) break;
-    lines.append(text.substr(0, space)).append("\n").append(label.size(), ' ');
-    text.remove_prefix(space + 1);
-  }
-  return lines.append(text) + '\n';
-}
 
 std::vector<Group> grouped(std::span<const Finding> all) {
   std::vector<Group> groups;
@@ -46,11 +34,12 @@ std::vector<Group> grouped(std::span<const Finding> all) {
 
 std::string subject_of(const Finding& finding, bool is_excerpt) {
   std::string subject = finding.kernel.empty() ? "the program" : finding.kernel;
-  if (is_excerpt && subject.size() > longest_name_in_excerpt) {
+  if ((is_excerpt || finding.seconds) && subject.size() > longest_name_in_excerpt) {
     subject.resize(longest_name_in_excerpt);
     subject += "...";
   }
   if (!finding.architecture.empty()) subject += " on " + finding.architecture;
+  if (finding.seconds) subject += ": up to " + format_seconds(*finding.seconds);
   return subject;
 }
 
@@ -82,10 +71,23 @@ Json json_of(const Finding& finding) {
           {"evidence", finding.evidence},
           {"cause", finding.cause},
           {"advice", finding.advice},
+          {"seconds", finding.seconds ? Json(*finding.seconds) : Json()},
           {"figures", figures}};
 }
 
 }  // namespace
+
+std::string wrapped(std::string_view label, std::string_view text) {
+  const std::size_t room = page_width - label.size();
+  std::string lines(label);
+  while (text.size() > room) {
+    const std::size_t space = text.rfind(' ', room);
+    if (space == std::string_view::npos) break;
+    lines.append(text.substr(0, space)).append("\n").append(label.size(), ' ');
+    text.remove_prefix(space + 1);
+  }
+  return lines.append(text) + '\n';
+}
 
 std::string findings_text(std::span<const Finding> findings, std::size_t most_listed) {
   if (findings.empty()) return "\nNo findings.\n";

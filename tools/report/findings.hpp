@@ -9,6 +9,9 @@
 
 namespace cliffless::report {
 
+/// Whole lines. Those after the first are indented as far as the label reaches.
+std::string wrapped(std::string_view label, std::string_view text);
+
 /// In the order given, but with those together that share a cause and advice. Of each such group
 /// it lists at most `most_listed`, and counts the rest.
 std::string findings_text(std::span<const findings::Finding> findings,

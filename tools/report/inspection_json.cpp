@@ -70,9 +70,7 @@ Json json_of(const Inspection& inspection, const Kernel& kernel) {
 std::string inspection_json(const Inspection& inspection) {
   const binary::GpuCode& code = inspection.code;
   std::string text = open_document(cliffless_version(), inspection.command);
-  const auto member = [&text](const char* name) -> std::string& {
-    return text += fmt::format(",\n \"{}\": ", name);
-  };
+  const auto member = [&text](const char* name) -> std::string& { return open_member(text, name); };
   member("file") += dump(inspection.file);
   member("gpu") +=
       dump(inspection.gpu ? Json(binary::Architecture{*inspection.gpu}.name()) : Json());

@@ -17,6 +17,11 @@ inline std::string open_document(const std::string& version, const std::string& 
   return "{\"schema\": 1,\n \"version\": " + dump(version) + ",\n \"command\": " + dump(command);
 }
 
+/// Returns the text, for the member's value.
+inline std::string& open_member(std::string& text, const std::string& name) {
+  return text += ",\n \"" + name + "\": ";
+}
+
 template <class Items, class ToJson>
 void append_lines(std::string& text, const Items& items, const ToJson& to_json) {
   text += '[';

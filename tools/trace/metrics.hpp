@@ -54,7 +54,9 @@ inline constexpr auto tensor_f16_to_f32 = "sm__ops_path_tensor_src_fp16_dst_fp32
 inline constexpr auto tensor_bf16 = "sm__ops_path_tensor_src_bf16_dst_fp32.sum";
 inline constexpr auto tensor_tf32 = "sm__ops_path_tensor_src_tf32_dst_fp32.sum";
 inline constexpr auto tensor_f64 = "sm__ops_path_tensor_src_fp64.sum";
-inline constexpr auto tensor_peak = "sm__ops_path_tensor_src_bf16_dst_fp32.sum.peak_sustained";
+inline constexpr auto tensor_bf16_peak = "sm__ops_path_tensor_src_bf16_dst_fp32.sum.peak_sustained";
+inline constexpr auto tensor_tf32_peak = "sm__ops_path_tensor_src_tf32_dst_fp32.sum.peak_sustained";
+inline constexpr auto tensor_f64_peak = "sm__ops_path_tensor_src_fp64.sum.peak_sustained";
 
 /// A card may lack some.
 inline constexpr std::array all = {
@@ -63,6 +65,6 @@ inline constexpr std::array all = {
     thread_instructions, local_loads, local_stores, load_requests, load_sectors, load_bytes,
     async_load_bytes, store_requests, store_sectors, store_bytes, shared_requests, shared_bytes, shared_wavefronts,
     shared_conflicts, shared_load, f32_adds, f32_products, f32_fmas, f32_peak, f64_adds, f64_products,
-    f64_fmas, f64_peak, tensor_f16, tensor_f16_to_f16, tensor_f16_to_f32, tensor_bf16, tensor_tf32, tensor_f64, tensor_peak};
+    f64_fmas, f64_peak, tensor_f16, tensor_f16_to_f16, tensor_f16_to_f32, tensor_bf16, tensor_tf32, tensor_f64, tensor_bf16_peak, tensor_tf32_peak, tensor_f64_peak};
 
 }  // namespace cliffless::trace::metric

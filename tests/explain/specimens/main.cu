@@ -96,12 +96,13 @@ void single_sample(bool is_flawed) {
 }
 
 void launch_bound(bool is_flawed) {
-  constexpr int pieces = 1024;
-  float* data = device_array(count);
+  constexpr int pieces = 512;
+  constexpr int piece = 4096;
+  float* data = device_array(pieces * piece);
   if (is_flawed) {
-    for (int i = 0; i < pieces; ++i) add_one_to(data + i * (count / pieces), count / pieces);
+    for (int i = 0; i < pieces; ++i) add_one_to(data + i * piece, piece);
   } else {
-    add_one_to(data, count);
+    add_one_to(data, pieces * piece);
   }
   check(cudaDeviceSynchronize());
 }
@@ -114,10 +115,10 @@ void graph(bool /*is_flawed*/) {
   cudaGraphExec_t ready = nullptr;
   check(cudaStreamCreate(&stream));
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  for (int i = 0; i < 200; ++i) add_one_to(data, 1 << 16, stream);
+  for (int i = 0; i < 100; ++i) add_one_to(data, 1 << 16, stream);
   check(cudaStreamEndCapture(stream, &captured));
   check(cudaGraphInstantiate(&ready, captured));
-  repeat(4, [&] { check(cudaGraphLaunch(ready, stream)); });
+  repeat(3, [&] { check(cudaGraphLaunch(ready, stream)); });
 }
 
 float* pinned_array(std::size_t size) {

@@ -1,0 +1,152 @@
+#include "explain/explanation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "binary/names.hpp"
+#include "explain/coverage.hpp"
+#include "explain/rules.hpp"
+#include "report/units.hpp"
+
+namespace cliffless::explain {
+namespace {
+
+using findings::Finding;
+using findings::Id;
+using trace::Operation;
+
+Breakdown break_down(std::span<const Profile> profiles) {
+  Breakdown time;
+  std::vector<const Operation*> operations;
+  for (const Profile& profile : profiles) {
+    for (const Operation& operation : profile.all<Operation>()) operations.push_back(&operation);
+    for (const auto& replay : profile.all<trace::Replay>()) time.replays += trace::to_seconds(replay.duration);
+    time.loading += profile.stalled(0, INT64_MAX);
+  }
+  if (operations.empty()) return time;
+  std::ranges::sort(operations, {}, &Operation::start);
+  time.before_first = trace::to_seconds(operations.front()->start);
+  Coverage busy, kernels, uploads, downloads, device_copies;
+  for (const Operation* operation : operations) {
+    const auto add_to = [operation](Coverage& coverage) { return coverage.add(operation->start, operation->end()); };
+    time.busy += add_to(busy);
+    switch (operation->type) {
+      case Operation::Type::kernel: time.kernels += add_to(kernels); break;
+      case Operation::Type::upload:
+        time.uploads += add_to(uploads);
+        time.uploaded_bytes += operation->bytes;
+        break;
+      case Operation::Type::download:
+        time.downloads += add_to(downloads);
+        time.downloaded_bytes += operation->bytes;
+        break;
+      default: time.device_copies += add_to(device_copies);
+    }
+  }
+  return time;
+}
+
+std::vector<KernelProfile> merge_kernels(std::span<const Profile> profiles) {
+  using Key = std::tuple<std::string_view, std::string_view, trace::Dimensions, trace::Dimensions, int, std::int64_t>;
+  std::map<Key, std::size_t> places;
+  std::vector<KernelProfile> all;
+  for (const Profile& profile : profiles) {
+    for (const auto& [id, kernel] : profile.kernels()) {
+      const Key key(kernel.symbol, kernel.device.name, kernel.grid, kernel.block, kernel.needs.registers, kernel.needs.shared_bytes);
+      const auto [place, is_new] = places.try_emplace(key, all.size());
+      if (is_new) {
+        all.push_back(kernel);
+        continue;
+      }
+      KernelProfile& sum = all[place->second];
+      sum.launches += kernel.launches;
+      sum.seconds += kernel.seconds;
+      sum.seconds_alone += kernel.seconds_alone;
+      if (!sum.counters) sum.counters = kernel.counters;
+    }
+  }
+  std::ranges::stable_sort(all, std::greater(), &KernelProfile::seconds);
+  return all;
+}
+
+Findings check(const KernelProfile& kernel) {
+  if (!kernel.library.empty()) return {};  // nobody who reads this can change its code
+  Findings all = check_kernel(kernel);
+  // Without the optimiser, the rest are only symptoms.
+  if (!all.empty() && all.front().id == Id::debug_build) return {all.front()};
+  for (Finding& finding : check_counters(kernel)) all.push_back(std::move(finding));
+  return all;
+}
+
+/// One finding for a kernel's flaw, however many processes and configurations show it. It has the
+/// evidence of the costliest, and the cost of all.
+Findings merge_findings(Findings all) {
+  findings::rank(all);
+  std::map<std::tuple<Id, std::string, std::string>, std::vector<Finding*>> alike;
+  for (Finding& finding : all) alike[{finding.id, finding.kernel, finding.cause}].push_back(&finding);
+  Findings merged;
+  for (const auto& [key, cases] : alike) {
+    Finding& first = merged.emplace_back(std::move(*cases.front()));
+    for (const Finding* other : std::span(cases).subspan(1)) {
+      if (first.seconds) *first.seconds += other->seconds.value_or(0);
+    }
+    if (cases.size() > 1) {
+      first.evidence += fmt::format(" This is one of {} such configurations or processes.", cases.size());
+    }
+  }
+  return merged;
+}
+
+Findings find_all(std::span<const Profile> profiles, const Explanation& explanation) {
+  Findings all;
+  const auto add = [&all](const Findings& more) { all.insert(all.end(), more.begin(), more.end()); };
+  for (const Profile& profile : profiles) {
+    for (const auto rules : {check_launches, check_timings, check_host}) add(rules(profile));
+  }
+  for (const KernelProfile& kernel : explanation.kernels) add(check(kernel));
+  all = merge_findings(std::move(all));
+
+  // These three matter whatever they cost here: they spoil a timing, or cost more another time.
+  const double least_seconds = 0.05 * explanation.time.kernels;
+  std::erase_if(all, [least_seconds](const Finding& finding) {
+    if (finding.id == Id::cold_start || finding.id == Id::debug_build || finding.id == Id::ptx_jit) return false;
+    return finding.seconds && *finding.seconds < least_seconds;
+  });
+  findings::rank(all);
+  return all;
+}
+
+}  // namespace
+
+Explanation explain(trace::Trace trace) {
+  std::vector<Profile> profiles;
+  profiles.reserve(trace.processes.size());
+  std::set<std::string> notes;
+  for (auto& [id, process] : trace.processes) {
+    for (const auto& note : process.all<trace::Note>()) notes.insert(binary::printable(note.text));
+    profiles.emplace_back(std::move(process));
+  }
+  if (trace.damaged_lines > 0) {
+    notes.insert(fmt::format("{} could not be read.", report::counted(trace.damaged_lines, "record")));
+  }
+
+  Explanation explanation;
+  explanation.processes = profiles.size();
+  explanation.notes.assign(notes.begin(), notes.end());
+  explanation.time = break_down(profiles);
+  explanation.kernels = merge_kernels(profiles);
+  for (const KernelProfile& kernel : explanation.kernels) {
+    if (std::ranges::count(explanation.devices, kernel.device.name, &trace::Device::name) == 0)
+      explanation.devices.push_back(kernel.device);
+  }
+  explanation.findings = find_all(profiles, explanation);
+  explanation.timeline = make_timeline(profiles);
+  return explanation;
+}
+
+}  // namespace cliffless::explain

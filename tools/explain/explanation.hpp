@@ -1,0 +1,39 @@
+// All that `cliffless explain` says about a run, as a pure function of its trace.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "explain/profile.hpp"
+#include "explain/timeline.hpp"
+#include "findings/finding.hpp"
+
+namespace cliffless::explain {
+
+/// Seconds in which at least one such thing was going on, in any process.
+struct Breakdown {
+  double kernels = 0;
+  double uploads = 0;
+  double downloads = 0;
+  double device_copies = 0;  ///< and fills
+  double busy = 0;           ///< any of those
+  double before_first = 0;   ///< of those
+  double loading = 0;        ///< and compiling; summed over the processes, as is the next
+  double replays = 0;
+  double uploaded_bytes = 0;
+  double downloaded_bytes = 0;
+};
+
+struct Explanation {
+  std::size_t processes = 0;           ///< that started CUDA
+  std::vector<trace::Device> devices;  ///< one of each kind that ran a kernel
+  Breakdown time;
+  std::vector<KernelProfile> kernels;  ///< the longest first
+  std::vector<findings::Finding> findings;
+  std::vector<std::string> notes;  ///< printable sentences on what is missing
+  Timeline timeline;
+};
+
+Explanation explain(trace::Trace trace);
+
+}  // namespace cliffless::explain

@@ -1,0 +1,61 @@
+#include "explain/timed_work.hpp"
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+namespace cliffless::explain {
+namespace {
+
+using trace::Operation;
+
+/// Timings may share their start, so to look at all the work of each could take quadratic time.
+constexpr std::size_t most_looked_at = 64;
+
+void find_main_kernel(TimedWork& work, std::span<const Operation* const> operations) {
+  std::map<std::uint32_t, std::pair<trace::Nanoseconds, std::size_t>> launches;
+  for (const Operation* operation : operations.first(std::min(operations.size(), most_looked_at))) {
+    if (operation->type != Operation::Type::kernel) continue;
+    auto& [time, count] = launches[operation->launch];
+    time += operation->duration;
+    ++count;
+  }
+  if (launches.empty()) return;
+  const auto& [launch, sums] = *std::ranges::max_element(launches, {}, [](const auto& entry) { return entry.second; });
+  work.kernel = launch;
+  work.repeats = sums.second;
+}
+
+}  // namespace
+
+std::vector<TimedWork> find_timed_work(const trace::Process& process) {
+  std::vector<TimedWork> all;
+  for (const trace::Timing& timing : process.all<trace::Timing>()) {
+    if (timing.first < timing.last) all.push_back({.timing = timing});
+  }
+  if (all.empty()) return all;
+  const auto ends = [](const TimedWork& work) { return std::pair(work.timing.first, work.timing.last); };
+  std::ranges::sort(all, {}, ends);
+  all.erase(std::ranges::unique(all, {}, ends).begin(), all.end());
+
+  std::vector<const Operation*> asked;
+  for (const Operation& operation : process.all<Operation>()) asked.push_back(&operation);
+  std::ranges::stable_sort(asked, {}, &Operation::correlation);
+  std::vector<trace::Nanoseconds> time_before = {0};
+  for (const Operation* operation : asked) time_before.push_back(time_before.back() + operation->duration);
+  const auto place_of = [&asked](trace::Correlation correlation) -> std::size_t {
+    return std::ranges::lower_bound(asked, correlation, {}, &Operation::correlation) - asked.begin();
+  };
+
+  for (TimedWork& work : all) {
+    const std::size_t first = place_of(work.timing.first);
+    const std::size_t end = place_of(work.timing.last);
+    work.operations = end - first;
+    work.seconds = trace::to_seconds(time_before[end] - time_before[first]);
+    work.was_queued = first > 0 && asked[first - 1]->end() > work.timing.stop;
+    find_main_kernel(work, std::span(asked).subspan(first, work.operations));
+  }
+  return all;
+}
+
+}  // namespace cliffless::explain

@@ -1,0 +1,128 @@
+// One file with no scripts, which loads nothing. All text passes through escaped().
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "binary/names.hpp"
+#include "report/charts.hpp"
+#include "report/explained_run.hpp"
+#include "report/units.hpp"
+
+namespace cliffless::report {
+namespace {
+
+constexpr std::size_t most_kernels = 50;
+constexpr std::size_t most_curves = 8;
+
+constexpr auto page_head = R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>cliffless explain</title>
+<style>
+:root { color-scheme: light dark; --faint: #8884; }
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 1100px; margin: 2em auto; padding: 0 1em; }
+h2 { margin-top: 1.8em; border-bottom: 1px solid var(--faint); }
+h3 { margin: 0.6em 0 0.2em; font-size: 1em; }
+p { margin: 0.4em 0; }
+code, li, h3 { overflow-wrap: anywhere; }
+article { border-left: 4px solid #d55e00; padding-left: 1em; margin: 1.2em 0; }
+h3 span { font-weight: normal; }
+.table, .track { overflow-x: auto; }
+table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
+th, td { padding: 2px 16px 2px 0; text-align: right; white-space: nowrap; }
+th:last-child, td:last-child { text-align: left; }
+text { font-size: 11px; fill: currentColor; }
+circle { fill: #d55e00; }
+.plot { max-width: 100%; }
+.grid { stroke: var(--faint); fill: none; }
+.curve { stroke: #2a85c7; stroke-width: 2; fill: none; }
+.timeline { display: flex; gap: 8px; }
+.lanes { padding-top: 26px; font-size: 12px; line-height: 26px; white-space: nowrap; }
+.track { flex: 1; }
+.track svg { width: 100%; }
+.zoom10, .zoom100, #zoom1:not(:checked) ~ * .zoom1 { display: none; }
+#zoom10:checked ~ * .zoom10, #zoom100:checked ~ * .zoom100 { display: inline; }
+#zoom10:checked ~ * svg { width: 1000%; }
+#zoom100:checked ~ * svg { width: 10000%; }
+rect { fill: var(--colour); stroke: var(--colour); stroke-width: 0.5; }
+.key { font-size: 13px; }
+.key i { display: inline-block; width: 10px; height: 10px; margin: 0 4px 0 10px; background: var(--colour); }
+.kernel { --colour: #2a85c7; }
+.transfer { --colour: #e69f00; }
+.copy { --colour: #009e73; }
+.loading { --colour: #cc79a7; }
+.replay { --colour: #999; }
+</style></head><body>
+<h1>cliffless explain</h1>
+)";
+
+std::string paragraph(std::string_view text) { return fmt::format("<p>{}</p>\n", escaped(text)); }
+
+std::string section(std::string_view title, const std::string& html) {
+  return html.empty() ? "" : fmt::format("<section><h2>{}</h2>\n{}</section>\n", escaped(title), html);
+}
+
+std::string table_html(const Grid& grid) {
+  if (grid.rows.empty()) return "";
+  std::string html = R"(<div class="table"><table>)";
+  const auto add_row = [&html](const std::vector<std::string>& cells, const char* tag) {
+    html += "<tr>";
+    for (const std::string& cell : cells) html += fmt::format("<{0}>{1}</{0}>", tag, escaped(cell));
+    html += "</tr>\n";
+  };
+  add_row(grid.head, "th");
+  for (const auto& row : grid.rows) add_row(row, "td");
+  return html + "</table></div>\n";
+}
+
+std::string findings_html(const explain::Explanation& explanation) {
+  if (explanation.findings.empty()) return explanation.time.busy > 0 ? paragraph("No findings.") : "";
+  std::string html;
+  for (const findings::Finding& finding : explanation.findings) {
+    html += fmt::format("<article><h3>{} <span>{}</span></h3>", findings::name_of(finding.id),
+                        finding.seconds ? "costs up to " + format_seconds(*finding.seconds) : "");
+    if (!finding.kernel.empty()) html += fmt::format("<p><code>{}</code></p>", escaped(finding.kernel));
+    html += fmt::format("{}<p><b>Why:</b> {}</p><p><b>Fix:</b> {}</p></article>\n", paragraph(finding.evidence),
+                        escaped(finding.cause), escaped(finding.advice));
+  }
+  return html;
+}
+
+std::string occupancy_html(const explain::Explanation& explanation) {
+  std::string html;
+  for (const auto& kernel : std::span(explanation.kernels).first(std::min(explanation.kernels.size(), most_curves))) {
+    const auto occupancy = kernel.occupancy();
+    if (!occupancy) continue;
+    const std::string limit = occupancy->fraction < 1 ? fmt::format(", limited by {}", findings::name_of(occupancy->limiter)) : "";
+    html += fmt::format("<h3>{} <span>{}{}</span></h3>{}\n", escaped(binary::brief(kernel.name())),
+                        format_percent(occupancy->fraction), limit, occupancy_charts(kernel));
+  }
+  if (html.empty()) return "";
+  return paragraph("Each curve varies one of a block's needs. The dot is the kernel as it ran.") + html;
+}
+
+std::string roofline_html(const ExplainedRun& run) {
+  std::string html;
+  for (const trace::Device& device : run.explanation.devices) html += roofline_chart(run.explanation, device);
+  if (!html.empty() || run.explanation.kernels.empty()) return html;
+  return paragraph(run.asked_for_counters ? "No floating-point arithmetic was counted." : "It needs --counters.");
+}
+
+}  // namespace
+
+std::string explanation_html(const ExplainedRun& run) {
+  std::string html = page_head + fmt::format("<p><code>{}</code></p>\n", escaped(run.command));
+  html += paragraph(summary_of(run));
+  for (const std::string& note : notes_of(run)) html += paragraph("Note: " + note);
+  html += section("Where the time went", table_html(time_table(run)));
+  html += section("Findings", findings_html(run.explanation));
+  html += section("Timeline", timeline_chart(run.explanation.timeline));
+  html += section("Kernels", table_html(kernel_table(run, most_kernels)));
+  html += section("Counters, from the first launch of each", table_html(counter_table(run, most_kernels)));
+  html += section("Roofline", roofline_html(run));
+  html += section("Occupancy", occupancy_html(run.explanation));
+  return html + "</body></html>\n";
+}
+
+}  // namespace cliffless::report

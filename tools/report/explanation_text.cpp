@@ -1,0 +1,155 @@
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "binary/names.hpp"
+#include "report/explained_run.hpp"
+#include "report/findings.hpp"
+#include "report/units.hpp"
+#include "trace/metrics.hpp"
+
+namespace cliffless::report {
+namespace {
+
+using explain::KernelProfile;
+namespace metric = trace::metric;
+
+constexpr std::size_t most_kernels = 10;
+constexpr std::size_t most_findings_alike = 5;
+
+std::string label_of(const KernelProfile& kernel) {
+  const std::string name = binary::brief(kernel.name());
+  return kernel.library.empty() ? name : binary::printable(kernel.library) + ": " + name;
+}
+
+/// Of UTF-8, which has the µ.
+std::size_t width_of(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+std::string grid_text(std::string_view title, Grid grid) {
+  if (grid.rows.empty()) return "";
+  grid.rows.insert(grid.rows.begin(), grid.head);
+  std::vector<std::size_t> widths(grid.head.size() - 1);
+  for (const auto& row : grid.rows) {
+    for (std::size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
+  }
+  std::string text = fmt::format("\n{}\n", title);
+  for (const auto& row : grid.rows) {
+    for (std::size_t i = 0; i < widths.size(); ++i) text += fmt::format("  {:>{}}", row[i], widths[i]);
+    text += "  " + row.back() + '\n';
+  }
+  return text;
+}
+
+std::vector<std::string> counter_row(const KernelProfile& kernel, const explain::Counters& count) {
+  std::vector<std::string> row = {format_seconds(count.seconds())};
+  for (const char* name : {metric::occupancy, metric::l1_hits, metric::l2_hits})
+    row.push_back(format_percent(std::min(1.0, count.fraction(name))));
+  row.push_back(format_number(count.bandwidth() / 1e9));
+  if (const auto point = count.roofline(); point && kernel.device.bandwidth > 0) {
+    const double roof = point->roof(kernel.device.bandwidth);
+    row.insert(row.end(), {format_number(point->rate / 1e9), format_number(point->intensity),
+                           fmt::format("{} of {}", format_percent(point->rate / roof), roof < point->peak_rate ? "memory" : point->unit)});
+  } else {
+    row.insert(row.end(), {"-", "-", format_percent(count.fraction(metric::dram_load)) + " of memory"});
+  }
+  row.push_back(label_of(kernel));
+  return row;
+}
+
+}  // namespace
+
+std::string summary_of(const ExplainedRun& run) {
+  const int status = run.wait_status;
+  std::string text = WIFSIGNALED(status)
+                         ? fmt::format("The program was ended by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))
+                         : fmt::format("The program exited with {}", WEXITSTATUS(status));
+  text += " after " + format_seconds(run.seconds);
+  const char* joint = ", on ";
+  for (const trace::Device& device : run.explanation.devices) {
+    text += fmt::format("{}{} (sm_{})", joint, binary::printable(device.name), device.sm);
+    joint = " and ";
+  }
+  if (run.explanation.processes > 1) text += fmt::format(", in {} processes", run.explanation.processes);
+  return text + '.';
+}
+
+std::vector<std::string> notes_of(const ExplainedRun& run) {
+  std::vector<std::string> notes = run.explanation.notes;
+  if (run.explanation.processes == 0) {
+    notes.emplace_back("No use of CUDA was seen: the program made none, found no GPU, or cleared its environment.");
+  }
+  if (run.explanation.time.replays > 0) {
+    notes.emplace_back("Replays make the program's own timing of each kernel's first launch far too long.");
+  }
+  return notes;
+}
+
+Grid time_table(const ExplainedRun& run) {
+  const explain::Breakdown& time = run.explanation.time;
+  Grid grid{{"time", "share", "spent on"}, {}};
+  if (time.busy == 0) return grid;
+  const auto add = [&](double seconds, const std::string& what) {
+    if (seconds > 0) grid.rows.push_back({format_seconds(seconds), fmt::format("{:.1f}%", 100 * seconds / run.seconds), what});
+  };
+  add(time.kernels, "kernels");
+  add(time.uploads, fmt::format("copying {} to the GPU", format_bytes(time.uploaded_bytes)));
+  add(time.downloads, fmt::format("copying {} from the GPU", format_bytes(time.downloaded_bytes)));
+  add(time.device_copies, "copies and fills within the GPU");
+  add(time.before_first, "the host alone, before the GPU's first work");
+  add(run.seconds - time.before_first - time.busy, "the host alone, after that");
+  add(time.loading, "(of all those) loading and compiling GPU code");
+  add(time.replays, "(of all those) replays, for the counters");
+  return grid;
+}
+
+Grid kernel_table(const ExplainedRun& run, std::size_t most_rows) {
+  Grid grid{{"time", "launches", "each", "grid", "block", "regs", "shared", "occupancy", "kernel"}, {}};
+  const auto& kernels = run.explanation.kernels;
+  double rest_seconds = 0;
+  std::int64_t rest_launches = 0;
+  for (const KernelProfile& kernel : kernels) {
+    if (grid.rows.size() == most_rows) {
+      rest_seconds += kernel.seconds;
+      rest_launches += kernel.launches;
+      continue;
+    }
+    const auto occupancy = kernel.occupancy();
+    grid.rows.push_back({format_seconds(kernel.seconds), std::to_string(kernel.launches), format_seconds(kernel.seconds_each()),
+                         explain::text_of(kernel.grid), explain::text_of(kernel.block), std::to_string(kernel.needs.registers),
+                         std::to_string(kernel.needs.shared_bytes), occupancy ? format_percent(occupancy->fraction) : "-", label_of(kernel)});
+  }
+  if (rest_launches > 0) {
+    grid.rows.push_back({format_seconds(rest_seconds), std::to_string(rest_launches), "", "", "", "", "", "",
+                         fmt::format("and {} more", kernels.size() - most_rows)});
+  }
+  return grid;
+}
+
+Grid counter_table(const ExplainedRun& run, std::size_t most_rows) {
+  Grid grid{{"time", "achieved occupancy", "L1 hits", "L2 hits", "GB/s", "GFLOP/s", "FLOP/byte", "roof", "kernel"}, {}};
+  for (const KernelProfile& kernel : run.explanation.kernels) {
+    if (kernel.counters && grid.rows.size() < most_rows) grid.rows.push_back(counter_row(kernel, *kernel.counters));
+  }
+  return grid;
+}
+
+std::string explanation_text(const ExplainedRun& run) {
+  const explain::Explanation& explanation = run.explanation;
+  std::string text = wrapped("cliffless: ", summary_of(run));
+  text += grid_text("Where the time went", time_table(run));
+  text += grid_text("Kernels", kernel_table(run, most_kernels));
+  text += grid_text("Counters, from the first launch of each", counter_table(run, most_kernels));
+  // With nothing recorded, "No findings" would pass for a clean bill of health.
+  if (explanation.time.busy > 0 || !explanation.findings.empty())
+    text += findings_text(explanation.findings, most_findings_alike);
+  if (!run.asked_for_counters && !explanation.kernels.empty())
+    text += "\nTo check coalescing, bank conflicts and divergence too, add --counters.\n";
+  for (const std::string& note : notes_of(run)) text += '\n' + wrapped("Note: ", note);
+  return text;
+}
+
+}  // namespace cliffless::report
