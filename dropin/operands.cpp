@@ -41,13 +41,15 @@ Operands operands_of(const Shape& x, const void* a, const void* b, const void* c
   if (x.operation == Operation::gemm)
     return {matrix(a, x, 0, x.m, x.k), matrix(b, x, 1, x.k, x.n), matrix(c, x, 2, x.m, x.n)};
   if (x.operation == Operation::gemv) {
-    const cliffless_view left = x.ops[0] == 'T' ? matrix(a, x, 0, x.n, x.m) : matrix(a, x, 0, x.m, x.n);
+    const cliffless_view left =
+        x.ops[0] == 'T' ? matrix(a, x, 0, x.n, x.m) : matrix(a, x, 0, x.m, x.n);
     return {left, vector(b, x, 1, left.cols), vector(c, x, 2, left.rows)};
   }
   const cliffless_view out = matrix(c, x, 2, x.m, x.n);
   // With no B, a beta on the device can only be 0.
   const bool lacks_b = b == nullptr && x.scalars == Scalars::on_device;
-  return {cliffless_transposed(matrix(a, x, 0, x.m, x.n)), lacks_b ? out : matrix(b, x, 1, x.m, x.n), out};
+  return {cliffless_transposed(matrix(a, x, 0, x.m, x.n)),
+          lacks_b ? out : matrix(b, x, 1, x.m, x.n), out};
 }
 
 }  // namespace cliffless::dropin

@@ -2,7 +2,7 @@ find_package(nlohmann_json REQUIRED)
 # The samples need nvcc, but the parser does not: so it is also tested with the sanitizers.
 find_package(CUDAToolkit QUIET)
 
-add_executable(inspect_tests command_test.cpp damage_test.cpp occupancy_test.cpp)
+add_executable(inspect_tests command_test.cpp damage_test.cpp mix_test.cpp occupancy_test.cpp)
 target_include_directories(inspect_tests PRIVATE ..)
 target_link_libraries(inspect_tests
   PRIVATE cliffless_findings nlohmann_json::nlohmann_json GTest::gtest_main)

@@ -62,5 +62,30 @@ TEST(Occupancy, AgreesWithTheToolkitsCalculator) {
 #endif
 }
 
+TEST(Occupancy, TheNextStepIsTheLeastCutThatFitsMoreWarps) {
+  test::Random random(2);
+  int cuts = 0;
+  for (const Multiprocessor& multiprocessor : known_multiprocessors()) {
+    for (int i = 0; i < 200; ++i) {
+      const Block block = random_block(random);
+      const auto next = next_step(multiprocessor, block);
+      if (!next) continue;
+      ASSERT_GT(occupancy(multiprocessor, next->block).warps,
+                occupancy(multiprocessor, block).warps);
+      Block larger = next->block;
+      if (larger.registers < block.registers) {
+        ++larger.registers;
+      } else if (larger.shared_bytes < block.shared_bytes) {
+        ++larger.shared_bytes;
+      } else {
+        continue;
+      }
+      ++cuts;
+      ASSERT_LT(occupancy(multiprocessor, larger).warps, next->occupancy.warps);
+    }
+  }
+  EXPECT_GT(cuts, 1000);
+}
+
 }  // namespace
 }  // namespace cliffless::findings

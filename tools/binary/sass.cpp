@@ -78,7 +78,8 @@ InstructionMix mix_of(Bytes code, int sm) {
   constexpr std::uint64_t ffma = 0x023;
   constexpr std::uint64_t dfma = 0x02b;
   // LDGSTS, UTMALDG, UBLKCP, IMMA, HMMA, DMMA and HGMMA.
-  constexpr auto pipelined = std::to_array<std::uint64_t>({0x1ae, 0x1b4, 0x1ba, 0x037, 0x03c, 0x03f, 0x1f0});
+  constexpr auto pipelined =
+      std::to_array<std::uint64_t>({0x1ae, 0x1b4, 0x1ba, 0x037, 0x03c, 0x03f, 0x1f0});
   InstructionMix mix;
   for (std::uint64_t position = 0; sm >= 70 && position + 16 <= code.size(); position += 16) {
     const std::uint64_t opcode = bits(code.read<std::uint64_t>(position), 0, 9);

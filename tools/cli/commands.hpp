@@ -70,7 +70,8 @@ int powmod(const CommonFlags& common, const PowmodFlags& flags);
 
 /// These end as the program does.
 [[noreturn]] void run(const RunFlags& flags, std::span<const std::string> program);
-[[noreturn]] void explain(const CommonFlags& common, const ExplainFlags& flags, std::span<const std::string> program);
+[[noreturn]] void explain(const CommonFlags& common, const ExplainFlags& flags,
+                          std::span<const std::string> program);
 
 Context open_device(const CommonFlags& common);
 report::Machine measure_machine(const Context& context);

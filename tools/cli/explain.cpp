@@ -9,21 +9,25 @@
 
 namespace cliffless::cli {
 
-void explain(const CommonFlags& common, const ExplainFlags& flags, std::span<const std::string> program) {
+void explain(const CommonFlags& common, const ExplainFlags& flags,
+             std::span<const std::string> program) {
   using File = std::optional<report::OutputFile>;
-  if (program.empty()) throw std::invalid_argument("name the program, as in: cliffless explain -- ./a.out");
+  if (program.empty())
+    throw std::invalid_argument("name the program, as in: cliffless explain -- ./a.out");
   const File json = common.json ? File(*common.json) : std::nullopt;
   const File html = flags.html ? File(*flags.html) : std::nullopt;
   if (json && json == html) throw std::invalid_argument("--json and --html name the same file");
   for (const auto& path : {common.json, flags.html}) {
-    if (std::error_code ignored; path && std::filesystem::equivalent(*path, program.front(), ignored))
+    if (std::error_code ignored;
+        path && std::filesystem::equivalent(*path, program.front(), ignored))
       throw std::invalid_argument("the report would overwrite the program");
   }
 
   const trace::Recording recording(flags.counters);
   launch::supervise(program, [&](int status) {
     const double seconds = recording.seconds_so_far();
-    const report::ExplainedRun run{common.command, status, seconds, flags.counters, explain::explain(recording.finish())};
+    const report::ExplainedRun run{common.command, status, seconds, flags.counters,
+                                   explain::explain(recording.finish())};
     std::fputs(report::explanation_text(run).c_str(), stderr);
     if (json) json->write(report::explanation_json(run));
     if (html) html->write(report::explanation_html(run));

@@ -33,7 +33,8 @@ int parse_gpu(const std::string& given) {
 }
 
 std::set<findings::Id> parse_gates(const Given& given) {
-  const std::vector<std::string> known(findings::static_id_names.begin(), findings::static_id_names.end());
+  const std::vector<std::string> known(findings::static_id_names.begin(),
+                                       findings::static_id_names.end());
   std::set<findings::Id> ids;
   for (const std::string& name : parse_words(given, known))
     ids.insert(static_cast<findings::Id>(std::ranges::find(known, name) - known.begin()));

@@ -278,7 +278,8 @@ int dispatch(int argc, char** argv) {
       *app.add_subcommand("run", "Run a program with our kernels where they beat its cuBLAS");
   add_run(run_app, run_flags);
 
-  const int own_arguments = std::min(start_of_program(run_app, argc, argv), start_of_program(explain_app, argc, argv));
+  const int own_arguments =
+      std::min(start_of_program(run_app, argc, argv), start_of_program(explain_app, argc, argv));
   const std::vector<std::string> program(argv + own_arguments, argv + argc);
   try {
     app.parse(own_arguments, argv);

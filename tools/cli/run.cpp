@@ -21,7 +21,8 @@ void run(const RunFlags& flags, std::span<const std::string> program) {
   unsetenv(dropin::ledger_variable);  // under `cliffless explain`, it would keep us from serving
   if (!flags.stats && !flags.verify) launch::become(program);
 
-  const dropin::Ledger& ledger = launch::share_ledger(flags.verify ? dropin::Purpose::verify : dropin::Purpose::count);
+  const dropin::Ledger& ledger =
+      launch::share_ledger(flags.verify ? dropin::Purpose::verify : dropin::Purpose::count);
   launch::supervise(program, [&](int /*status*/) {
     if (flags.stats) std::fputs(report::calls_text(ledger).c_str(), stderr);
     if (flags.verify) std::fputs(report::verifications_text(ledger).c_str(), stderr);

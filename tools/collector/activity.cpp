@@ -77,18 +77,20 @@ void add(const CopyRecord& copy) {
 }
 
 void add(const CUpti_ActivityMemcpyPtoP4& copy) {
-  add_operation(copy, {.bytes = static_cast<std::int64_t>(copy.bytes),
-                       .type = Operation::Type::device_copy});
+  add_operation(
+      copy, {.bytes = static_cast<std::int64_t>(copy.bytes), .type = Operation::Type::device_copy});
 }
 
 void add(const CUpti_ActivityMemset4& fill) {
-  add_operation(fill, {.bytes = static_cast<std::int64_t>(fill.bytes), .type = Operation::Type::fill});
+  add_operation(fill,
+                {.bytes = static_cast<std::int64_t>(fill.bytes), .type = Operation::Type::fill});
 }
 
 template <class Record>
 void add_stall(const Record& record, Stall::Cause cause) {
   if (!is_finished(record)) return;
-  log().add(Stall{log().time_of(record.start), static_cast<trace::Nanoseconds>(record.end - record.start), cause});
+  log().add(Stall{log().time_of(record.start),
+                  static_cast<trace::Nanoseconds>(record.end - record.start), cause});
 }
 
 void add(const CUpti_ActivityOverhead3& overhead) {

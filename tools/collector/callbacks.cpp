@@ -35,7 +35,8 @@ Events& events = *new Events();
 void on_event_record(const CUpti_CallbackData& call) {
   if (!has_succeeded(call)) return;
   const std::scoped_lock lock(events.mutex);
-  events.marks[*static_cast<const CUevent*>(call.functionParams)] = {log().now(), call.correlationId};
+  events.marks[*static_cast<const CUevent*>(call.functionParams)] = {log().now(),
+                                                                     call.correlationId};
 }
 
 void on_event_destroy(const CUpti_CallbackData& call) {
@@ -72,11 +73,12 @@ void add_devices() {
     std::array<char, 256> name = {};
     CLIFFLESS_DRIVER(cuDeviceGetName)(name.data(), name.size() - 1, device);
     const double transfers = 2e3 * attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
-    log().add(trace::Device{static_cast<std::uint32_t>(device), name.data(),
-                            10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                                attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-                            attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-                            transfers * attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8});
+    log().add(
+        trace::Device{static_cast<std::uint32_t>(device), name.data(),
+                      10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                          attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+                      attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                      transfers * attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8});
   }
 }
 
@@ -84,14 +86,14 @@ void add_devices() {
 void on_module(const CUpti_ModuleResourceData& module) {
   on_code_loaded();
   const OwnWork ours;
-  log().add_module(calling_library().empty() ? std::string_view(module.pCubin, module.cubinSize) : "");
+  log().add_module(calling_library().empty() ? std::string_view(module.pCubin, module.cubinSize)
+                                             : "");
 }
-
-
 
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
-    guarded("Page faults cannot be traced here, so managed-faults was not checked", start_page_faults);
+    guarded("Page faults cannot be traced here, so managed-faults was not checked",
+            start_page_faults);
   } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
     static std::once_flag once;
     std::call_once(once, [] {
@@ -151,7 +153,8 @@ void dispatch(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, 
   guarded("Some calls were not recorded", [&] {
     if (domain == CUPTI_CB_DOMAIN_RESOURCE)
       return on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
-    const Handlers& handlers = domain == CUPTI_CB_DOMAIN_DRIVER_API ? driver_handlers : runtime_handlers;
+    const Handlers& handlers =
+        domain == CUPTI_CB_DOMAIN_DRIVER_API ? driver_handlers : runtime_handlers;
     handlers.at(id)(*static_cast<const CUpti_CallbackData*>(data));
   });
 }

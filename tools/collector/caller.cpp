@@ -12,7 +12,8 @@ namespace cliffless::collector {
 namespace {
 
 /// Between the caller and us.
-constexpr std::array go_betweens = {"libcliffless_collector.", "libcupti.", "libcuda.", "libcudart"};
+constexpr std::array go_betweens = {"libcliffless_collector.", "libcupti.", "libcuda.",
+                                    "libcudart"};
 
 /// By how their files' names start.
 constexpr auto known_libraries = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -42,7 +43,8 @@ std::string_view file_at(std::uintptr_t address) {
     auto& [wanted, path] = *static_cast<Search*>(data);
     for (int i = 0; i < object->dlpi_phnum; ++i) {
       const auto& segment = object->dlpi_phdr[i];
-      if (segment.p_type == PT_LOAD && wanted - object->dlpi_addr - segment.p_vaddr < segment.p_memsz) {
+      if (segment.p_type == PT_LOAD &&
+          wanted - object->dlpi_addr - segment.p_vaddr < segment.p_memsz) {
         path = object->dlpi_name;
         return 1;
       }

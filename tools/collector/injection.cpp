@@ -1,4 +1,5 @@
-// The driver loads this library, which CUDA_INJECTION64_PATH names, as a process starts to use CUDA.
+// The driver loads this library, which CUDA_INJECTION64_PATH names, as a process starts to use
+// CUDA.
 #include "collector/activity.hpp"
 #include "collector/callbacks.hpp"
 #include "collector/flusher.hpp"

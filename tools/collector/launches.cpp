@@ -85,9 +85,11 @@ void add_library_launch(trace::Correlation correlation) {
     log().add(trace::LibraryLaunch{correlation, call->kind, call->launches++ == 0});
 }
 
-void add_failure(const CUpti_CallbackData& call, trace::Configuration configuration, bool has_dimensions) {
+void add_failure(const CUpti_CallbackData& call, trace::Configuration configuration,
+                 bool has_dimensions) {
   static std::atomic<int> failures = 0;
-  if (failures >= most_failures) return log().note("Only the first 10,000 failed launches are counted.");
+  if (failures >= most_failures)
+    return log().note("Only the first 10,000 failed launches are counted.");
   ++failures;
   const char* name = nullptr;
   CLIFFLESS_DRIVER(cuGetErrorName)(static_cast<CUresult>(result_of(call)), &name);
@@ -150,7 +152,8 @@ void end_counting(bool has_launched) {
 template <class Parameters>
 void on_driver_launch(const CUpti_CallbackData& call, const Parameters& given) {
   const auto configuration = [&] {
-    return trace::Configuration{log().id_of_symbol(call.symbolName), 0,
+    return trace::Configuration{log().id_of_symbol(call.symbolName),
+                                0,
                                 {given.gridDimX, given.gridDimY, given.gridDimZ},
                                 {given.blockDimX, given.blockDimY, given.blockDimZ},
                                 given.sharedMemBytes};
@@ -174,7 +177,8 @@ void on_driver_launch(const CUpti_CallbackData& call, const Parameters& given) {
 
 void on_launch(const CUpti_CallbackData& call) {
   // The parameters of the others start with these.
-  on_driver_launch(call, *static_cast<const cuLaunchCooperativeKernel_params*>(call.functionParams));
+  on_driver_launch(call,
+                   *static_cast<const cuLaunchCooperativeKernel_params*>(call.functionParams));
 }
 
 void on_extended_launch(const CUpti_CallbackData& call) {
@@ -212,7 +216,8 @@ void on_new_context(CUcontext context) {
 
 void on_code_loaded() {
   if (state.launch_start == 0) return;
-  log().add(trace::Stall{state.launch_start, log().now() - state.launch_start, trace::Stall::Cause::loading});
+  log().add(trace::Stall{state.launch_start, log().now() - state.launch_start,
+                         trace::Stall::Cause::loading});
 }
 
 void listen_to_driver() {
@@ -220,7 +225,8 @@ void listen_to_driver() {
   const auto keep = [](void* /*user*/, CUlogLevel /*level*/, char* message, std::size_t length) {
     auto& words = state.drivers_words;
     // The first message has the reason, and those that follow name the call.
-    if (words[0] == '\0') words[std::string_view(message, length).copy(words.data(), words.size() - 1)] = '\0';
+    if (words[0] == '\0')
+      words[std::string_view(message, length).copy(words.data(), words.size() - 1)] = '\0';
   };
   try {
     CUlogsCallbackHandle handle = nullptr;

@@ -12,7 +12,8 @@ void* load_cupti() {
     if (void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL)) return library;
   }
   dlerror();
-  throw std::runtime_error(CLIFFLESS_CUPTI_FILE " was not found; add its directory to LD_LIBRARY_PATH");
+  throw std::runtime_error(CLIFFLESS_CUPTI_FILE
+                           " was not found; add its directory to LD_LIBRARY_PATH");
 }
 
 void* function_in(void* library, const char* name) {

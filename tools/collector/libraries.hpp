@@ -11,8 +11,11 @@
 #include <string>
 
 /// A function by its own name and type, looked up at its first call.
-#define CLIFFLESS_FUNCTION(find, name) \
-  [] { static const auto looked_up = reinterpret_cast<decltype(&(name))>(find(#name)); return looked_up; }()
+#define CLIFFLESS_FUNCTION(find, name)                                              \
+  [] {                                                                              \
+    static const auto looked_up = reinterpret_cast<decltype(&(name))>(find(#name)); \
+    return looked_up;                                                               \
+  }()
 #define CLIFFLESS_CUPTI(name) CLIFFLESS_FUNCTION(::cliffless::collector::cupti_function, name)
 #define CLIFFLESS_DRIVER(name) CLIFFLESS_FUNCTION(::cliffless::collector::driver_function, name)
 

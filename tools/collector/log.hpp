@@ -77,7 +77,9 @@ class OwnWork {
   OwnWork() = default;
   OwnWork(const OwnWork&) = delete;
   OwnWork& operator=(const OwnWork&) = delete;
-  ~OwnWork() { log().add(trace::Stall{start_, log().now() - start_, trace::Stall::Cause::tracing}); }
+  ~OwnWork() {
+    log().add(trace::Stall{start_, log().now() - start_, trace::Stall::Cause::tracing});
+  }
 
  private:
   trace::Nanoseconds start_ = log().now();

@@ -30,7 +30,8 @@ std::optional<RooflinePoint> Counters::roofline() const {
     double operations;
     double peak_a_cycle;
   };
-  const double f16 = std::max(count[tensor_f16], count[tensor_f16_to_f16] + count[tensor_f16_to_f32]);
+  const double f16 =
+      std::max(count[tensor_f16], count[tensor_f16_to_f16] + count[tensor_f16_to_f32]);
   const std::array units = {
       Unit{"f32", count[f32_adds] + count[f32_products] + 2 * count[f32_fmas], 2 * count[f32_peak]},
       Unit{"f64", count[f64_adds] + count[f64_products] + 2 * count[f64_fmas], 2 * count[f64_peak]},
@@ -41,7 +42,8 @@ std::optional<RooflinePoint> Counters::roofline() const {
     return unit.peak_a_cycle > 0 ? unit.operations / unit.peak_a_cycle : 0;
   };
   const Unit& busiest = *std::ranges::max_element(units, {}, cycles_of);
-  if (cycles_of(busiest) <= 0 || count[dram_bytes] <= 0 || count[metric::clock] <= 0) return std::nullopt;
+  if (cycles_of(busiest) <= 0 || count[dram_bytes] <= 0 || count[metric::clock] <= 0)
+    return std::nullopt;
   return RooflinePoint{busiest.name, busiest.operations / count[dram_bytes],
                        busiest.operations / seconds(), busiest.peak_a_cycle * count[metric::clock]};
 }

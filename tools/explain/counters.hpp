@@ -16,7 +16,9 @@ struct RooflinePoint {
   double rate = 0;
   double peak_rate = 0;
 
-  [[nodiscard]] double roof(double bandwidth) const { return std::min(peak_rate, intensity * bandwidth); }
+  [[nodiscard]] double roof(double bandwidth) const {
+    return std::min(peak_rate, intensity * bandwidth);
+  }
 };
 
 struct Counters {

@@ -7,7 +7,8 @@
 
 namespace cliffless::explain {
 
-/// The time that some intervals cover, however they overlap. They come in the order of their starts.
+/// The time that some intervals cover, however they overlap. They come in the order of their
+/// starts.
 class Coverage {
  public:
   /// Returns the seconds that it adds.

@@ -25,7 +25,8 @@ Breakdown break_down(std::span<const Profile> profiles) {
   std::vector<const Operation*> operations;
   for (const Profile& profile : profiles) {
     for (const Operation& operation : profile.all<Operation>()) operations.push_back(&operation);
-    for (const auto& replay : profile.all<trace::Replay>()) time.replays += trace::to_seconds(replay.duration);
+    for (const auto& replay : profile.all<trace::Replay>())
+      time.replays += trace::to_seconds(replay.duration);
     time.loading += profile.stalled(0, INT64_MAX);
   }
   if (operations.empty()) return time;
@@ -33,7 +34,9 @@ Breakdown break_down(std::span<const Profile> profiles) {
   time.before_first = trace::to_seconds(operations.front()->start);
   Coverage busy, kernels, uploads, downloads, device_copies;
   for (const Operation* operation : operations) {
-    const auto add_to = [operation](Coverage& coverage) { return coverage.add(operation->start, operation->end()); };
+    const auto add_to = [operation](Coverage& coverage) {
+      return coverage.add(operation->start, operation->end());
+    };
     time.busy += add_to(busy);
     switch (operation->type) {
       case Operation::Type::kernel: time.kernels += add_to(kernels); break;
@@ -52,12 +55,14 @@ Breakdown break_down(std::span<const Profile> profiles) {
 }
 
 std::vector<KernelProfile> merge_kernels(std::span<const Profile> profiles) {
-  using Key = std::tuple<std::string_view, std::string_view, trace::Dimensions, trace::Dimensions, int, std::int64_t>;
+  using Key = std::tuple<std::string_view, std::string_view, trace::Dimensions, trace::Dimensions,
+                         int, std::int64_t>;
   std::map<Key, std::size_t> places;
   std::vector<KernelProfile> all;
   for (const Profile& profile : profiles) {
     for (const auto& [id, kernel] : profile.kernels()) {
-      const Key key(kernel.symbol, kernel.device.name, kernel.grid, kernel.block, kernel.needs.registers, kernel.needs.shared_bytes);
+      const Key key(kernel.symbol, kernel.device.name, kernel.grid, kernel.block,
+                    kernel.needs.registers, kernel.needs.shared_bytes);
       const auto [place, is_new] = places.try_emplace(key, all.size());
       if (is_new) {
         all.push_back(kernel);
@@ -88,7 +93,8 @@ Findings check(const KernelProfile& kernel) {
 Findings merge_findings(Findings all) {
   findings::rank(all);
   std::map<std::tuple<Id, std::string, std::string>, std::vector<Finding*>> alike;
-  for (Finding& finding : all) alike[{finding.id, finding.kernel, finding.cause}].push_back(&finding);
+  for (Finding& finding : all)
+    alike[{finding.id, finding.kernel, finding.cause}].push_back(&finding);
   Findings merged;
   for (const auto& [key, cases] : alike) {
     Finding& first = merged.emplace_back(std::move(*cases.front()));
@@ -96,7 +102,8 @@ Findings merge_findings(Findings all) {
       if (first.seconds) *first.seconds += other->seconds.value_or(0);
     }
     if (cases.size() > 1) {
-      first.evidence += fmt::format(" This is one of {} such configurations or processes.", cases.size());
+      first.evidence +=
+          fmt::format(" This is one of {} such configurations or processes.", cases.size());
     }
   }
   return merged;
@@ -104,7 +111,9 @@ Findings merge_findings(Findings all) {
 
 Findings find_all(std::span<const Profile> profiles, const Explanation& explanation) {
   Findings all;
-  const auto add = [&all](const Findings& more) { all.insert(all.end(), more.begin(), more.end()); };
+  const auto add = [&all](const Findings& more) {
+    all.insert(all.end(), more.begin(), more.end());
+  };
   for (const Profile& profile : profiles) {
     for (const auto rules : {check_launches, check_timings, check_host}) add(rules(profile));
   }
@@ -114,7 +123,8 @@ Findings find_all(std::span<const Profile> profiles, const Explanation& explanat
   // These three matter whatever they cost here: they spoil a timing, or cost more another time.
   const double least_seconds = 0.05 * explanation.time.kernels;
   std::erase_if(all, [least_seconds](const Finding& finding) {
-    if (finding.id == Id::cold_start || finding.id == Id::debug_build || finding.id == Id::ptx_jit) return false;
+    if (finding.id == Id::cold_start || finding.id == Id::debug_build || finding.id == Id::ptx_jit)
+      return false;
     return finding.seconds && *finding.seconds < least_seconds;
   });
   findings::rank(all);
@@ -132,7 +142,8 @@ Explanation explain(trace::Trace trace) {
     profiles.emplace_back(std::move(process));
   }
   if (trace.damaged_lines > 0) {
-    notes.insert(fmt::format("{} could not be read.", report::counted(trace.damaged_lines, "record")));
+    notes.insert(
+        fmt::format("{} could not be read.", report::counted(trace.damaged_lines, "record")));
   }
 
   Explanation explanation;

@@ -26,14 +26,15 @@ using trace::to_seconds;
 constexpr double least_copy_seconds = 5e-3;
 
 std::uint32_t greatest(const std::map<std::uint32_t, double>& by_launch) {
-  return std::ranges::max_element(by_launch, {}, [](const auto& entry) { return entry.second; })->first;
+  return std::ranges::max_element(by_launch, {}, [](const auto& entry) { return entry.second; })
+      ->first;
 }
 
 /// A benchmark that waits for each sample leaves the device idle on purpose.
 bool is_timed_alone(const Profile& profile, const Operation& operation) {
   const auto& all = profile.timed_work();
-  const auto after = std::ranges::lower_bound(all, operation.correlation, {},
-                                              [](const TimedWork& work) { return work.timing.first; });
+  const auto after = std::ranges::lower_bound(
+      all, operation.correlation, {}, [](const TimedWork& work) { return work.timing.first; });
   return after != all.begin() && operation.correlation < std::prev(after)->timing.last &&
          std::prev(after)->operations <= 4;
 }
@@ -48,7 +49,8 @@ std::optional<Finding> launch_bound(const Profile& profile) {
     const double gap = to_seconds(operation.start - busy[operation.device].end());
     const double seconds = to_seconds(operation.duration);
     all_work += busy[operation.device].add(operation.start, operation.end());
-    const bool was_awaited = gap > seconds / 2 && gap < longest_gap && seconds < least_kernel_seconds;
+    const bool was_awaited =
+        gap > seconds / 2 && gap < longest_gap && seconds < least_kernel_seconds;
     if (operation.type != Operation::Type::kernel || operation.is_in_graph || !was_awaited ||
         is_timed_alone(profile, operation))
       continue;
@@ -61,14 +63,19 @@ std::optional<Finding> launch_bound(const Profile& profile) {
   return Finding{
       .id = Id::launch_bound,
       .kernel = profile.name_of(greatest(waits)),
-      .evidence = fmt::format("{:.0f} launches of this and any other short kernels ran for {} each, "
-                              "and the GPU waited {} for each.", launches,
-                              format_seconds(working / launches), format_seconds(waiting / launches)),
-      .cause = "A launch costs microseconds whatever its size, and somewhat more under tracing. With "
-               "kernels this short, the launches set the pace.",
-      .advice = "Do more in each launch: batch the items, or fuse the kernels. Or capture them in a "
-                "CUDA graph, and do not synchronise between them.",
-      .figures = {{"launches", launches}, {"waiting_seconds", waiting}, {"kernel_seconds", working}},
+      .evidence = fmt::format(
+          "{:.0f} launches of this and any other short kernels ran for {} each, "
+          "and the GPU waited {} for each.",
+          launches, format_seconds(working / launches), format_seconds(waiting / launches)),
+      .cause =
+          "A launch costs microseconds whatever its size, and somewhat more under tracing. With "
+          "kernels this short, the launches set the pace.",
+      .advice =
+          "Do more in each launch: batch the items, or fuse the kernels. Or capture them in a "
+          "CUDA graph, and do not synchronise between them.",
+      .figures = {{"launches", launches},
+                  {"waiting_seconds", waiting},
+                  {"kernel_seconds", working}},
       .seconds = waiting};
 }
 
@@ -86,7 +93,8 @@ struct Transfers {
     Coverage kernels;
     Coverage either;
     for (const Operation& operation : profile.all<Operation>()) {
-      if (operation.type == Operation::Type::device_copy || operation.type == Operation::Type::fill) continue;
+      if (operation.type == Operation::Type::device_copy || operation.type == Operation::Type::fill)
+        continue;
       either.add(operation.start, operation.end());
       if (operation.type == Operation::Type::kernel) kernels.add(operation.start, operation.end());
       bytes += operation.bytes;
@@ -104,36 +112,51 @@ std::optional<Finding> pageable_copy(const Transfers& x) {
   if (x.pageable_seconds < std::max(least_copy_seconds, x.kernel_seconds / 3)) return std::nullopt;
   return Finding{
       .id = Id::pageable_copy,
-      .evidence = fmt::format("Copying {} to or from pageable memory took {}, at {}. The kernels took {}.",
-                              format_bytes(x.pageable_bytes), format_seconds(x.pageable_seconds),
-                              format_bandwidth(x.pageable_bytes / x.pageable_seconds), format_seconds(x.kernel_seconds)),
-      .cause = "The GPU cannot reach ordinary host memory, so the CPU first copies the data through a "
-               "pinned buffer. That is slower than the bus, and holds up the host even in cudaMemcpyAsync.",
-      .advice = "Allocate the buffers with cudaMallocHost, or pin_memory in PyTorch, and reuse them: "
-                "pinning costs about as much as one copy.",
-      .figures = {{"bytes", x.pageable_bytes}, {"copies", x.pageable_copies}, {"copy_seconds", x.pageable_seconds}},
+      .evidence =
+          fmt::format("Copying {} to or from pageable memory took {}, at {}. The kernels took {}.",
+                      format_bytes(x.pageable_bytes), format_seconds(x.pageable_seconds),
+                      format_bandwidth(x.pageable_bytes / x.pageable_seconds),
+                      format_seconds(x.kernel_seconds)),
+      .cause =
+          "The GPU cannot reach ordinary host memory, so the CPU first copies the data through a "
+          "pinned buffer. That is slower than the bus, and holds up the host even in "
+          "cudaMemcpyAsync.",
+      .advice =
+          "Allocate the buffers with cudaMallocHost, or pin_memory in PyTorch, and reuse them: "
+          "pinning costs about as much as one copy.",
+      .figures = {{"bytes", x.pageable_bytes},
+                  {"copies", x.pageable_copies},
+                  {"copy_seconds", x.pageable_seconds}},
       .seconds = x.pageable_seconds};
 }
 
 std::optional<Finding> transfer_bound(const Transfers& x) {
   // Only if it would still be so after pinning, which can make a copy four times as fast.
   const double once_pinned = x.exposed_seconds - 0.75 * x.pageable_seconds;
-  if (x.kernel_seconds == 0 || x.exposed_seconds < least_copy_seconds || once_pinned < 2 * x.kernel_seconds)
+  if (x.kernel_seconds == 0 || x.exposed_seconds < least_copy_seconds ||
+      once_pinned < 2 * x.kernel_seconds)
     return std::nullopt;
   return Finding{
       .id = Id::transfer_bound,
-      .evidence = fmt::format("The GPU spent {} on nothing but copying {} to and from the host, and {} on kernels.",
-                              format_seconds(x.exposed_seconds), format_bytes(x.bytes), format_seconds(x.kernel_seconds)),
-      .cause = "The bus is tens of times slower than the GPU's memory, and the kernels do too little "
-               "with each byte to pay for its journey. Faster kernels would change little.",
-      .advice = "Keep the data on the GPU between steps, and bring back only results. Or send a smaller "
-                "type, or leave this work to the CPU.",
-      .figures = {{"bytes", x.bytes}, {"copy_seconds", x.exposed_seconds}, {"kernel_seconds", x.kernel_seconds}},
+      .evidence = fmt::format(
+          "The GPU spent {} on nothing but copying {} to and from the host, and {} on kernels.",
+          format_seconds(x.exposed_seconds), format_bytes(x.bytes),
+          format_seconds(x.kernel_seconds)),
+      .cause =
+          "The bus is tens of times slower than the GPU's memory, and the kernels do too little "
+          "with each byte to pay for its journey. Faster kernels would change little.",
+      .advice =
+          "Keep the data on the GPU between steps, and bring back only results. Or send a smaller "
+          "type, or leave this work to the CPU.",
+      .figures = {{"bytes", x.bytes},
+                  {"copy_seconds", x.exposed_seconds},
+                  {"kernel_seconds", x.kernel_seconds}},
       .seconds = x.exposed_seconds};
 }
 
 Findings managed_faults(const Profile& profile) {
-  std::vector<trace::PageFaults> groups(profile.all<trace::PageFaults>().begin(), profile.all<trace::PageFaults>().end());
+  std::vector<trace::PageFaults> groups(profile.all<trace::PageFaults>().begin(),
+                                        profile.all<trace::PageFaults>().end());
   std::ranges::sort(groups, {}, &trace::PageFaults::start);
   struct Suffering {
     double faults = 0;
@@ -146,24 +169,30 @@ Findings managed_faults(const Profile& profile) {
     if (operation.type != Operation::Type::kernel) continue;
     for (; group != groups.end() && group->start < operation.end(); ++group) {
       by_launch[operation.launch].faults += group->faults;
-      by_launch[operation.launch].seconds += faulting.add(group->start, group->start + group->duration);
+      by_launch[operation.launch].seconds +=
+          faulting.add(group->start, group->start + group->duration);
     }
   }
   Findings all;
   for (const auto& [launch, suffered] : by_launch) {
     const auto kernel = profile.kernels().find(launch);
-    if (kernel == profile.kernels().end() || suffered.seconds < std::max(500e-6, kernel->second.seconds / 5)) continue;
-    all.push_back({
-        .id = Id::managed_faults,
-        .kernel = kernel->second.name(),
-        .evidence = fmt::format("It met {:.0f} page faults, which took {} of its {}.", suffered.faults,
-                                format_seconds(suffered.seconds), format_seconds(kernel->second.seconds)),
-        .cause = "Managed memory moves to the GPU when a kernel first touches it, a few pages at a "
-                 "time, and the kernel waits for each.",
-        .advice = "Call cudaMemPrefetchAsync before the kernel, and keep the host off the data between "
-                  "launches. Or use cudaMalloc and copy.",
-        .figures = {{"faults", suffered.faults}},
-        .seconds = suffered.seconds});
+    if (kernel == profile.kernels().end() ||
+        suffered.seconds < std::max(500e-6, kernel->second.seconds / 5))
+      continue;
+    all.push_back(
+        {.id = Id::managed_faults,
+         .kernel = kernel->second.name(),
+         .evidence =
+             fmt::format("It met {:.0f} page faults, which took {} of its {}.", suffered.faults,
+                         format_seconds(suffered.seconds), format_seconds(kernel->second.seconds)),
+         .cause =
+             "Managed memory moves to the GPU when a kernel first touches it, a few pages at a "
+             "time, and the kernel waits for each.",
+         .advice =
+             "Call cudaMemPrefetchAsync before the kernel, and keep the host off the data between "
+             "launches. Or use cudaMalloc and copy.",
+         .figures = {{"faults", suffered.faults}},
+         .seconds = suffered.seconds});
   }
   return all;
 }
@@ -180,7 +209,9 @@ std::map<trace::Nanoseconds, Compilation> compilations(const Profile& profile) {
   for (const auto& module : profile.all<trace::Module>()) all[module.time] = {};
   for (const auto& stall : profile.all<trace::Stall>()) {
     const auto module = all.lower_bound(stall.start);
-    if (module == all.end() || (stall.cause != Cause::compiling && stall.cause != Cause::cached_compilation)) continue;
+    if (module == all.end() ||
+        (stall.cause != Cause::compiling && stall.cause != Cause::cached_compilation))
+      continue;
     module->second.seconds += to_seconds(stall.duration);
     module->second.was_cached &= stall.cause == Cause::cached_compilation;
   }
@@ -197,8 +228,10 @@ Findings ptx_jit(const Profile& profile) {
     if (!kernel.code || !kernel.uses_runtime || found == unreported.end()) continue;
     const auto [seconds, was_cached] = unreported.extract(found).mapped();
     Finding& finding = all.emplace_back(findings::ptx_jit({kernel.symbol, {}}, kernel.device.sm));
-    finding.evidence = fmt::format("It has no machine code for {}. The driver took {} to {}.", std::exchange(finding.architecture, ""),
-                                   format_seconds(seconds), was_cached ? "fetch what it had compiled in an earlier run" : "compile its module's PTX");
+    finding.evidence = fmt::format(
+        "It has no machine code for {}. The driver took {} to {}.",
+        std::exchange(finding.architecture, ""), format_seconds(seconds),
+        was_cached ? "fetch what it had compiled in an earlier run" : "compile its module's PTX");
     finding.seconds = seconds;
   }
   return all;
@@ -214,20 +247,26 @@ Findings library_cliffs(const Profile& profile) {
     const auto calls = static_cast<double>(cost.calls);
     const double each = cost.seconds / calls;
     if (each < 2 * trial.floor_seconds || each < 1.5 * trial.seconds) continue;
-    all.push_back({
-        .id = Id::library_cliff,
-        .kernel = profile.name_of(cost.launch),
-        .evidence = fmt::format("{} took {} a call, where the floor is {}: an efficiency of {:.2f}. Our kernel "
-                                "took {} on that shape, so it should be {} times as fast.",
-                                binary::printable(trial.call), format_seconds(each), format_seconds(trial.floor_seconds),
-                                trial.floor_seconds / each, format_seconds(trial.seconds), report::format_number(each / trial.seconds)),
-        .cause = "cuBLAS's kernels are made for larger or squarer matrices. On this shape, most of "
-                 "each tile is empty.",
-        .advice = "Run the program under `cliffless run`, which serves these calls with our kernels. "
-                  "Or call the library.",
-        .figures = {{"speedup", each / trial.seconds}, {"calls", calls}, {"call_seconds", each},
-                    {"floor_seconds", trial.floor_seconds}, {"cliffless_seconds", trial.seconds}},
-        .seconds = (each - trial.seconds) * calls});
+    all.push_back(
+        {.id = Id::library_cliff,
+         .kernel = profile.name_of(cost.launch),
+         .evidence = fmt::format(
+             "{} took {} a call, where the floor is {}: an efficiency of {:.2f}. Our kernel "
+             "took {} on that shape, so it should be {} times as fast.",
+             binary::printable(trial.call), format_seconds(each),
+             format_seconds(trial.floor_seconds), trial.floor_seconds / each,
+             format_seconds(trial.seconds), report::format_number(each / trial.seconds)),
+         .cause = "cuBLAS's kernels are tuned for larger or squarer matrices, and none suits this "
+                  "shape.",
+         .advice =
+             "Run the program under `cliffless run`, which serves these calls with our kernels. "
+             "Or call the library.",
+         .figures = {{"speedup", each / trial.seconds},
+                     {"calls", calls},
+                     {"call_seconds", each},
+                     {"floor_seconds", trial.floor_seconds},
+                     {"cliffless_seconds", trial.seconds}},
+         .seconds = (each - trial.seconds) * calls});
   }
   return all;
 }

@@ -23,14 +23,18 @@ namespace metric = trace::metric;
 constexpr double saturated = 0.6;
 
 /// A file does not say how often a spill runs. One of a few words seldom matters.
-std::optional<Finding> local_memory(Finding finding, const KernelProfile& kernel, const binary::Kernel& code) {
+std::optional<Finding> local_memory(Finding finding, const KernelProfile& kernel,
+                                    const binary::Kernel& code) {
   constexpr std::int64_t least_bytes = 64;
-  const std::int64_t bytes = finding.id == Id::register_spill ? code.local.spill_load_bytes : code.local.array_bytes;
+  const std::int64_t bytes =
+      finding.id == Id::register_spill ? code.local.spill_load_bytes : code.local.array_bytes;
   if (const Counters* counters = typical_counters(kernel)) {
     const Counters& count = *counters;
-    const double share = (count[metric::local_loads] + count[metric::local_stores]) / count[metric::instructions];
+    const double share =
+        (count[metric::local_loads] + count[metric::local_stores]) / count[metric::instructions];
     if (!(share >= 0.02)) return std::nullopt;
-    finding.evidence += fmt::format(" {} of the instructions that it ran used local memory.", format_percent(share));
+    finding.evidence += fmt::format(" {} of the instructions that it ran used local memory.",
+                                    format_percent(share));
   } else if (bytes < least_bytes) {
     return std::nullopt;
   }
@@ -43,7 +47,8 @@ Findings check_code(const KernelProfile& kernel, const binary::Kernel& code) {
     finding.architecture.clear();
     finding.seconds = kernel.seconds;
     if (finding.id == Id::debug_build) return {finding};
-    if (kernel.seconds_each() >= least_kernel_seconds) add_any(all, local_memory(finding, kernel, code));
+    if (kernel.seconds_each() >= least_kernel_seconds)
+      add_any(all, local_memory(finding, kernel, code));
   }
   return all;
 }
@@ -52,16 +57,19 @@ std::optional<Finding> too_few_blocks(const KernelProfile& kernel) {
   const double multiprocessors = kernel.device.multiprocessors;
   const double used = kernel.blocks() / multiprocessors;
   // Kernels in other streams may fill the rest of the GPU.
-  if (!(used <= 0.5) || kernel.seconds_each() < 5 * least_kernel_seconds || kernel.seconds_alone < kernel.seconds / 2)
+  if (!(used <= 0.5) || kernel.seconds_each() < 5 * least_kernel_seconds ||
+      kernel.seconds_alone < kernel.seconds / 2)
     return std::nullopt;
   return Finding{
       .id = Id::too_few_blocks,
       .evidence = fmt::format("It runs for {} with {} of {}, on a GPU with {:.0f} multiprocessors.",
-                              format_seconds(kernel.seconds_each()), report::counted(static_cast<std::size_t>(kernel.blocks()), "block"),
+                              format_seconds(kernel.seconds_each()),
+                              report::counted(static_cast<std::size_t>(kernel.blocks()), "block"),
                               report::counted(kernel.needs.threads, "thread"), multiprocessors),
       .cause = "A block stays on one multiprocessor, so the others have nothing to do.",
-      .advice = "Launch several blocks for each multiprocessor: give a thread less to do, share an item "
-                "among several threads, or put more items in a launch.",
+      .advice =
+          "Launch several blocks for each multiprocessor: give a thread less to do, share an item "
+          "among several threads, or put more items in a launch.",
       .figures = {{"blocks", kernel.blocks()}, {"multiprocessors", multiprocessors}},
       .seconds = kernel.seconds_alone * (1 - used)};
 }
@@ -70,14 +78,18 @@ std::optional<Finding> partial_warps(const KernelProfile& kernel) {
   const double filled = filled_lanes(kernel);
   // A lone thread is a serial step, and too-few-blocks is the finding for that.
   if (filled > 0.75 || kernel.blocks() * kernel.needs.threads == 1) return std::nullopt;
-  return Finding{
-      .id = Id::partial_warps,
-      .evidence = fmt::format("Its blocks of {} fill only {} of their warps' lanes.",
-                              report::counted(kernel.needs.threads, "thread"), format_percent(filled)),
-      .cause = "A GPU runs threads in warps of 32, and a warp takes as long with empty lanes as without.",
-      .advice = "Make the block a multiple of 32 threads, such as 128 or 256. If an item needs fewer, put several in a block.",
-      .figures = {{"threads", kernel.needs.threads}, {"filled_lanes", filled}},
-      .seconds = kernel.seconds * (1 - filled)};
+  return Finding{.id = Id::partial_warps,
+                 .evidence = fmt::format("Its blocks of {} fill only {} of their warps' lanes.",
+                                         report::counted(kernel.needs.threads, "thread"),
+                                         format_percent(filled)),
+                 .cause =
+                     "A GPU runs threads in warps of 32, and a warp takes as long with empty lanes "
+                     "as without.",
+                 .advice =
+                     "Make the block a multiple of 32 threads, such as 128 or 256. If an item "
+                     "needs fewer, put several in a block.",
+                 .figures = {{"threads", kernel.needs.threads}, {"filled_lanes", filled}},
+                 .seconds = kernel.seconds * (1 - filled)};
 }
 
 /// Many of the fastest kernels have few warps, each with much to do at once. This asks whether the
@@ -86,22 +98,29 @@ bool has_nothing_to_hide_latency(const KernelProfile& kernel, const findings::Oc
                                  const findings::Multiprocessor& multiprocessor) {
   // By Little's law, about what a multiprocessor must have under way to get half its bandwidth.
   constexpr double enough_bytes_in_flight = 12 << 10;
-  if (!kernel.code || kernel.code->mix.instructions == 0 || kernel.code->mix.is_pipelined) return false;
+  if (!kernel.code || kernel.code->mix.instructions == 0 || kernel.code->mix.is_pipelined)
+    return false;
   const binary::InstructionMix& mix = kernel.code->mix;
   const double threads = occupancy.warps * warp_size;
-  const bool is_arithmetic = 2 * mix.fmas > mix.instructions && occupancy.warps >= multiprocessor.schedulers();
+  const bool is_arithmetic =
+      2 * mix.fmas > mix.instructions && occupancy.warps >= multiprocessor.schedulers();
   return !is_arithmetic && threads * mix.load_bytes < enough_bytes_in_flight &&
          threads * kernel.needs.registers < multiprocessor.registers / 4.0;
 }
 
 std::string step_text(const findings::Block& now, const findings::Fit& next) {
   std::string change;
-  const auto add = [&change](const std::string& text) { change += (change.empty() ? "" : " and ") + text; };
-  if (next.block.threads != now.threads) add(fmt::format("blocks of {} threads", next.block.threads));
-  if (next.block.registers != now.registers) add(fmt::format("at most {} registers a thread", next.block.registers));
+  const auto add = [&change](const std::string& text) {
+    change += (change.empty() ? "" : " and ") + text;
+  };
+  if (next.block.threads != now.threads)
+    add(fmt::format("blocks of {} threads", next.block.threads));
+  if (next.block.registers != now.registers)
+    add(fmt::format("at most {} registers a thread", next.block.registers));
   if (next.block.shared_bytes != now.shared_bytes)
     add(fmt::format("at most {} bytes of shared memory a block", next.block.shared_bytes));
-  return fmt::format("The next step up is {}, with {}.", format_percent(next.occupancy.fraction), change);
+  return fmt::format("The next step up is {}, with {}.", format_percent(next.occupancy.fraction),
+                     change);
 }
 
 std::optional<Finding> low_occupancy(const KernelProfile& kernel) {
@@ -115,21 +134,29 @@ std::optional<Finding> low_occupancy(const KernelProfile& kernel) {
     return std::nullopt;
   const Counters* counters = typical_counters(kernel);
   const double load = counters != nullptr ? counters->greatest_load() : occupancy.fraction;
-  if (counters != nullptr ? load > 0.4 : !has_nothing_to_hide_latency(kernel, occupancy, *multiprocessor))
+  if (counters != nullptr ? load > 0.4
+                          : !has_nothing_to_hide_latency(kernel, occupancy, *multiprocessor))
     return std::nullopt;
 
   std::string evidence = fmt::format(
-      "A multiprocessor holds {} of its {} warps ({}), limited by {}: a block has {} threads, {} registers each, and {} bytes of shared memory.",
-      occupancy.warps, multiprocessor->warps, format_percent(occupancy.fraction), findings::name_of(occupancy.limiter),
-      kernel.needs.threads, kernel.needs.registers, kernel.needs.shared_bytes);
-  if (counters != nullptr) evidence += fmt::format(" No part of the GPU is more than {} busy.", format_percent(load));
+      "A multiprocessor holds {} of its {} warps ({}), limited by {}: a block has {} threads, {} "
+      "registers each, and {} bytes of shared memory.",
+      occupancy.warps, multiprocessor->warps, format_percent(occupancy.fraction),
+      findings::name_of(occupancy.limiter), kernel.needs.threads, kernel.needs.registers,
+      kernel.needs.shared_bytes);
+  if (counters != nullptr)
+    evidence += fmt::format(" No part of the GPU is more than {} busy.", format_percent(load));
   return Finding{
       .id = Id::low_occupancy,
       .evidence = evidence,
-      .cause = "While a warp waits for memory or for a result, others must have work. Here there are "
-               "too few, and each has too little under way.",
-      .advice = step_text(kernel.needs, *next) + " Or give each thread several independent loads and sums.",
-      .figures = {{"warps", occupancy.warps}, {"occupancy", occupancy.fraction}, {"next_occupancy", next->occupancy.fraction}},
+      .cause =
+          "While a warp waits for memory or for a result, others must have work. Here there are "
+          "too few, and each has too little under way.",
+      .advice = step_text(kernel.needs, *next) +
+                " Or give each thread several independent loads and sums.",
+      .figures = {{"warps", occupancy.warps},
+                  {"occupancy", occupancy.fraction},
+                  {"next_occupancy", next->occupancy.fraction}},
       .seconds = kernel.seconds * (1 - load)};
 }
 
@@ -149,7 +176,8 @@ double filled_lanes(const KernelProfile& kernel) {
 Findings check_kernel(const KernelProfile& kernel) {
   Findings all = kernel.code ? check_code(kernel, *kernel.code) : Findings();
   const Counters* counters = typical_counters(kernel);
-  const bool is_at_memorys_limit = counters != nullptr && counters->fraction(metric::dram_load) > saturated;
+  const bool is_at_memorys_limit =
+      counters != nullptr && counters->fraction(metric::dram_load) > saturated;
   if (kernel.seconds_each() >= least_kernel_seconds && !is_at_memorys_limit) {
     add_any(all, too_few_blocks(kernel));
     add_any(all, partial_warps(kernel));

@@ -24,8 +24,10 @@ std::optional<Diagnosis> by_error(const FailedLaunch& launch, const KernelProfil
   switch (launch.error) {
     case 209:  // no kernel image
     case 222:  // PTX newer than the driver
-      return Diagnosis{fmt::format("The program has no code that this sm_{} GPU and its driver can run.", kernel.device.sm),
-                       fmt::format("Compile with -arch=sm_{}.", kernel.device.sm)};
+      return Diagnosis{
+          fmt::format("The program has no code that this sm_{} GPU and its driver can run.",
+                      kernel.device.sm),
+          fmt::format("Compile with -arch=sm_{}.", kernel.device.sm)};
     case 720:
       return Diagnosis{"All the blocks of a cooperative launch must fit on the GPU at once.",
                        "Size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor."};
@@ -51,8 +53,9 @@ std::optional<Diagnosis> by_dimensions(const KernelProfile& kernel) {
                      "Round the number of blocks up, and skip the launch when there is no work."};
   }
   if (threads > findings::max_block_threads) {
-    return Diagnosis{fmt::format("A block may have at most 1024 threads, and this has {:.0f}.", threads),
-                     "Use smaller blocks, such as 256 threads or 16x16, and more of them."};
+    return Diagnosis{
+        fmt::format("A block may have at most 1024 threads, and this has {:.0f}.", threads),
+        "Use smaller blocks, such as 256 threads or 16x16, and more of them."};
   }
   if (kernel.block[2] > 64)
     return Diagnosis{"A block's z dimension may be at most 64.", "Put the long side in x."};
@@ -67,25 +70,32 @@ std::optional<Diagnosis> by_resources(const KernelProfile& kernel) {
   const findings::Block& needs = kernel.needs;
   if (kernel.code && !findings::allows(*kernel.code, needs.threads)) {
     return Diagnosis{fmt::format("Its launch bounds are {} threads a block, and this has {}.",
-                                 std::max(kernel.code->max_threads, kernel.code->required_threads), needs.threads),
+                                 std::max(kernel.code->max_threads, kernel.code->required_threads),
+                                 needs.threads),
                      "Make the block and __launch_bounds__ agree."};
   }
   const auto multiprocessor = findings::multiprocessor_of(kernel.device.sm);
   if (!multiprocessor) return std::nullopt;
   if (needs.shared_bytes > multiprocessor->block_shared_bytes) {
-    return Diagnosis{fmt::format("A block may have at most {} bytes of shared memory on this GPU, and this asks for {}.",
-                                 multiprocessor->block_shared_bytes, needs.shared_bytes),
-                     "Use smaller tiles."};
+    return Diagnosis{
+        fmt::format(
+            "A block may have at most {} bytes of shared memory on this GPU, and this asks for {}.",
+            multiprocessor->block_shared_bytes, needs.shared_bytes),
+        "Use smaller tiles."};
   }
   if (findings::occupancy(*multiprocessor, needs).blocks == 0) {
-    return Diagnosis{fmt::format("A block may have at most {} registers, and {} threads of {} each need more.",
-                                 multiprocessor->block_registers, needs.threads, needs.registers),
-                     fmt::format("Use smaller blocks, or give the kernel __launch_bounds__({}).", needs.threads)};
+    return Diagnosis{
+        fmt::format("A block may have at most {} registers, and {} threads of {} each need more.",
+                    multiprocessor->block_registers, needs.threads, needs.registers),
+        fmt::format("Use smaller blocks, or give the kernel __launch_bounds__({}).",
+                    needs.threads)};
   }
   if (needs.shared_bytes > 48 << 10) {
-    return Diagnosis{fmt::format("A block may have at most 49152 bytes of shared memory unless its kernel "
-                                 "opts in to more, and this asks for {}.", needs.shared_bytes),
-                     "Set cudaFuncAttributeMaxDynamicSharedMemorySize with cudaFuncSetAttribute."};
+    return Diagnosis{
+        fmt::format("A block may have at most 49152 bytes of shared memory unless its kernel "
+                    "opts in to more, and this asks for {}.",
+                    needs.shared_bytes),
+        "Set cudaFuncAttributeMaxDynamicSharedMemorySize with cudaFuncSetAttribute."};
   }
   return std::nullopt;
 }
@@ -100,15 +110,16 @@ Diagnosis diagnose(const FailedLaunch& launch, const KernelProfile& kernel) {
   }
   if (found) return *found;
   const std::string words = binary::printable(launch.drivers_words);
-  return {words.empty() ? "CUDA gave no further reason." : fmt::format("The driver says: \"{}\".", words),
+  return {words.empty() ? "CUDA gave no further reason."
+                        : fmt::format("The driver says: \"{}\".", words),
           "Look the error up in CUDA's manual."};
 }
 
 /// The program's timing of it, if there was one with nothing else in it.
 const TimedWork* timing_around(const Profile& profile, const FailedLaunch& launch) {
   const auto& all = profile.timed_work();
-  const auto after = std::ranges::lower_bound(all, launch.correlation, {},
-                                              [](const TimedWork& work) { return work.timing.first; });
+  const auto after = std::ranges::lower_bound(
+      all, launch.correlation, {}, [](const TimedWork& work) { return work.timing.first; });
   if (after == all.begin()) return nullptr;
   const TimedWork& work = *std::prev(after);
   return launch.correlation < work.timing.last && work.operations == 0 ? &work : nullptr;
@@ -117,21 +128,27 @@ const TimedWork* timing_around(const Profile& profile, const FailedLaunch& launc
 Finding launch_failed(const Profile& profile, const std::vector<const FailedLaunch*>& alike) {
   const FailedLaunch& launch = *alike.front();
   const KernelProfile kernel = profile.describe({0, launch.configuration});
-  std::string evidence = alike.size() == 1 ? "Its launch" : fmt::format("{} launches", alike.size());
+  std::string evidence =
+      alike.size() == 1 ? "Its launch" : fmt::format("{} launches", alike.size());
   if (launch.has_dimensions)
-    evidence += fmt::format(" with a grid of {} and blocks of {}", text_of(kernel.grid), text_of(kernel.block));
-  evidence += fmt::format(" failed with error {} ({}).", launch.error, binary::printable(launch.error_name));
+    evidence += fmt::format(" with a grid of {} and blocks of {}", text_of(kernel.grid),
+                            text_of(kernel.block));
+  evidence += fmt::format(" failed with error {} ({}).", launch.error,
+                          binary::printable(launch.error_name));
   if (const TimedWork* work = timing_around(profile, *alike.back())) {
     evidence += fmt::format(" The program timed it all the same, and read {} for no work.",
                             report::format_seconds(trace::to_seconds(work->timing.reading)));
   }
   const auto [limit, remedy] = diagnose(launch, kernel);
-  return {.id = findings::Id::launch_failed,
-          .kernel = kernel.name(),
-          .evidence = evidence,
-          .cause = limit + " A launch that fails runs nothing, and says nothing unless it is asked.",
-          .advice = remedy + " Check cudaGetLastError() after every launch.",
-          .figures = {{"launches", alike.size()}, {"error", launch.error}, {"threads", volume_of(kernel.block)}}};
+  return {
+      .id = findings::Id::launch_failed,
+      .kernel = kernel.name(),
+      .evidence = evidence,
+      .cause = limit + " A launch that fails runs nothing, and says nothing unless it is asked.",
+      .advice = remedy + " Check cudaGetLastError() after every launch.",
+      .figures = {{"launches", alike.size()},
+                  {"error", launch.error},
+                  {"threads", volume_of(kernel.block)}}};
 }
 
 }  // namespace

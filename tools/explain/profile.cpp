@@ -67,7 +67,9 @@ KernelProfile Profile::describe(const trace::Launch& launch) const {
   if (device != all<trace::Device>().end()) kernel.device = *device;
 
   // Two modules may use one name. A launch's registers are rounded up to 16 at least.
-  const auto distance = [&launch](const auto& entry) { return std::abs(entry.second.kernel.registers - launch.registers); };
+  const auto distance = [&launch](const auto& entry) {
+    return std::abs(entry.second.kernel.registers - launch.registers);
+  };
   if (const auto [first, end] = code_.equal_range(kernel.symbol); first != end) {
     const trace::Code& code = std::ranges::min_element(first, end, {}, distance)->second;
     kernel.code = code.kernel;
@@ -75,7 +77,8 @@ KernelProfile Profile::describe(const trace::Launch& launch) const {
   }
 
   const auto threads = static_cast<int>(std::min(volume_of(asked.block), 1e9));
-  kernel.needs = {threads, launch.registers, launch.static_shared_bytes + asked.dynamic_shared_bytes,
+  kernel.needs = {threads, launch.registers,
+                  launch.static_shared_bytes + asked.dynamic_shared_bytes,
                   kernel.code ? kernel.code->barriers : 0};
   if (launch.registers == 0 && kernel.code)
     kernel.needs = findings::block_of(*kernel.code, threads, asked.dynamic_shared_bytes);
@@ -89,10 +92,12 @@ std::string Profile::name_of(std::uint32_t launch) const {
 
 void Profile::settle_replays(std::map<trace::Configuration, Counters>& counters) {
   std::map<trace::Correlation, Counters> counted;
-  for (const auto& count : all<trace::Count>()) counted[count.replay].values[count.metric] = count.value;
+  for (const auto& count : all<trace::Count>())
+    counted[count.replay].values[count.metric] = count.value;
   std::erase_if(counted, [](const auto& entry) { return !(entry.second.seconds() > 0); });
   for (const auto& replay : all<trace::Replay>()) {
-    if (counted.contains(replay.correlation)) counters[replay.configuration] = counted[replay.correlation];
+    if (counted.contains(replay.correlation))
+      counters[replay.configuration] = counted[replay.correlation];
   }
   for (Operation& operation : process_.all<Operation>()) {
     if (const auto found = counted.find(operation.correlation); found != counted.end())
@@ -103,7 +108,8 @@ void Profile::settle_replays(std::map<trace::Configuration, Counters>& counters)
 void Profile::add_up_kernels(const std::map<trace::Configuration, Counters>& counters) {
   for (const auto& launch : all<trace::Launch>()) {
     KernelProfile& kernel = kernels_[launch.id] = describe(launch);
-    if (counters.contains(launch.configuration)) kernel.counters = counters.at(launch.configuration);
+    if (counters.contains(launch.configuration))
+      kernel.counters = counters.at(launch.configuration);
   }
   // On each device, the kernel that ends last so far.
   struct Leader {
@@ -116,7 +122,8 @@ void Profile::add_up_kernels(const std::map<trace::Configuration, Counters>& cou
     if (operation.type != Operation::Type::kernel || found == kernels_.end()) continue;
     KernelProfile& kernel = found->second;
     Leader& leader = leaders[operation.device];
-    const Nanoseconds shared = std::clamp<Nanoseconds>(leader.end - operation.start, 0, operation.duration);
+    const Nanoseconds shared =
+        std::clamp<Nanoseconds>(leader.end - operation.start, 0, operation.duration);
     ++kernel.launches;
     kernel.seconds += trace::to_seconds(operation.duration);
     kernel.seconds_alone += trace::to_seconds(operation.duration - shared);
@@ -134,7 +141,8 @@ void Profile::find_stalls() {
   };
   std::map<Nanoseconds, Change> changes;
   for (const auto& stall : all<trace::Stall>()) {
-    const auto depth = stall.cause == trace::Stall::Cause::tracing ? &Change::tracing : &Change::loading;
+    const auto depth =
+        stall.cause == trace::Stall::Cause::tracing ? &Change::tracing : &Change::loading;
     ++(changes[stall.start].*depth);
     --(changes[stall.start + stall.duration].*depth);
   }
@@ -149,7 +157,8 @@ void Profile::find_stalls() {
 
 double Profile::stalled(Nanoseconds start, Nanoseconds end) const {
   Nanoseconds sum = 0;
-  for (auto stall = stalls_.upper_bound(start); stall != stalls_.end() && stall->second < end; ++stall)
+  for (auto stall = stalls_.upper_bound(start); stall != stalls_.end() && stall->second < end;
+       ++stall)
     sum += std::min(stall->first, end) - std::max(stall->second, start);
   return trace::to_seconds(sum);
 }

@@ -48,19 +48,24 @@ class Profile {
   explicit Profile(trace::Process process);
 
   template <class Record>
-  [[nodiscard]] const std::deque<Record>& all() const { return process_.all<Record>(); }
+  [[nodiscard]] const std::deque<Record>& all() const {
+    return process_.all<Record>();
+  }
   [[nodiscard]] const trace::Process& process() const { return process_; }
 
   /// By the id of their Launch. Each ran at least once.
   [[nodiscard]] const std::map<std::uint32_t, KernelProfile>& kernels() const { return kernels_; }
   [[nodiscard]] const std::vector<TimedWork>& timed_work() const { return timed_work_; }
 
-  /// With no launches counted. If `registers` is 0, they and the static shared memory come from the code.
+  /// With no launches counted. If `registers` is 0, they and the static shared memory come from the
+  /// code.
   [[nodiscard]] KernelProfile describe(const trace::Launch& launch) const;
   /// Demangled, or empty if there is no such launch.
   [[nodiscard]] std::string name_of(std::uint32_t launch) const;
   /// When code was loaded or compiled, less what tracing added: each end, and its start.
-  [[nodiscard]] const std::map<trace::Nanoseconds, trace::Nanoseconds>& stalls() const { return stalls_; }
+  [[nodiscard]] const std::map<trace::Nanoseconds, trace::Nanoseconds>& stalls() const {
+    return stalls_;
+  }
   /// The seconds of that between two times.
   [[nodiscard]] double stalled(trace::Nanoseconds start, trace::Nanoseconds end) const;
 

@@ -1,4 +1,5 @@
-// Each rule is a pure function of what was recorded. Where the evidence leaves doubt, it keeps quiet.
+// Each rule is a pure function of what was recorded. Where the evidence leaves doubt, it keeps
+// quiet.
 #pragma once
 
 #include <vector>

@@ -21,7 +21,8 @@ void find_main_kernel(TimedWork& work, std::span<const Operation* const> operati
     ++count;
   }
   if (launches.empty()) return;
-  const auto& [launch, sums] = *std::ranges::max_element(launches, {}, [](const auto& entry) { return entry.second; });
+  const auto& [launch, sums] =
+      *std::ranges::max_element(launches, {}, [](const auto& entry) { return entry.second; });
   work.kernel = launch;
   work.repeats = sums.second;
 }
@@ -34,7 +35,9 @@ std::vector<TimedWork> find_timed_work(const trace::Process& process) {
     if (timing.first < timing.last) all.push_back({.timing = timing});
   }
   if (all.empty()) return all;
-  const auto ends = [](const TimedWork& work) { return std::pair(work.timing.first, work.timing.last); };
+  const auto ends = [](const TimedWork& work) {
+    return std::pair(work.timing.first, work.timing.last);
+  };
   std::ranges::sort(all, {}, ends);
   all.erase(std::ranges::unique(all, {}, ends).begin(), all.end());
 
@@ -42,9 +45,11 @@ std::vector<TimedWork> find_timed_work(const trace::Process& process) {
   for (const Operation& operation : process.all<Operation>()) asked.push_back(&operation);
   std::ranges::stable_sort(asked, {}, &Operation::correlation);
   std::vector<trace::Nanoseconds> time_before = {0};
-  for (const Operation* operation : asked) time_before.push_back(time_before.back() + operation->duration);
+  for (const Operation* operation : asked)
+    time_before.push_back(time_before.back() + operation->duration);
   const auto place_of = [&asked](trace::Correlation correlation) -> std::size_t {
-    return std::ranges::lower_bound(asked, correlation, {}, &Operation::correlation) - asked.begin();
+    return std::ranges::lower_bound(asked, correlation, {}, &Operation::correlation) -
+           asked.begin();
   };
 
   for (TimedWork& work : all) {

@@ -11,10 +11,10 @@ namespace cliffless::explain {
 struct TimedWork {
   trace::Timing timing;
   std::size_t operations = 0;
-  double seconds = 0;                   ///< their sum
+  double seconds = 0;                                  ///< their sum
   std::optional<std::uint32_t> kernel = std::nullopt;  ///< the launch that took most of it
-  std::size_t repeats = 0;              ///< of that launch; in long work, at least this many
-  bool was_queued = false;              ///< all of it, while the device was still busy with other work
+  std::size_t repeats = 0;  ///< of that launch; in long work, at least this many
+  bool was_queued = false;  ///< all of it, while the device was still busy with other work
 };
 
 /// In the order in which it began, and once however often it was read.

@@ -82,7 +82,8 @@ std::string name_of(const Stream& stream, std::size_t processes) {
 Lane host_lane(std::span<const Profile> profiles, const Timeline& timeline, Nanoseconds grain) {
   std::vector<std::tuple<Nanoseconds, Nanoseconds, Bar::Kind>> spans;
   for (const Profile& profile : profiles) {
-    for (const auto& [end, start] : profile.stalls()) spans.emplace_back(start, end, Bar::Kind::loading);
+    for (const auto& [end, start] : profile.stalls())
+      spans.emplace_back(start, end, Bar::Kind::loading);
     for (const auto& replay : profile.all<trace::Replay>())
       spans.emplace_back(replay.start, replay.start + replay.duration, Bar::Kind::replay);
   }
@@ -92,7 +93,8 @@ Lane host_lane(std::span<const Profile> profiles, const Timeline& timeline, Nano
   for (const auto& [first, last, kind] : spans) {
     const Nanoseconds start = std::max(first, timeline.start);
     const Nanoseconds end = std::min(last, timeline.end);
-    const char* label = kind == Bar::Kind::loading ? "loading or compiling code" : "a replay, for the counters";
+    const char* label =
+        kind == Bar::Kind::loading ? "loading or compiling code" : "a replay, for the counters";
     if (start < end) builder.add(start, end - start, kind, [label] { return label; });
   }
   return lane;
@@ -121,14 +123,18 @@ Timeline make_timeline(std::span<const Profile> profiles) {
   std::ranges::sort(streams);
 
   const Nanoseconds length = timeline.end - timeline.start;
-  const Nanoseconds grain = operations <= most_bars ? 0 : length / static_cast<Nanoseconds>(most_bars / streams.size());
-  if (Lane host = host_lane(profiles, timeline, grain); !host.bars.empty()) timeline.lanes.push_back(std::move(host));
+  const Nanoseconds grain =
+      operations <= most_bars ? 0 : length / static_cast<Nanoseconds>(most_bars / streams.size());
+  if (Lane host = host_lane(profiles, timeline, grain); !host.bars.empty())
+    timeline.lanes.push_back(std::move(host));
   for (const auto& [stream, time] : streams) {
     const Profile& profile = profiles[stream.process];
-    LaneBuilder builder(timeline.lanes.emplace_back(Lane{name_of(stream, profiles.size()), {}}), grain);
+    LaneBuilder builder(timeline.lanes.emplace_back(Lane{name_of(stream, profiles.size()), {}}),
+                        grain);
     for (const Operation& operation : profile.all<Operation>()) {
       if (operation.device != stream.device || operation.stream != stream.id) continue;
-      builder.add(operation.start, operation.duration, kind_of(operation), [&] { return label_of(profile, operation); });
+      builder.add(operation.start, operation.duration, kind_of(operation),
+                  [&] { return label_of(profile, operation); });
     }
   }
   return timeline;

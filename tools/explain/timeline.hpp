@@ -15,7 +15,7 @@ struct Bar {
   trace::Nanoseconds start = 0;
   trace::Nanoseconds end = 0;
   Kind kind = Kind::kernel;
-  std::string label;          ///< of the longest, where it stands for several operations
+  std::string label;  ///< of the longest, where it stands for several operations
   std::size_t count = 1;
   trace::Nanoseconds busy = 0;  ///< their sum
 };

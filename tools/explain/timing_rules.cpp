@@ -21,7 +21,8 @@ double reading_of(const TimedWork& work) { return trace::to_seconds(work.timing.
 
 /// As far as it kept the device waiting.
 double loading_in(const Profile& profile, const TimedWork& work) {
-  return std::min(profile.stalled(work.timing.start, work.timing.stop), reading_of(work) - work.seconds);
+  return std::min(profile.stalled(work.timing.start, work.timing.stop),
+                  reading_of(work) - work.seconds);
 }
 
 std::optional<Finding> cold_start(const Profile& profile, const Samples& samples) {
@@ -29,14 +30,16 @@ std::optional<Finding> cold_start(const Profile& profile, const Samples& samples
   constexpr std::size_t most_samples = 3;
   const TimedWork& work = *samples.front();
   const double loading = loading_in(profile, work);
-  if (samples.size() > most_samples || loading < std::max(20e-6, work.seconds / 10)) return std::nullopt;
+  if (samples.size() > most_samples || loading < std::max(20e-6, work.seconds / 10))
+    return std::nullopt;
   return Finding{
       .id = Id::cold_start,
       .evidence = fmt::format("The program's timing of its first launch includes {} of loading or "
                               "compiling code, beside {} of work on the GPU.",
                               format_seconds(loading), format_seconds(work.seconds)),
-      .cause = "CUDA loads a kernel when it is first launched, and compiles it then if it must. The "
-               "GPU waits meanwhile, between the two events.",
+      .cause =
+          "CUDA loads a kernel when it is first launched, and compiles it then if it must. The "
+          "GPU waits meanwhile, between the two events.",
       .advice = "Run the work once before timing it. cliffless::measure does.",
       .figures = {{"loading_seconds", loading}, {"work_seconds", work.seconds}},
       .seconds = loading};
@@ -50,23 +53,29 @@ std::optional<Finding> too_short_to_time(const Samples& samples) {
   const TimedWork& work = *samples.back();
   return Finding{
       .id = Id::too_short_to_time,
-      .evidence = fmt::format("The program times only {} of work between two events.", format_seconds(work.seconds)),
-      .cause = "Recording the events and launching take a few microseconds themselves, and events "
-               "resolve about half of one. So the reading is mostly overhead.",
-      .advice = "Time a larger problem, or a hundred launches between one pair of events. "
-                "cliffless::measure queues them first, so that the host's time stays out.",
+      .evidence = fmt::format("The program times only {} of work between two events.",
+                              format_seconds(work.seconds)),
+      .cause =
+          "Recording the events and launching take a few microseconds themselves, and events "
+          "resolve about half of one. So the reading is mostly overhead.",
+      .advice =
+          "Time a larger problem, or a hundred launches between one pair of events. "
+          "cliffless::measure queues them first, so that the host's time stays out.",
       .figures = {{"samples", samples.size()}, {"work_seconds", work.seconds}}};
 }
 
 std::optional<Finding> single_sample(const Samples& samples) {
   // Long work, or many steps, even out the noise by themselves.
   const TimedWork& work = *samples.front();
-  if (samples.size() > 1 || work.repeats > 1 || work.operations > 16 || work.seconds > 1) return std::nullopt;
+  if (samples.size() > 1 || work.repeats > 1 || work.operations > 16 || work.seconds > 1)
+    return std::nullopt;
   return Finding{
       .id = Id::single_sample,
-      .evidence = fmt::format("The program times it once, over {} of work.", format_seconds(work.seconds)),
-      .cause = "One sample depends on the clocks, the caches and other users at that moment, and "
-               "does not show by how much.",
+      .evidence =
+          fmt::format("The program times it once, over {} of work.", format_seconds(work.seconds)),
+      .cause =
+          "One sample depends on the clocks, the caches and other users at that moment, and "
+          "does not show by how much.",
       .advice = "Take at least five, and report their median and spread. cliffless::measure does.",
       .figures = {{"work_seconds", work.seconds}}};
 }
@@ -80,7 +89,8 @@ Findings check_timings(const Profile& profile) {
   }
   Findings all;
   for (const auto& [launch, samples] : by_launch) {
-    for (auto finding : {cold_start(profile, samples), too_short_to_time(samples), single_sample(samples)}) {
+    for (auto finding :
+         {cold_start(profile, samples), too_short_to_time(samples), single_sample(samples)}) {
       if (finding) finding->kernel = profile.name_of(launch);
       add_any(all, std::move(finding));
     }

@@ -8,7 +8,8 @@ namespace cliffless::findings {
 void rank(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
     const double figure = finding.figures.empty() ? 0 : finding.figures.front().second;
-    return std::tuple(finding.id != Id::launch_failed, -finding.seconds.value_or(-1), finding.id, -figure);
+    return std::tuple(finding.id != Id::launch_failed, -finding.seconds.value_or(-1), finding.id,
+                      -figure);
   });
 }
 

@@ -11,10 +11,35 @@
 
 namespace cliffless::findings {
 
-enum class Id {debug_build,register_spill,local_array,ptx_jit,launch_failed,cold_start,too_short_to_time,single_sample,launch_bound,too_few_blocks,partial_warps,low_occupancy,pageable_copy,transfer_bound,managed_faults,library_cliff,uncoalesced,bank_conflict,divergence,memory_imbalance,};
+enum class Id {
+  debug_build,
+  register_spill,
+  local_array,
+  ptx_jit,
+  launch_failed,
+  cold_start,
+  too_short_to_time,
+  single_sample,
+  launch_bound,
+  too_few_blocks,
+  partial_warps,
+  low_occupancy,
+  pageable_copy,
+  transfer_bound,
+  managed_faults,
+  library_cliff,
+  uncoalesced,
+  bank_conflict,
+  divergence,
+  memory_imbalance,
+};
 
 /// In the order of Id.
-inline constexpr std::array id_names = {"debug-build", "register-spill", "local-array", "ptx-jit", "launch-failed", "cold-start", "too-short-to-time", "single-sample", "launch-bound", "too-few-blocks", "partial-warps", "low-occupancy", "pageable-copy", "transfer-bound", "managed-faults", "library-cliff", "uncoalesced", "bank-conflict", "divergence", "memory-imbalance"};
+inline constexpr std::array id_names = {
+    "debug-build",   "register-spill",    "local-array",   "ptx-jit",        "launch-failed",
+    "cold-start",    "too-short-to-time", "single-sample", "launch-bound",   "too-few-blocks",
+    "partial-warps", "low-occupancy",     "pageable-copy", "transfer-bound", "managed-faults",
+    "library-cliff", "uncoalesced",       "bank-conflict", "divergence",     "memory-imbalance"};
 
 /// Those that a file alone can show.
 inline constexpr auto static_id_names = std::span(id_names).first<4>();

@@ -60,7 +60,8 @@ rect { fill: var(--colour); stroke: var(--colour); stroke-width: 0.5; }
 std::string paragraph(std::string_view text) { return fmt::format("<p>{}</p>\n", escaped(text)); }
 
 std::string section(std::string_view title, const std::string& html) {
-  return html.empty() ? "" : fmt::format("<section><h2>{}</h2>\n{}</section>\n", escaped(title), html);
+  return html.empty() ? ""
+                      : fmt::format("<section><h2>{}</h2>\n{}</section>\n", escaped(title), html);
 }
 
 std::string table_html(const Grid& grid) {
@@ -77,36 +78,46 @@ std::string table_html(const Grid& grid) {
 }
 
 std::string findings_html(const explain::Explanation& explanation) {
-  if (explanation.findings.empty()) return explanation.time.busy > 0 ? paragraph("No findings.") : "";
+  if (explanation.findings.empty())
+    return explanation.time.busy > 0 ? paragraph("No findings.") : "";
   std::string html;
   for (const findings::Finding& finding : explanation.findings) {
     html += fmt::format("<article><h3>{} <span>{}</span></h3>", findings::name_of(finding.id),
                         finding.seconds ? "costs up to " + format_seconds(*finding.seconds) : "");
-    if (!finding.kernel.empty()) html += fmt::format("<p><code>{}</code></p>", escaped(finding.kernel));
-    html += fmt::format("{}<p><b>Why:</b> {}</p><p><b>Fix:</b> {}</p></article>\n", paragraph(finding.evidence),
-                        escaped(finding.cause), escaped(finding.advice));
+    if (!finding.kernel.empty())
+      html += fmt::format("<p><code>{}</code></p>", escaped(finding.kernel));
+    html +=
+        fmt::format("{}<p><b>Why:</b> {}</p><p><b>Fix:</b> {}</p></article>\n",
+                    paragraph(finding.evidence), escaped(finding.cause), escaped(finding.advice));
   }
   return html;
 }
 
 std::string occupancy_html(const explain::Explanation& explanation) {
   std::string html;
-  for (const auto& kernel : std::span(explanation.kernels).first(std::min(explanation.kernels.size(), most_curves))) {
+  for (const auto& kernel :
+       std::span(explanation.kernels).first(std::min(explanation.kernels.size(), most_curves))) {
     const auto occupancy = kernel.occupancy();
     if (!occupancy) continue;
-    const std::string limit = occupancy->fraction < 1 ? fmt::format(", limited by {}", findings::name_of(occupancy->limiter)) : "";
+    const std::string limit =
+        occupancy->fraction < 1
+            ? fmt::format(", limited by {}", findings::name_of(occupancy->limiter))
+            : "";
     html += fmt::format("<h3>{} <span>{}{}</span></h3>{}\n", escaped(binary::brief(kernel.name())),
                         format_percent(occupancy->fraction), limit, occupancy_charts(kernel));
   }
   if (html.empty()) return "";
-  return paragraph("Each curve varies one of a block's needs. The dot is the kernel as it ran.") + html;
+  return paragraph("Each curve varies one of a block's needs. The dot is the kernel as it ran.") +
+         html;
 }
 
 std::string roofline_html(const ExplainedRun& run) {
   std::string html;
-  for (const trace::Device& device : run.explanation.devices) html += roofline_chart(run.explanation, device);
+  for (const trace::Device& device : run.explanation.devices)
+    html += roofline_chart(run.explanation, device);
   if (!html.empty() || run.explanation.kernels.empty()) return html;
-  return paragraph(run.asked_for_counters ? "No floating-point arithmetic was counted." : "It needs --counters.");
+  return paragraph(run.asked_for_counters ? "No floating-point arithmetic was counted."
+                                          : "It needs --counters.");
 }
 
 }  // namespace
@@ -119,7 +130,8 @@ std::string explanation_html(const ExplainedRun& run) {
   html += section("Findings", findings_html(run.explanation));
   html += section("Timeline", timeline_chart(run.explanation.timeline));
   html += section("Kernels", table_html(kernel_table(run, most_kernels)));
-  html += section("Counters, from the first launch of each", table_html(counter_table(run, most_kernels)));
+  html += section("Counters, from the first launch of each",
+                  table_html(counter_table(run, most_kernels)));
   html += section("Roofline", roofline_html(run));
   html += section("Occupancy", occupancy_html(run.explanation));
   return html + "</body></html>\n";

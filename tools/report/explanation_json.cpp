@@ -36,7 +36,9 @@ Json counters_json(const KernelProfile& kernel) {
   const explain::Counters& count = *kernel.counters;
   Json roofline;
   if (const auto point = count.roofline()) {
-    roofline = {{"unit", point->unit}, {"intensity", point->intensity}, {"rate", point->rate},
+    roofline = {{"unit", point->unit},
+                {"intensity", point->intensity},
+                {"rate", point->rate},
                 {"roof", point->roof(kernel.device.bandwidth)}};
   }
   return {{"seconds", count.seconds()},

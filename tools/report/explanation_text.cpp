@@ -34,11 +34,13 @@ std::string grid_text(std::string_view title, Grid grid) {
   grid.rows.insert(grid.rows.begin(), grid.head);
   std::vector<std::size_t> widths(grid.head.size() - 1);
   for (const auto& row : grid.rows) {
-    for (std::size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
+    for (std::size_t i = 0; i < widths.size(); ++i)
+      widths[i] = std::max(widths[i], width_of(row[i]));
   }
   std::string text = fmt::format("\n{}\n", title);
   for (const auto& row : grid.rows) {
-    for (std::size_t i = 0; i < widths.size(); ++i) text += fmt::format("  {:>{}}", row[i], widths[i]);
+    for (std::size_t i = 0; i < widths.size(); ++i)
+      text += fmt::format("  {:>{}}", row[i], widths[i]);
     text += "  " + row.back() + '\n';
   }
   return text;
@@ -52,9 +54,11 @@ std::vector<std::string> counter_row(const KernelProfile& kernel, const explain:
   if (const auto point = count.roofline(); point && kernel.device.bandwidth > 0) {
     const double roof = point->roof(kernel.device.bandwidth);
     row.insert(row.end(), {format_number(point->rate / 1e9), format_number(point->intensity),
-                           fmt::format("{} of {}", format_percent(point->rate / roof), roof < point->peak_rate ? "memory" : point->unit)});
+                           fmt::format("{} of {}", format_percent(point->rate / roof),
+                                       roof < point->peak_rate ? "memory" : point->unit)});
   } else {
-    row.insert(row.end(), {"-", "-", format_percent(count.fraction(metric::dram_load)) + " of memory"});
+    row.insert(row.end(),
+               {"-", "-", format_percent(count.fraction(metric::dram_load)) + " of memory"});
   }
   row.push_back(label_of(kernel));
   return row;
@@ -65,7 +69,8 @@ std::vector<std::string> counter_row(const KernelProfile& kernel, const explain:
 std::string summary_of(const ExplainedRun& run) {
   const int status = run.wait_status;
   std::string text = WIFSIGNALED(status)
-                         ? fmt::format("The program was ended by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))
+                         ? fmt::format("The program was ended by signal {} ({})", WTERMSIG(status),
+                                       strsignal(WTERMSIG(status)))
                          : fmt::format("The program exited with {}", WEXITSTATUS(status));
   text += " after " + format_seconds(run.seconds);
   const char* joint = ", on ";
@@ -73,17 +78,21 @@ std::string summary_of(const ExplainedRun& run) {
     text += fmt::format("{}{} (sm_{})", joint, binary::printable(device.name), device.sm);
     joint = " and ";
   }
-  if (run.explanation.processes > 1) text += fmt::format(", in {} processes", run.explanation.processes);
+  if (run.explanation.processes > 1)
+    text += fmt::format(", in {} processes", run.explanation.processes);
   return text + '.';
 }
 
 std::vector<std::string> notes_of(const ExplainedRun& run) {
   std::vector<std::string> notes = run.explanation.notes;
   if (run.explanation.processes == 0) {
-    notes.emplace_back("No use of CUDA was seen: the program made none, found no GPU, or cleared its environment.");
+    notes.emplace_back(
+        "No use of CUDA was seen: the program made none, found no GPU, or cleared its "
+        "environment.");
   }
   if (run.explanation.time.replays > 0) {
-    notes.emplace_back("Replays make the program's own timing of each kernel's first launch far too long.");
+    notes.emplace_back(
+        "Replays make the program's own timing of each kernel's first launch far too long.");
   }
   return notes;
 }
@@ -93,7 +102,9 @@ Grid time_table(const ExplainedRun& run) {
   Grid grid{{"time", "share", "spent on"}, {}};
   if (time.busy == 0) return grid;
   const auto add = [&](double seconds, const std::string& what) {
-    if (seconds > 0) grid.rows.push_back({format_seconds(seconds), fmt::format("{:.1f}%", 100 * seconds / run.seconds), what});
+    if (seconds > 0)
+      grid.rows.push_back(
+          {format_seconds(seconds), fmt::format("{:.1f}%", 100 * seconds / run.seconds), what});
   };
   add(time.kernels, "kernels");
   add(time.uploads, fmt::format("copying {} to the GPU", format_bytes(time.uploaded_bytes)));
@@ -107,7 +118,8 @@ Grid time_table(const ExplainedRun& run) {
 }
 
 Grid kernel_table(const ExplainedRun& run, std::size_t most_rows) {
-  Grid grid{{"time", "launches", "each", "grid", "block", "regs", "shared", "occupancy", "kernel"}, {}};
+  Grid grid{{"time", "launches", "each", "grid", "block", "regs", "shared", "occupancy", "kernel"},
+            {}};
   const auto& kernels = run.explanation.kernels;
   double rest_seconds = 0;
   std::int64_t rest_launches = 0;
@@ -118,21 +130,26 @@ Grid kernel_table(const ExplainedRun& run, std::size_t most_rows) {
       continue;
     }
     const auto occupancy = kernel.occupancy();
-    grid.rows.push_back({format_seconds(kernel.seconds), std::to_string(kernel.launches), format_seconds(kernel.seconds_each()),
-                         explain::text_of(kernel.grid), explain::text_of(kernel.block), std::to_string(kernel.needs.registers),
-                         std::to_string(kernel.needs.shared_bytes), occupancy ? format_percent(occupancy->fraction) : "-", label_of(kernel)});
+    grid.rows.push_back({format_seconds(kernel.seconds), std::to_string(kernel.launches),
+                         format_seconds(kernel.seconds_each()), explain::text_of(kernel.grid),
+                         explain::text_of(kernel.block), std::to_string(kernel.needs.registers),
+                         std::to_string(kernel.needs.shared_bytes),
+                         occupancy ? format_percent(occupancy->fraction) : "-", label_of(kernel)});
   }
   if (rest_launches > 0) {
-    grid.rows.push_back({format_seconds(rest_seconds), std::to_string(rest_launches), "", "", "", "", "", "",
-                         fmt::format("and {} more", kernels.size() - most_rows)});
+    grid.rows.push_back({format_seconds(rest_seconds), std::to_string(rest_launches), "", "", "",
+                         "", "", "", fmt::format("and {} more", kernels.size() - most_rows)});
   }
   return grid;
 }
 
 Grid counter_table(const ExplainedRun& run, std::size_t most_rows) {
-  Grid grid{{"time", "achieved occupancy", "L1 hits", "L2 hits", "GB/s", "GFLOP/s", "FLOP/byte", "roof", "kernel"}, {}};
+  Grid grid{{"time", "achieved occupancy", "L1 hits", "L2 hits", "GB/s", "GFLOP/s", "FLOP/byte",
+             "roof", "kernel"},
+            {}};
   for (const KernelProfile& kernel : run.explanation.kernels) {
-    if (kernel.counters && grid.rows.size() < most_rows) grid.rows.push_back(counter_row(kernel, *kernel.counters));
+    if (kernel.counters && grid.rows.size() < most_rows)
+      grid.rows.push_back(counter_row(kernel, *kernel.counters));
   }
   return grid;
 }

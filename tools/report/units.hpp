@@ -38,7 +38,9 @@ inline std::string format_bytes(double bytes) {
   return format_number(bytes) + ' ' + units[unit];
 }
 
-inline std::string format_percent(double fraction) { return fmt::format("{:.0f}%", 100 * fraction); }
+inline std::string format_percent(double fraction) {
+  return fmt::format("{:.0f}%", 100 * fraction);
+}
 
 inline std::string format_bandwidth(double bytes_per_second) {
   return format_number(bytes_per_second / 1e9) + " GB/s";

@@ -36,7 +36,8 @@ void add_code(Process& process, const std::string& cubins_path) {
       for (binary::Kernel& kernel : binary::read_kernels_in_full(cubin, symbols))
         process.all<Code>().push_back({module.time, std::move(kernel)});
     } catch (const std::runtime_error& error) {
-      process.all<Note>().push_back({fmt::format("Some kernels' code was not checked: {}.", error.what())});
+      process.all<Note>().push_back(
+          {fmt::format("Some kernels' code was not checked: {}.", error.what())});
     }
   }
 }
@@ -46,12 +47,13 @@ void add_code(Process& process, const std::string& cubins_path) {
 Recording::Recording(bool reads_counters) {
   const auto collector = launch::beside_library("libcliffless_collector.so");
   if (!exists(collector)) {
-    throw std::runtime_error(fmt::format(
-        "{} is missing. It is built only with CUDA 12.6 or newer, and its CUPTI", collector.string()));
+    throw std::runtime_error(
+        fmt::format("{} is missing. It is built only with CUDA 12.6 or newer, and its CUPTI",
+                    collector.string()));
   }
   if (const char* other = std::getenv(injection_variable); other != nullptr && *other != '\0') {
-    throw std::invalid_argument(fmt::format(
-        "{} names {}, and only one tool can trace a program", injection_variable, other));
+    throw std::invalid_argument(fmt::format("{} names {}, and only one tool can trace a program",
+                                            injection_variable, other));
   }
   setenv(injection_variable, collector.c_str(), 1);
   setenv(counters_variable, reads_counters ? "1" : "0", 1);

@@ -27,7 +27,9 @@ struct Device {
   int multiprocessors = 0;
   double bandwidth = 0;  ///< from the memory's clock and width
 
-  static auto fields(auto& x) { return std::tie(x.id, x.name, x.sm, x.multiprocessors, x.bandwidth); }
+  static auto fields(auto& x) {
+    return std::tie(x.id, x.name, x.sm, x.multiprocessors, x.bandwidth);
+  }
 };
 
 struct Symbol {

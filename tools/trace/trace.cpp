@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 #include <stdexcept>
-#include <unordered_map>
 
 #include "trace/lines.hpp"
 
@@ -65,15 +64,15 @@ std::string to_text(const Trace& trace) {
 }
 
 std::map<std::uint32_t, CallCost> call_costs(const Process& process) {
-  std::unordered_map<Correlation, const LibraryLaunch*> launches;
-  for (const auto& launch : process.all<LibraryLaunch>()) launches[launch.correlation] = &launch;
-  for (const Replay& replay : process.all<Replay>()) launches.erase(replay.correlation);
+  std::deque<LibraryLaunch> launches = process.all<LibraryLaunch>();
+  std::ranges::sort(launches, {}, &LibraryLaunch::correlation);
   std::map<std::uint32_t, CallCost> costs;
   std::map<std::uint32_t, Nanoseconds> longest;
   for (const Operation& operation : process.all<Operation>()) {
-    const auto found = launches.find(operation.correlation);
-    if (found == launches.end() || operation.type != Operation::Type::kernel) continue;
-    const LibraryLaunch& launch = *found->second;
+    const auto found =
+        std::ranges::equal_range(launches, operation.correlation, {}, &LibraryLaunch::correlation);
+    if (found.empty() || operation.type != Operation::Type::kernel) continue;
+    const LibraryLaunch& launch = found.front();
     CallCost& cost = costs[launch.kind];
     cost.calls += launch.is_first ? 1 : 0;
     cost.seconds += to_seconds(operation.duration);

@@ -43,7 +43,7 @@ Trace read_trace(std::istream& text);
 
 std::string to_text(const Trace& trace);
 
-/// What the GPU spent on one kind of cuBLAS call. Calls in graphs, and replayed ones, are left out.
+/// What the GPU spent on one kind of cuBLAS call. Calls in graphs are left out.
 struct CallCost {
   std::int64_t calls = 0;
   double seconds = 0;

@@ -34,7 +34,8 @@ class Rehearsal {
       return static_cast<double>(views[i].rows * views[i].cols) * (is_shared ? 1 : count);
     };
     const double old_c = scalars_.beta.value != 0 ? elements(2) : 0;
-    traffic_ = size_of(type_) * (elements(0) + (is_product() ? elements(1) : 0) + elements(2) + old_c);
+    traffic_ =
+        size_of(type_) * (elements(0) + (is_product() ? elements(1) : 0) + elements(2) + old_c);
     operations_ = is_product() ? 2.0 * a.rows * a.cols * b.cols * count : 0;
   }
 
@@ -43,9 +44,9 @@ class Rehearsal {
     const cliffless_transpose_options blend{sizeof blend, scalars_.alpha, scalars_.beta, &b};
     cliffless_plan plan{};
     plan.size = sizeof plan;
-    const cliffless_status status = is_product()
-                                        ? cliffless_plan_gemm(gpu.raw(), &a, &b, &c, &scalars_, &plan)
-                                        : cliffless_plan_transpose(gpu.raw(), &a, &c, &blend, &plan);
+    const cliffless_status status =
+        is_product() ? cliffless_plan_gemm(gpu.raw(), &a, &b, &c, &scalars_, &plan)
+                     : cliffless_plan_transpose(gpu.raw(), &a, &c, &blend, &plan);
     return status == CLIFFLESS_OK && plan.beats_cublas != 0;
   }
 
@@ -90,7 +91,8 @@ class Rehearsal {
                                          (view.cols - 1) * std::abs(view.col_stride));
     Place& place = places_[i];
     place.step = has_pointers() ? (span + 15) / 16 * 16 : element * shape_.stride[i];
-    place.data = take(span + (shape_.count - 1) * place.step) + (shape_.misaligned >> i & 1) * element;
+    place.data =
+        take(span + (shape_.count - 1) * place.step) + (shape_.misaligned >> i & 1) * element;
     place.argument = has_pointers() ? take(shape_.count * sizeof(void*)) : place.data;
   }
 
@@ -149,9 +151,11 @@ void add_trials(Trace& trace, const dropin::Ledger& ledger) {
   std::map<std::string, Stage> stages;  // by card
   for (auto& [id, process] : trace.processes) {
     double seconds = 0;
-    for (const Operation& operation : process.all<Operation>()) seconds += to_seconds(operation.duration);
+    for (const Operation& operation : process.all<Operation>())
+      seconds += to_seconds(operation.duration);
     for (const auto& [place, cost] : call_costs(process)) {
-      const dropin::Kind* kind = place < ledger.records.size() ? ledger.records[place].kind.get() : nullptr;
+      const dropin::Kind* kind =
+          place < ledger.records.size() ? ledger.records[place].kind.get() : nullptr;
       if (kind == nullptr || cost.seconds < least_share * seconds) continue;
       try {
         const std::string card = card_of(process, cost.launch);

@@ -99,12 +99,15 @@ void local_array(bool is_flawed) {
 
 void debug_build(bool is_flawed) {
   float* data = device_array(count);
-  repeat(times, [&] { is_flawed ? scale_in_debug_build(data, count) : scale<<<4096, 256>>>(data, count); });
+  repeat(times, [&] {
+    is_flawed ? scale_in_debug_build(data, count) : scale<<<4096, 256>>>(data, count);
+  });
 }
 
 void ptx_jit(bool is_flawed) {
   float* data = device_array(count);
-  repeat(times, [&] { is_flawed ? scale_from_ptx(data, count) : scale<<<4096, 256>>>(data, count); });
+  repeat(times,
+         [&] { is_flawed ? scale_from_ptx(data, count) : scale<<<4096, 256>>>(data, count); });
 }
 
 constexpr int side = 4096;
@@ -138,20 +141,30 @@ __global__ void transpose_by_tiles(float* out, const float* in) {
 void transpose(void (*kernel)(float*, const float*)) {
   const float* in = device_array(side * side);
   float* out = device_array(side * side);
-  repeat(times, [&] { kernel<<<dim3(side / tile, side / tile), dim3(tile, tile_rows)>>>(out, in); });
+  repeat(times,
+         [&] { kernel<<<dim3(side / tile, side / tile), dim3(tile, tile_rows)>>>(out, in); });
 }
 
-void uncoalesced(bool is_flawed) { transpose(is_flawed ? transpose_naively : transpose_by_tiles<1>); }
+void uncoalesced(bool is_flawed) {
+  transpose(is_flawed ? transpose_naively : transpose_by_tiles<1>);
+}
 
-void bank_conflict(bool is_flawed) { transpose(is_flawed ? transpose_by_tiles<0> : transpose_by_tiles<1>); }
+void bank_conflict(bool is_flawed) {
+  transpose(is_flawed ? transpose_by_tiles<0> : transpose_by_tiles<1>);
+}
 
 __global__ void branch(float* data, int threads_alike, int steps) {
   float x = data[thread_index()];
   switch (threadIdx.x / threads_alike % 4) {
     case 0: x = iterate(x, 0.5F, steps); break;
-    case 1: for (int step = 0; step < steps; ++step) x = x * x - 0.5F; break;
-    case 2: for (int step = 0; step < steps; ++step) x = fabsf(x) * 0.25F - 2; break;
-    default: for (int step = 0; step < steps; ++step) x = x * -x + 0.25F;
+    case 1:
+      for (int step = 0; step < steps; ++step) x = x * x - 0.5F;
+      break;
+    case 2:
+      for (int step = 0; step < steps; ++step) x = fabsf(x) * 0.25F - 2;
+      break;
+    default:
+      for (int step = 0; step < steps; ++step) x = x * -x + 0.25F;
   }
   data[thread_index()] = x;
 }
@@ -205,7 +218,8 @@ __global__ void eight_chains(float* data, float factor, int steps) {
 void arithmetic_with_few_warps(bool /*is_flawed*/) {
   float* data = device_array(count);
   const int shared_bytes = hog_shared_memory(eight_chains);
-  repeat(times, [&] { eight_chains<<<4 * multiprocessors(), 256, shared_bytes>>>(data, 0.5F, 8192); });
+  repeat(times,
+         [&] { eight_chains<<<4 * multiprocessors(), 256, shared_bytes>>>(data, 0.5F, 8192); });
 }
 
 void small_grids_side_by_side(bool /*is_flawed*/) {
@@ -249,7 +263,8 @@ void broadcasts(bool /*is_flawed*/) {
   float* data = device_array(3 * n * n);
   repeat(times, [&] {
     multiply_naively<<<dim3(n / 32, n / 8), dim3(32, 8)>>>(data, data + n * n, data + 2 * n * n, n);
-    multiply_by_tiles<<<dim3(n / 16, n / 16), dim3(16, 16)>>>(data, data + n * n, data + 2 * n * n, n);
+    multiply_by_tiles<<<dim3(n / 16, n / 16), dim3(16, 16)>>>(data, data + n * n, data + 2 * n * n,
+                                                              n);
   });
 }
 
@@ -309,7 +324,8 @@ constexpr auto all = std::to_array<Specimen>({
 }  // namespace
 
 const Specimen* kernel_specimen(std::string_view name) {
-  const auto* found = std::find_if(all.begin(), all.end(), [name](const Specimen& one) { return one.name == name; });
+  const auto* found = std::find_if(all.begin(), all.end(),
+                                   [name](const Specimen& one) { return one.name == name; });
   return found != all.end() ? found : nullptr;
 }
 

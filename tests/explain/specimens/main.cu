@@ -1,4 +1,5 @@
-// explain_specimens [flawed:]NAME... runs each in turn. Those here have their flaw in the host's code.
+// explain_specimens [flawed:]NAME... runs each in turn. Those here have their flaw in the host's
+// code.
 #include <cublas_v2.h>
 
 #include <array>
@@ -201,7 +202,8 @@ void many_launches(bool /*is_flawed*/) {
   repeat(1, [&] { add_one_to(data, Size); });
   const auto start = std::chrono::steady_clock::now();
   repeat(Launches, [&] { add_one_to(data, Size); });
-  std::printf("%f\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  std::printf("%f\n",
+              std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 }
 
 constexpr auto all = std::to_array<Specimen>({

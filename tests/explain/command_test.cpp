@@ -1,0 +1,110 @@
+// `cliffless explain` without a GPU. A program that copies a recording stands in for the collector.
+#include "tools/command.hpp"
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "recorded.hpp"
+
+namespace {
+
+using namespace cliffless;
+
+bool has_collector() {
+  const auto bin = std::filesystem::canonical("/proc/self/exe").parent_path();
+  return exists(bin / "../lib/libcliffless_collector.so");
+}
+
+class Explain : public Command {
+ protected:
+  void SetUp() override {
+    Command::SetUp();
+    if (!has_collector()) GTEST_SKIP() << "this build has no collector";
+  }
+
+  int replay(const trace::Trace& trace, const std::string& options, const std::string& then = "") {
+    write("trace", to_text(trace));
+    return run(fmt::format(R"(explain {} sh -c 'tail -n +2 trace >>"$CLIFFLESS_TRACE"; {}')",
+                           options, then));
+  }
+
+  void expect_in(const char* file, std::initializer_list<const char*> phrases) {
+    for (const char* phrase : phrases)
+      EXPECT_PRED_FORMAT2(testing::IsSubstring, phrase, read(file));
+  }
+};
+
+TEST_F(Command, ExplainRefusesBeforeTheProgramRuns) {
+  expect_refusal("explain", 2, "name the program");
+  expect_refusal("explain --json", 2, "--json needs a FILE");
+  expect_refusal("explain --html -- echo ran", 2, "--html needs a FILE");
+  expect_refusal("explain --count echo ran", 2, "--count");
+  expect_refusal("explain --json a --html ./a echo ran", 2, "the same file");
+  expect_refusal("explain --json nowhere/a echo ran", 1, "cannot write");
+  write("program", "");
+  expect_refusal("explain --html program ./program", 2, "overwrite the program");
+  if (!has_collector()) expect_refusal("explain echo ran", 1, "CUDA 12.6");
+}
+
+TEST_F(Explain, LeavesTheProgramItsArgumentsStreamsAndStatus) {
+  EXPECT_EQ(
+      shell(
+          R"(echo in | "$cliffless" explain --json=a --html b sh -c 'cat; echo "$@"; exit 7' - --json 'a,[b]')"),
+      7);
+  EXPECT_EQ(read("out"), "in\n--json a,[b]\n");
+  expect_in("err", {"exited with 7", "No use of CUDA was seen"});
+  EXPECT_EQ(read("err").find("No findings"), std::string::npos);
+  expect_refusal("explain ./absent", 127, "cannot run ./absent");
+}
+
+TEST_F(Explain, GivesWayToAnotherTracer) {
+  EXPECT_EQ(shell(R"(CUDA_INJECTION64_PATH=other.so "$cliffless" explain echo ran)"), 2);
+  expect_in("err", {"only one tool"});
+}
+
+TEST_F(Explain, ReportsOnAProgramThatCrashes) {
+  EXPECT_EQ(replay(recorded("too-few-blocks"), "--json report", "kill -SEGV $$"), 128 + SIGSEGV);
+  expect_in("err",
+            {"signal 11", "Where the time went", "too-few-blocks", "4 blocks of 256 threads"});
+  EXPECT_EQ(nlohmann::json::parse(read("report"))["signal"], SIGSEGV);
+}
+
+TEST_F(Explain, WritesJson) {
+  ASSERT_EQ(replay(recorded("uncoalesced"), "--counters --json -"), 0);
+  const auto json = nlohmann::json::parse(read("out"));
+  EXPECT_EQ(json["schema"], 1);
+  EXPECT_EQ(json["exit_status"], 0);
+  EXPECT_EQ(json["devices"][0]["architecture"], "sm_90");
+  const auto& kernel = json["kernels"][0];
+  EXPECT_EQ(kernel["launches"], 5);
+  EXPECT_EQ(kernel["block"], nlohmann::json({32, 8, 1}));
+  EXPECT_NEAR(kernel["seconds"].get<double>(), json["time"]["kernels"].get<double>(), 1e-6);
+  EXPECT_GT(kernel["counters"]["achieved_occupancy"], 0.5);
+  ASSERT_EQ(json["findings"].size(), 1);
+  const auto& finding = json["findings"][0];
+  EXPECT_EQ(finding["id"], "uncoalesced");
+  EXPECT_EQ(finding["kernel"], kernel["kernel"]);
+  EXPECT_EQ(finding["figures"]["sectors_per_request"], 32);
+  EXPECT_LT(finding["seconds"], kernel["seconds"]);
+}
+
+TEST_F(Explain, WritesAPageInWhichNamesStayText) {
+  trace::Trace trace = recorded("divergence");
+  const std::string hostile = "</title><script>\"'&\x1b";
+  for (auto& symbol : records_in<trace::Symbol>(trace)) symbol.text = hostile;
+  for (auto& device : records_in<trace::Device>(trace)) device.name = hostile;
+  records_in<trace::Note>(trace).push_back({hostile});
+  ASSERT_EQ(replay(trace, "--counters --html page", ": \"<script>\""), 0);
+  expect_in("page", {"<h2>Timeline", "<h2>Roofline", "<h2>Occupancy", "<h3>divergence", "<circle",
+                     "&#60;/title&#62;&#60;script&#62;&#34;&#39;&#38;\\x1b"});
+  for (const char* text : {"<script", "src=", "href=", "url(", "\x1b"})
+    EXPECT_EQ(read("page").find(text), std::string::npos) << text;
+  EXPECT_EQ(read("err").find('\x1b'), std::string::npos);
+}
+
+TEST_F(Explain, LetsRunServeUnderIt) {
+  ASSERT_EQ(run(R"(explain "$cliffless" run sh -c 'echo "ledger $CLIFFLESS_LEDGER."')"), 0);
+  EXPECT_EQ(read("out"), "ledger .\n");
+}
+
+}  // namespace

@@ -1,0 +1,168 @@
+// The rules on recordings of real runs: as they are, and with one fact changed.
+#include "cases.hpp"
+#include "explain/explanation.hpp"
+#include "recorded.hpp"
+#include "trace/metrics.hpp"
+
+namespace {
+
+using namespace cliffless;
+using findings::Finding;
+using trace::Trace;
+
+std::vector<Finding> findings_in(Trace trace) {
+  return explain::explain(std::move(trace)).findings;
+}
+
+Ids ids_in(Trace trace) {
+  Ids ids;
+  for (const Finding& finding : findings_in(std::move(trace))) ids.emplace(name_of(finding.id));
+  return ids;
+}
+
+std::string messages_in(Trace trace) {
+  std::string text;
+  for (const Finding& finding : findings_in(std::move(trace)))
+    text += finding.kernel + ": " + finding.message() + '\n';
+  return text;
+}
+
+void expect_words(const Trace& trace, std::initializer_list<const char*> phrases) {
+  const std::string text = messages_in(trace);
+  for (const char* phrase : phrases) EXPECT_PRED_FORMAT2(testing::IsSubstring, phrase, text);
+}
+
+/// As if one program had run them all, each in a process of its own.
+Trace together(std::initializer_list<const char*> names) {
+  Trace all;
+  for (const char* name : names)
+    all.processes[all.processes.size()] = recorded(name).processes.begin()->second;
+  return all;
+}
+
+class Recorded : public testing::TestWithParam<Case> {};
+
+TEST_P(Recorded, HasItsFindingsAndNoOthers) {
+  const Trace trace = recorded(GetParam().name);
+  EXPECT_EQ(trace.damaged_lines, 0);
+  EXPECT_GT(explain::explain(trace).time.busy, 0);
+  EXPECT_EQ(ids_in(trace), GetParam().findings) << messages_in(trace);
+}
+
+INSTANTIATE_TEST_SUITE_P(Explain, Recorded, testing::ValuesIn(all_cases()), name_of_case);
+
+TEST(Rules, AFailedLaunchNamesItsLimit) {
+  expect_words(recorded("launch-failed"),
+               {"add_one(float*): 6 launches", "blocks of 64x64",
+                "at most 1024 threads, and this has 4096", "timed it all the same"});
+  expect_words(recorded("failed-launches"),
+               {"65535 blocks in y", "must be at least 1", "z dimension may be at most 64",
+                "opts in to more, and this asks for 60000", "at most 232448 bytes",
+                "launch bounds are 128 threads a block, and this has 256"});
+  expect_words(recorded("illegal-address"), {"An earlier kernel crashed"});
+}
+
+TEST(Rules, ALaunchMayFailForItsRegistersOrForAReasonThatOnlyTheDriverKnows) {
+  Trace trace = recorded("launch-failed");
+  for (auto& launch : records_in<trace::FailedLaunch>(trace))
+    launch.configuration.block = {32, 32, 1};
+  expect_words(trace, {"The driver says: \"Requested block size"});
+  records_in<trace::Code>(trace).front().kernel.registers = 72;
+  expect_words(trace, {"1024 threads of 72 each need more"});
+}
+
+TEST(Rules, LowOccupancyNamesItsLimiterAndTheNextStep) {
+  expect_words(recorded("low-occupancy"), {"4 of its 64 warps", "limited by shared memory",
+                                           "12%, with at most 115712 bytes of shared memory"});
+}
+
+TEST(Rules, AKernelWithAPipelineOfItsOwnNeedsFewWarps) {
+  Trace trace = recorded("low-occupancy");
+  for (auto& code : records_in<trace::Code>(trace)) code.kernel.mix.is_pipelined = true;
+  EXPECT_EQ(ids_in(trace), Ids());
+}
+
+TEST(Rules, CountersAcquitASpillThatSeldomRuns) {
+  Trace trace = recorded("register-spill-counted");
+  for (auto& count : records_in<trace::Count>(trace)) {
+    if (count.metric == trace::metric::local_loads || count.metric == trace::metric::local_stores)
+      count.value /= 1000;
+  }
+  EXPECT_EQ(ids_in(trace), Ids());
+}
+
+TEST(Rules, ALibrarysKernelsAreNotJudged) {
+  Trace trace = recorded("too-few-blocks");
+  for (auto& origin : records_in<trace::Origin>(trace)) origin.library = "cuDNN";
+  EXPECT_EQ(ids_in(trace), Ids());
+}
+
+TEST(Rules, PtxThatIsLaunchedThroughTheDriverIsCompiledOnPurpose) {
+  Trace trace = recorded("ptx-jit");
+  for (auto& origin : records_in<trace::Origin>(trace)) origin.uses_runtime = false;
+  EXPECT_EQ(ids_in(trace), Ids());
+}
+
+TEST(Rules, TracingIsNoColdStart) {
+  Trace trace = recorded("cold-start");
+  const trace::Timing timing = records_in<trace::Timing>(trace).front();
+  records_in<trace::Stall>(trace).push_back(
+      {timing.start, timing.stop - timing.start, trace::Stall::Cause::tracing});
+  EXPECT_EQ(ids_in(trace), Ids());
+}
+
+TEST(Rules, ALibraryCliffSaysWhatIsToGain) {
+  Trace trace = recorded("library-cliff");
+  expect_words(trace, {"cublasSgemmStridedBatched f32 3x3x3 NN batch 500000", "times as fast",
+                       "cliffless run"});
+  records_in<trace::Trial>(trace).front().seconds = 1;
+  EXPECT_EQ(ids_in(trace), Ids());
+}
+
+TEST(Rules, FailuresComeFirstAndThenTheCostliest) {
+  std::vector<std::string_view> order;
+  for (const Finding& finding : findings_in(
+           together({"single-sample", "register-spill", "too-few-blocks", "launch-failed"})))
+    order.push_back(name_of(finding.id));
+  EXPECT_EQ(order, (std::vector<std::string_view>{"launch-failed", "too-few-blocks",
+                                                  "register-spill", "single-sample"}));
+}
+
+TEST(Rules, AFlawThatCostsLittleOfTheRunIsLeftOut) {
+  EXPECT_EQ(ids_in(together({"bank-conflict", "too-few-blocks"})), Ids{"too-few-blocks"});
+}
+
+TEST(Rules, ProcessesWithTheSameFlawShareOneFinding) {
+  const auto one = findings_in(recorded("launch-bound"));
+  const auto two = findings_in(together({"launch-bound", "launch-bound"}));
+  ASSERT_EQ(two.size(), 1);
+  EXPECT_DOUBLE_EQ(two[0].seconds.value_or(0), 2 * one[0].seconds.value_or(1));
+}
+
+TEST(Counters, PlaceAKernelOnTheRoofline) {
+  const auto kernels = explain::explain(recorded("arithmetic-with-few-warps-counted")).kernels;
+  const explain::Counters counters = kernels.at(0).counters.value_or(explain::Counters());
+  const auto point = counters.roofline().value_or(explain::RooflinePoint());
+  EXPECT_EQ(point.unit, "f32");
+  // Blocks, threads, chains, steps, and two operations in an FMA.
+  EXPECT_NEAR(point.rate * counters.seconds() / (4.0 * 132 * 256 * 8 * 8192 * 2), 1, 0.01);
+  EXPECT_NEAR(point.rate / point.roof(kernels[0].device.bandwidth), 0.9, 0.1);
+}
+
+TEST(Timeline, StaysSmallAndLosesNoOperation) {
+  Trace trace = recorded("single-sample");
+  auto& operations = records_in<trace::Operation>(trace);
+  for (std::uint32_t i = 0; operations.size() < 50'000; ++i)
+    operations.push_back(
+        {.start = operations.back().end() + 1000, .duration = 2000, .stream = 7 + i % 3});
+  std::size_t bars = 0;
+  std::size_t shown = 0;
+  for (const explain::Lane& lane : explain::explain(trace).timeline.lanes) {
+    bars += lane.bars.size();
+    for (const explain::Bar& bar : lane.bars) shown += lane.name == "host" ? 0 : bar.count;
+  }
+  EXPECT_EQ(shown, operations.size());
+  EXPECT_LT(bars, 8000);
+}
+
+}  // namespace
