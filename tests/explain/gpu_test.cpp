@@ -61,6 +61,7 @@ TEST_P(SpecimenOnGpu, HasItsFindingsAndNoOthers) {
       << read("err");
   if (counters_are_denied()) GTEST_SKIP() << "counters are denied here";
   EXPECT_TRUE(says(R"("processes": 1,)")) << read("err");
+  EXPECT_EQ(says("did not finish"), one.name == "illegal-address") << read("err");
   EXPECT_EQ(says("achieved_occupancy"), one.reads_counters) << read("err");
   EXPECT_EQ(ids(), one.findings) << read("err");
 }

@@ -47,6 +47,18 @@ TEST(Trace, KeepsANameOnItsLine) {
   EXPECT_EQ(records_in<trace::Symbol>(trace).at(0).text, "a b; process 2;");
 }
 
+TEST(Trace, TakesAReplayedLaunchsTimeFromItsCounters) {
+  trace::Process process;
+  process.all<trace::Untimed>() = {{{.correlation = 1}}, {{.correlation = 2}}};
+  process.all<trace::Replay>() = {{1, {}, 1000, 9000}};
+  process.all<trace::Count>() = {{1, "gpu__time_duration.sum", 500}};
+  settle_untimed(process);
+  ASSERT_EQ(process.all<trace::Operation>().size(), 1);
+  EXPECT_EQ(process.all<trace::Operation>()[0].start, 9500);
+  EXPECT_EQ(process.all<trace::Operation>()[0].duration, 500);
+  EXPECT_EQ(process.all<trace::Note>().size(), 1);
+}
+
 /// A crash can leave out any records, since they come from several buffers.
 TEST(Trace, WithRecordsMissingStillGetsAReport) {
   std::mt19937 random(1);

@@ -117,18 +117,18 @@ std::string demangled(std::string_view symbol) {
   return last_name;
 }
 
-std::string brief(std::string name) {
-  constexpr std::size_t longest = 60;
+std::string brief(std::string name, std::size_t longest) {
   constexpr std::string_view unnamed = "(anonymous namespace)::";
   for (auto at = name.find(unnamed); at != std::string::npos; at = name.find(unnamed, at))
     name.erase(at, unnamed.size());
-  int depth = 0;
-  for (std::size_t i = name.size(); name.ends_with(')') && i-- > 1;) {
-    depth += (name[i] == ')' ? 1 : 0) - (name[i] == '(' ? 1 : 0);
-    if (depth > 0) continue;
-    name.resize(i);
-    break;
+  std::size_t start = 0;
+  std::size_t end = 0;
+  for (int depth = 0; end < name.size() && (depth > 0 || name[end] != '('); ++end) {
+    if (name[end] == '<') ++depth;
+    if (name[end] == '>') --depth;
+    if (name[end] == ' ' && depth == 0) start = end + 1;
   }
+  if (start < end) name = name.substr(start, end - start);
   return name.size() <= longest ? name : name.substr(0, longest - 3) + "...";
 }
 

@@ -12,7 +12,7 @@ std::string printable(std::string_view text);
 /// As in the source, and printable. Where that would be enormous, as in `cutlass::Kernel<...>`.
 std::string demangled(std::string_view symbol);
 
-/// A demangled name, cut to fit a table: without its parameters, and then in at most 60 characters.
-std::string brief(std::string name);
+/// A demangled name without its parameters and its type, and then cut to fit.
+std::string brief(std::string name, std::size_t longest = 60);
 
 }  // namespace cliffless::binary

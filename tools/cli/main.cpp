@@ -216,8 +216,9 @@ int start_of_program(const CLI::App& launcher, int argc, char** argv) {
     if (word == "--") break;
     const CLI::Option* option = launcher.get_option_no_throw(word);
     if (option == nullptr || option->get_items_expected_max() == 0) continue;
-    if (i == argc || std::string_view(argv[i++]) == "--")
+    if (i == argc || std::string_view(argv[i]) == "--")
       throw std::invalid_argument(word + " needs a " + option->get_type_name());
+    ++i;
   }
   return i;
 }

@@ -28,16 +28,13 @@ bool is_finished(const Record& record) {
 
 template <class Record>
 void add_operation(const Record& record, Operation operation) {
-  if (!is_finished(record)) {
-    log().note("Some work on the GPU had not finished when the program ended, and is left out.");
-    return;
-  }
-  operation.start = log().time_of(record.start);
-  operation.duration = record.end - record.start;
   operation.correlation = record.correlationId;
   operation.stream = record.streamId;
   operation.device = record.deviceId;
   operation.is_in_graph = record.graphId != 0;
+  if (!is_finished(record)) return log().add(trace::Untimed{operation});
+  operation.start = log().time_of(record.start);
+  operation.duration = record.end - record.start;
   log().add(operation);
 }
 

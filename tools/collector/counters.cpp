@@ -4,13 +4,18 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <string_view>
 
 #include "collector/log.hpp"
 #include "trace/metrics.hpp"
 
 /// CUPTI's parameters, zeroed but for their size.
-#define CLIFFLESS_PARAMETERS(Type) \
-  [] { Type parameters{}; parameters.structSize = Type##_STRUCT_SIZE; return parameters; }()
+#define CLIFFLESS_PARAMETERS(Type)              \
+  [] {                                          \
+    Type parameters{};                          \
+    parameters.structSize = Type##_STRUCT_SIZE; \
+    return parameters;                          \
+  }()
 
 namespace cliffless::collector {
 
@@ -24,9 +29,8 @@ struct Chip {
 
 namespace {
 
-int mode() { const char* m = std::getenv("X_MODE"); return m ? std::atoi(m) : 0; } // XXX
-
-CUpti_Profiler_Host_Object* make_host(CUcontext context, std::uint32_t device, std::vector<std::uint8_t>& image) {
+CUpti_Profiler_Host_Object* make_host(CUcontext context, std::uint32_t device,
+                                      std::vector<std::uint8_t>& image) {
   auto start = CLIFFLESS_PARAMETERS(CUpti_Profiler_Initialize_Params);
   CLIFFLESS_MUST(cuptiProfilerInitialize, &start);
 
@@ -44,7 +48,6 @@ CUpti_Profiler_Host_Object* make_host(CUcontext context, std::uint32_t device, s
   auto host = CLIFFLESS_PARAMETERS(CUpti_Profiler_Host_Initialize_Params);
   host.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
   host.pChipName = name.pChipName;
-  if (!(mode() & 16)) // XXX
   host.pCounterAvailabilityImage = image.data();
   CLIFFLESS_MUST(cuptiProfilerHostInitialize, &host);
   return host.pHostObject;
@@ -63,7 +66,6 @@ std::vector<const char*> available_metrics(CUpti_Profiler_Host_Object* host) {
   }
   std::vector<const char*> metrics;
   for (const std::string_view metric : trace::metric::all) {
-    if ((mode() & 4) && metric.find("sass") != std::string_view::npos) continue; // XXX
     if (bases.contains(metric.substr(0, metric.find('.')))) metrics.push_back(metric.data());
   }
   return metrics;
@@ -117,24 +119,15 @@ std::vector<std::uint8_t> make_data_image(CUpti_RangeProfiler_Object* profiler, 
   return data;
 }
 
-CUpti_RangeProfiler_Object* kept = nullptr; // XXX
-
 }  // namespace
 
-void prepare_counters(CUcontext context, std::uint32_t device) {
-  if (mode() & 8) return; // XXX
-  chip_of(context, device);
-  if (mode() & 32) { auto enable = CLIFFLESS_PARAMETERS(CUpti_RangeProfiler_Enable_Params); enable.ctx = context; CLIFFLESS_MUST(cuptiRangeProfilerEnable, &enable); kept = enable.pRangeProfilerObject; } // XXX
-}
+void prepare_counters(CUcontext context, std::uint32_t device) { chip_of(context, device); }
 
 CounterSession::CounterSession(CUcontext context, std::uint32_t device)
     : chip_(chip_of(context, device)) {
-  if (mode() & 1) { CLIFFLESS_DRIVER(cuCtxSynchronize)(); CLIFFLESS_MUST(cuptiActivityDisable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL); CLIFFLESS_MUST(cuptiActivityFlushAll, 0); } // XXX
   auto enable = CLIFFLESS_PARAMETERS(CUpti_RangeProfiler_Enable_Params);
   enable.ctx = context;
-  if (kept) enable.pRangeProfilerObject = kept; else // XXX
   CLIFFLESS_MUST(cuptiRangeProfilerEnable, &enable);
-  if (mode() & 2) kept = enable.pRangeProfilerObject; // XXX
   profiler_.reset(enable.pRangeProfilerObject);
   data_ = make_data_image(profiler_.get(), chip_);
 
@@ -202,9 +195,7 @@ void CounterSession::Disable::operator()(CUpti_RangeProfiler_Object* profiler) c
   guarded("The counters could not be stopped", [profiler] {
     auto disable = CLIFFLESS_PARAMETERS(CUpti_RangeProfiler_Disable_Params);
     disable.pRangeProfilerObject = profiler;
-    if (!kept) // XXX
     CLIFFLESS_MUST(cuptiRangeProfilerDisable, &disable);
-    if (mode() & 1) CLIFFLESS_MUST(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL); // XXX
   });
 }
 
@@ -212,9 +203,11 @@ std::string why_no_counters(const std::exception& error) {
   const auto* failure = dynamic_cast<const CuptiError*>(&error);
   if (failure != nullptr && failure->result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES) {
     return "Counters are denied on this machine, so their findings are missing. They need root "
-           "(in a container, CAP_SYS_ADMIN), or the driver's NVreg_RestrictProfilingToAdminUsers=0.";
+           "(in a container, CAP_SYS_ADMIN), or the driver's "
+           "NVreg_RestrictProfilingToAdminUsers=0.";
   }
-  return std::string("Counters could not be read, so their findings are missing: ") + error.what() + '.';
+  return std::string("Counters could not be read, so their findings are missing: ") + error.what() +
+         '.';
 }
 
 }  // namespace cliffless::collector

@@ -1,6 +1,5 @@
 #include "collector/flusher.hpp"
 
-#include <execinfo.h> // XXX
 #include <poll.h>
 #include <semaphore.h>
 #include <unistd.h>
@@ -53,15 +52,14 @@ void on_fatal_signal(int signal) {
   // A handler that the program installed later may call the one that it replaced.
   struct sigaction current{};
   if (sigaction(signal, nullptr, &current) != 0 || current.sa_handler != on_fatal_signal) return;
-  if (std::getenv("X_MODE")) { void* f[40]; backtrace_symbols_fd(f, backtrace(f, 40), 2); } // XXX
-  finish(2'000);
+  finish(1'000);
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
 
 void catch_fatal_signals() {
-  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV,
-                           SIGPIPE, SIGTERM}) {
+  for (const int signal :
+       {SIGHUP, SIGINT, SIGQUIT, SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGPIPE, SIGTERM}) {
     struct sigaction action{};
     if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
     action.sa_handler = on_fatal_signal;

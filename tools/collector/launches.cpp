@@ -20,7 +20,7 @@ namespace cliffless::collector {
 namespace {
 
 constexpr int most_failures = 10'000;
-constexpr std::size_t most_replays = 200;
+constexpr std::size_t most_replays = 100;
 constexpr int most_replays_of_a_kernel = 8;
 
 /// It has no destructor, since launches also come from exit handlers.
@@ -100,14 +100,17 @@ void add_failure(const CUpti_CallbackData& call, trace::Configuration configurat
 
 /// The first launch in each configuration, which is most often a warm-up.
 bool claim_replay(const trace::Configuration& configuration, std::string_view library) {
-  // A replay waits for the device, which would spoil a capture. A collective would wait for ever.
-  if (counters_have_failed || open_captures > 0 || library == "NCCL" || library == "NVSHMEM")
-    return false;
+  // A replay waits for the device, which would spoil a capture.
+  if (counters_have_failed || open_captures > 0) return false;
+  // A collective waits for its peers, and a lone thread often for the host: neither would end.
+  constexpr trace::Dimensions one = {1, 1, 1};
+  const bool is_lone_thread = configuration.grid == one && configuration.block == one;
+  if (is_lone_thread || library == "NCCL" || library == "NVSHMEM") return false;
   const std::scoped_lock lock(known.mutex);
   if (known.replayed.contains(configuration)) return false;
   int& replays = known.replays[configuration.symbol];
   if (known.replayed.size() >= most_replays || replays >= most_replays_of_a_kernel) {
-    log().note("Counters were read for 200 configurations at most, and 8 of any one kernel.");
+    log().note("Counters were read for 100 configurations at most, and 8 of any one kernel.");
     return false;
   }
   ++replays;

@@ -43,9 +43,9 @@ std::optional<Finding> uncoalesced(const KernelProfile& kernel, const Counters& 
   const Accesses& worse = loads.wasted_sectors() > stores.wasted_sectors() ? loads : stores;
   const double waste =
       (loads.wasted_sectors() + stores.wasted_sectors()) / (loads.sectors + stores.sectors);
-  // With neighbours in the cache, scattered accesses can still stream at the memory's full rate.
-  const bool is_absorbed = count.fraction(metric::dram_load) > 0.6 &&
-                           count[metric::dram_bytes] < 1.5 * (loads.bytes + stores.bytes);
+  // Where the cache serves the rest of each sector, as with small structs, little may be lost.
+  const bool is_absorbed = count[metric::dram_bytes] < 1.5 * (loads.bytes + stores.bytes) &&
+                           (count.fraction(metric::dram_load) > 0.6 || waste < 0.6);
   const double load = std::max({count.fraction(metric::l1_load), count.fraction(metric::l2_load),
                                 count.fraction(metric::dram_load)});
   if (!(waste >= 0.4) || worse.bytes == 0 || is_absorbed || !sets_the_pace(load, count))
@@ -94,7 +94,7 @@ std::optional<Finding> divergence(const KernelProfile& kernel, const Counters& c
   const double threads = count[metric::thread_instructions] / count[metric::instructions];
   // Lanes that the block leaves empty are partial-warps.
   const double active = threads / (findings::warp_size * filled_lanes(kernel));
-  if (!(active > 0 && active <= 0.6) || !sets_the_pace(count.fraction(metric::sm_load), count))
+  if (!(active <= 0.6) || active == 0 || !sets_the_pace(count.fraction(metric::sm_load), count))
     return std::nullopt;
   return Finding{
       .id = Id::divergence,
@@ -113,7 +113,10 @@ std::optional<Finding> divergence(const KernelProfile& kernel, const Counters& c
 std::optional<Finding> memory_imbalance(const KernelProfile& kernel, const Counters& count) {
   const double ratio = count[metric::busiest_slice_sectors] / count[metric::mean_slice_sectors];
   const double load = count.fraction(metric::busiest_slice_load);
-  if (!(ratio >= 3) || load < 0.3 || !sets_the_pace(load, count)) return std::nullopt;
+  // A slice is also busy with things other than data, which any trickle would make look uneven.
+  const double sectors_a_cycle =
+      count[metric::busiest_slice_sectors] / (count.seconds() * count[metric::clock]);
+  if (!(ratio >= 3) || sectors_a_cycle < 0.1 || !sets_the_pace(load, count)) return std::nullopt;
   return Finding{
       .id = Id::memory_imbalance,
       .evidence =

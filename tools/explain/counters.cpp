@@ -32,11 +32,12 @@ std::optional<RooflinePoint> Counters::roofline() const {
   };
   const double f16 =
       std::max(count[tensor_f16], count[tensor_f16_to_f16] + count[tensor_f16_to_f32]);
+  constexpr double dense = 0.5;  // of the peak, which is for sparse matrices
   const std::array units = {
       Unit{"f32", count[f32_adds] + count[f32_products] + 2 * count[f32_fmas], 2 * count[f32_peak]},
       Unit{"f64", count[f64_adds] + count[f64_products] + 2 * count[f64_fmas], 2 * count[f64_peak]},
-      Unit{"tensor 16-bit", f16 + count[tensor_bf16], count[tensor_bf16_peak]},
-      Unit{"tensor tf32", count[tensor_tf32], count[tensor_tf32_peak]},
+      Unit{"tensor 16-bit", f16 + count[tensor_bf16], count[tensor_bf16_peak] * dense},
+      Unit{"tensor tf32", count[tensor_tf32], count[tensor_tf32_peak] * dense},
       Unit{"tensor f64", count[tensor_f64], count[tensor_f64_peak]}};
   const auto cycles_of = [](const Unit& unit) {
     return unit.peak_a_cycle > 0 ? unit.operations / unit.peak_a_cycle : 0;

@@ -134,7 +134,7 @@ std::optional<Finding> low_occupancy(const KernelProfile& kernel) {
     return std::nullopt;
   const Counters* counters = typical_counters(kernel);
   const double load = counters != nullptr ? counters->greatest_load() : occupancy.fraction;
-  if (counters != nullptr ? load > 0.4
+  if (counters != nullptr ? load > 0.3
                           : !has_nothing_to_hide_latency(kernel, occupancy, *multiprocessor))
     return std::nullopt;
 

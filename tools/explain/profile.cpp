@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "binary/names.hpp"
-#include "trace/metrics.hpp"
 
 namespace cliffless::explain {
 namespace {
@@ -19,6 +18,18 @@ template <class Map>
 typename Map::mapped_type value_or_empty(const Map& map, const typename Map::key_type& key) {
   const auto found = map.find(key);
   return found != map.end() ? found->second : typename Map::mapped_type();
+}
+
+std::map<trace::Configuration, Counters> counters_by_configuration(const trace::Process& process) {
+  std::map<trace::Correlation, Counters> by_replay;
+  for (const auto& count : process.all<trace::Count>())
+    by_replay[count.replay].values[count.metric] = count.value;
+  std::map<trace::Configuration, Counters> all;
+  for (const auto& replay : process.all<trace::Replay>()) {
+    const Counters& counters = by_replay[replay.correlation];
+    if (counters.seconds() > 0) all[replay.configuration] = counters;
+  }
+  return all;
 }
 
 }  // namespace
@@ -47,9 +58,7 @@ Profile::Profile(trace::Process process) : process_(std::move(process)) {
   for (const auto& symbol : all<trace::Symbol>()) symbols_[symbol.id] = symbol.text;
   for (const auto& origin : all<trace::Origin>()) origins_[origin.symbol] = origin;
   for (const auto& code : all<trace::Code>()) code_.emplace(code.kernel.symbol, code);
-  std::map<trace::Configuration, Counters> counters;
-  settle_replays(counters);
-  add_up_kernels(counters);
+  add_up_kernels();
   find_stalls();
   timed_work_ = find_timed_work(process_);
 }
@@ -90,22 +99,8 @@ std::string Profile::name_of(std::uint32_t launch) const {
   return found != kernels_.end() ? found->second.name() : "";
 }
 
-void Profile::settle_replays(std::map<trace::Configuration, Counters>& counters) {
-  std::map<trace::Correlation, Counters> counted;
-  for (const auto& count : all<trace::Count>())
-    counted[count.replay].values[count.metric] = count.value;
-  std::erase_if(counted, [](const auto& entry) { return !(entry.second.seconds() > 0); });
-  for (const auto& replay : all<trace::Replay>()) {
-    if (counted.contains(replay.correlation))
-      counters[replay.configuration] = counted[replay.correlation];
-  }
-  for (Operation& operation : process_.all<Operation>()) {
-    if (const auto found = counted.find(operation.correlation); found != counted.end())
-      operation.duration = std::llround(found->second[trace::metric::nanoseconds]);
-  }
-}
-
-void Profile::add_up_kernels(const std::map<trace::Configuration, Counters>& counters) {
+void Profile::add_up_kernels() {
+  const auto counters = counters_by_configuration(process_);
   for (const auto& launch : all<trace::Launch>()) {
     KernelProfile& kernel = kernels_[launch.id] = describe(launch);
     if (counters.contains(launch.configuration))

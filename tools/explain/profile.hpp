@@ -44,7 +44,6 @@ std::string text_of(const trace::Dimensions& dimensions);
 
 class Profile {
  public:
-  /// A replayed launch becomes one operation, as long as the counters say.
   explicit Profile(trace::Process process);
 
   template <class Record>
@@ -70,8 +69,7 @@ class Profile {
   [[nodiscard]] double stalled(trace::Nanoseconds start, trace::Nanoseconds end) const;
 
  private:
-  void settle_replays(std::map<trace::Configuration, Counters>& counters);
-  void add_up_kernels(const std::map<trace::Configuration, Counters>& counters);
+  void add_up_kernels();
   void find_stalls();
 
   trace::Process process_;

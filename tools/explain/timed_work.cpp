@@ -14,7 +14,7 @@ constexpr std::size_t most_looked_at = 64;
 
 void find_main_kernel(TimedWork& work, std::span<const Operation* const> operations) {
   std::map<std::uint32_t, std::pair<trace::Nanoseconds, std::size_t>> launches;
-  for (const Operation* operation : operations.first(std::min(operations.size(), most_looked_at))) {
+  for (const Operation* operation : operations) {
     if (operation->type != Operation::Type::kernel) continue;
     auto& [time, count] = launches[operation->launch];
     time += operation->duration;
@@ -25,6 +25,15 @@ void find_main_kernel(TimedWork& work, std::span<const Operation* const> operati
       *std::ranges::max_element(launches, {}, [](const auto& entry) { return entry.second; });
   work.kernel = launch;
   work.repeats = sums.second;
+}
+
+void find_first_wait(TimedWork& work, std::span<const Operation* const> operations) {
+  work.idle_since = work.timing.start;
+  for (const Operation* operation : operations) {
+    work.idle_until = operation->start;
+    if (operation->type == Operation::Type::kernel) return;
+    work.idle_since = operation->end();
+  }
 }
 
 }  // namespace
@@ -58,7 +67,10 @@ std::vector<TimedWork> find_timed_work(const trace::Process& process) {
     work.operations = end - first;
     work.seconds = trace::to_seconds(time_before[end] - time_before[first]);
     work.was_queued = first > 0 && asked[first - 1]->end() > work.timing.stop;
-    find_main_kernel(work, std::span(asked).subspan(first, work.operations));
+    const auto looked_at =
+        std::span(asked).subspan(first, std::min(work.operations, most_looked_at));
+    find_main_kernel(work, looked_at);
+    find_first_wait(work, looked_at);
   }
   return all;
 }

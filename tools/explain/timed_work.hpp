@@ -15,6 +15,9 @@ struct TimedWork {
   std::optional<std::uint32_t> kernel = std::nullopt;  ///< the launch that took most of it
   std::size_t repeats = 0;  ///< of that launch; in long work, at least this many
   bool was_queued = false;  ///< all of it, while the device was still busy with other work
+  /// The device had nothing to do from the one until its first kernel started, at the other.
+  trace::Nanoseconds idle_since = 0;
+  trace::Nanoseconds idle_until = 0;
 };
 
 /// In the order in which it began, and once however often it was read.

@@ -19,23 +19,35 @@ using Samples = std::vector<const TimedWork*>;
 
 double reading_of(const TimedWork& work) { return trace::to_seconds(work.timing.reading); }
 
-/// As far as it kept the device waiting.
+/// As far as it kept the device waiting. A library does much else before it loads a module, which
+/// CUPTI does not time. So the whole wait up to the last module counts, less our own work.
 double loading_in(const Profile& profile, const TimedWork& work) {
-  return std::min(profile.stalled(work.timing.start, work.timing.stop),
-                  reading_of(work) - work.seconds);
+  trace::Nanoseconds loaded = work.idle_since;
+  for (const auto& module : profile.all<trace::Module>()) {
+    if (module.time < work.idle_until) loaded = std::max(loaded, module.time);
+  }
+  trace::Nanoseconds wait = loaded - work.idle_since;
+  for (const auto& stall : profile.all<trace::Stall>()) {
+    const auto overlap =
+        std::min(stall.start + stall.duration, loaded) - std::max(stall.start, work.idle_since);
+    if (stall.cause == trace::Stall::Cause::tracing && overlap > 0) wait -= overlap;
+  }
+  const double loading =
+      std::max(0.0, trace::to_seconds(wait)) + profile.stalled(loaded, work.timing.stop);
+  return std::min(loading, reading_of(work) - work.seconds);
 }
 
 std::optional<Finding> cold_start(const Profile& profile, const Samples& samples) {
   // With more, the first may be meant as a warm-up, and a median does not feel it.
   constexpr std::size_t most_samples = 3;
+  if (samples.size() > most_samples) return std::nullopt;
   const TimedWork& work = *samples.front();
   const double loading = loading_in(profile, work);
-  if (samples.size() > most_samples || loading < std::max(20e-6, work.seconds / 10))
-    return std::nullopt;
+  if (loading < std::max(20e-6, work.seconds / 10)) return std::nullopt;
   return Finding{
       .id = Id::cold_start,
-      .evidence = fmt::format("The program's timing of its first launch includes {} of loading or "
-                              "compiling code, beside {} of work on the GPU.",
+      .evidence = fmt::format("The program's timing of its first launch includes {} of waiting for "
+                              "its code to load, beside {} of work on the GPU.",
                               format_seconds(loading), format_seconds(work.seconds)),
       .cause =
           "CUDA loads a kernel when it is first launched, and compiles it then if it must. The "

@@ -34,7 +34,7 @@ std::vector<Group> grouped(std::span<const Finding> all) {
 
 std::string subject_of(const Finding& finding, bool is_excerpt) {
   std::string subject = finding.kernel.empty() ? "the program" : finding.kernel;
-  if ((is_excerpt || finding.seconds) && subject.size() > longest_name_in_excerpt) {
+  if (is_excerpt && subject.size() > longest_name_in_excerpt) {
     subject.resize(longest_name_in_excerpt);
     subject += "...";
   }

@@ -76,7 +76,10 @@ Trace Recording::finish() const {
   unsetenv(injection_variable);  // or the trials would be traced
   std::ifstream text(records_path_);
   Trace trace = read_trace(text);
-  for (auto& [id, process] : trace.processes) add_code(process, cubins_path_);
+  for (auto& [id, process] : trace.processes) {
+    settle_untimed(process);
+    add_code(process, cubins_path_);
+  }
   add_trials(trace, *ledger_);
   if (const char* copy = std::getenv(copy_variable)) report::OutputFile(copy).write(to_text(trace));
   return trace;

@@ -102,6 +102,14 @@ struct Operation {
   }
 };
 
+/// An operation that was replayed, or had not finished when the program ended.
+struct Untimed {
+  static constexpr auto tag = "untimed";
+  Operation operation;
+
+  static auto fields(auto& x) { return std::tie(x.operation); }
+};
+
 struct FailedLaunch {
   static constexpr auto tag = "failed";
   Correlation correlation = 0;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <optional>
 #include <stdexcept>
+#include <utility>
 
 #include "trace/lines.hpp"
+#include "trace/metrics.hpp"
 
 namespace cliffless::trace {
 namespace {
@@ -61,6 +63,32 @@ std::string to_text(const Trace& trace) {
     std::apply([&](const auto&... lists) { (append_list(lists), ...); }, process.lists);
   }
   return text;
+}
+
+void settle_untimed(Process& process) {
+  const std::deque<Untimed> all = std::exchange(process.all<Untimed>(), {});
+  if (all.empty()) return;
+  std::map<Correlation, Nanoseconds> ends;
+  std::map<Correlation, Nanoseconds> durations;
+  for (const Replay& replay : process.all<Replay>())
+    ends[replay.correlation] = replay.start + replay.duration;
+  for (const Count& count : process.all<Count>()) {
+    if (count.metric == metric::nanoseconds)
+      durations[count.replay] = static_cast<Nanoseconds>(count.value);
+  }
+  bool lost_any = false;
+  for (auto [operation] : all) {
+    if (!ends.contains(operation.correlation) || !durations.contains(operation.correlation)) {
+      lost_any = true;
+      continue;
+    }
+    operation.duration = durations[operation.correlation];
+    operation.start = ends[operation.correlation] - operation.duration;
+    process.all<Operation>().push_back(operation);
+  }
+  std::ranges::sort(process.all<Operation>(), {}, &Operation::start);
+  if (lost_any)
+    process.all<Note>().push_back({"Some work on the GPU did not finish, and is left out."});
 }
 
 std::map<std::uint32_t, CallCost> call_costs(const Process& process) {

@@ -17,8 +17,8 @@ struct Process {
   template <class... Records>
   using Lists = std::tuple<std::deque<Records>...>;
 
-  Lists<Device, Symbol, Origin, Launch, Operation, FailedLaunch, Timing, Stall, PageFaults, Module,
-        LibraryLaunch, Replay, Count, Note, Code, Trial>
+  Lists<Device, Symbol, Origin, Launch, Operation, Untimed, FailedLaunch, Timing, Stall, PageFaults,
+        Module, LibraryLaunch, Replay, Count, Note, Code, Trial>
       lists;
 
   template <class Record>
@@ -42,6 +42,9 @@ struct Trace {
 Trace read_trace(std::istream& text);
 
 std::string to_text(const Trace& trace);
+
+/// A replayed launch becomes an operation, as long as its counters say. A note tells of any others.
+void settle_untimed(Process& process);
 
 /// What the GPU spent on one kind of cuBLAS call. Calls in graphs are left out.
 struct CallCost {

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <string>
 #include <vector>
 
 #include "specimen.cuh"
@@ -243,7 +244,7 @@ int main(int argc, char** argv) {
     const bool is_flawed = word.starts_with(flawed);
     const auto* specimen = specimens::specimen_named(word.substr(is_flawed ? flawed.size() : 0));
     if (specimen == nullptr) {
-      std::fprintf(stderr, "there is no specimen named %s\n", word.data());
+      std::fprintf(stderr, "there is no specimen named %s\n", std::string(word).c_str());
       return 2;
     }
     specimen->run(is_flawed);
