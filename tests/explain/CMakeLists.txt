@@ -8,6 +8,10 @@ target_link_libraries(explain_tests
 add_dependencies(explain_tests cliffless_cli)
 gtest_discover_tests(explain_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
+if(TARGET cliffless_collector)
+  add_subdirectory(stand_ins)
+  add_dependencies(explain_tests explain_client)
+endif()
 if(TARGET cliffless_collector AND TARGET CUDA::cublas)
   add_subdirectory(specimens)
   add_dependencies(explain_tests explain_specimens)

@@ -1,4 +1,5 @@
-// `cliffless explain` without a GPU. A program that copies a recording stands in for the collector.
+// `cliffless explain` without a GPU. A program that copies a recording stands in for the collector,
+// or the collector runs on stand-ins for CUPTI and the driver.
 #include "tools/command.hpp"
 
 #include <csignal>
@@ -100,6 +101,23 @@ TEST_F(Explain, WritesAPageInWhichNamesStayText) {
   for (const char* text : {"<script", "src=", "href=", "url(", "\x1b"})
     EXPECT_EQ(read("page").find(text), std::string::npos) << text;
   EXPECT_EQ(read("err").find('\x1b'), std::string::npos);
+}
+
+TEST_F(Explain, SaysThatCountersAreDeniedAndGivesTheRest) {
+  ASSERT_EQ(run(R"(explain --counters "$bin/explain_client")"), 0) << read("err");
+  expect_in("err", {"Counters are denied", "too-few-blocks\n  lonely"});
+}
+
+TEST_F(Explain, GetsTheLastRecordsOfEachProcessThatAborts) {
+  run(R"(explain sh -c '"$0" abort & "$0" abort; wait' "$bin/explain_client")");
+  expect_in("err", {"in 2 processes", "200 µs         2"});
+}
+
+TEST_F(Explain, LeavesTheProgramItsHandlersAndItsFiles) {
+  EXPECT_EQ(run(R"(explain "$bin/explain_client" handled-signal)"), 0);
+  expect_in("err", {"lonely"});
+  EXPECT_EQ(run(R"(explain "$bin/explain_client" reused-descriptors)"), 0);
+  EXPECT_EQ(shell("test -f own-file && ! test -s own-file"), 0);
 }
 
 TEST_F(Explain, LetsRunServeUnderIt) {
