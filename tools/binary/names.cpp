@@ -117,4 +117,19 @@ std::string demangled(std::string_view symbol) {
   return last_name;
 }
 
+std::string brief(std::string name, std::size_t longest) {
+  constexpr std::string_view unnamed = "(anonymous namespace)::";
+  for (auto at = name.find(unnamed); at != std::string::npos; at = name.find(unnamed, at))
+    name.erase(at, unnamed.size());
+  std::size_t start = 0;
+  std::size_t end = 0;
+  for (int depth = 0; end < name.size() && (depth > 0 || name[end] != '('); ++end) {
+    if (name[end] == '<') ++depth;
+    if (name[end] == '>') --depth;
+    if (name[end] == ' ' && depth == 0) start = end + 1;
+  }
+  if (start < end) name = name.substr(start, end - start);
+  return name.size() <= longest ? name : name.substr(0, longest - 3) + "...";
+}
+
 }  // namespace cliffless::binary
