@@ -19,8 +19,10 @@ from typing import Any
 # A name, and a function that does the work and returns an array that depends on all of it.
 Workload = tuple[str, Callable[[], Any]]
 
-ROUNDS = 15
-ROUND_SECONDS = 0.01
+# Processes that are alike differ by a few percent, so each side has several.
+PROCESSES = 3
+ROUNDS = 7
+ROUND_SECONDS = 0.02
 
 
 def training_step(width: int, heads: int, tokens: int, batch: int) -> Workload:
@@ -53,6 +55,10 @@ def workloads() -> Iterator[Workload]:
     yield "`cupy.matmul`, the same", lambda: cupy.matmul(x, y)
     tall = torch.randn(20_000_000, 3, device="cuda")
     yield "`x.T @ x` in PyTorch, 20 million × 3 f32", lambda: tall.T @ tall
+    p, q = torch.randn(2, 8192, 8192, device="cuda")
+    yield "`torch.mm`, 8,192² f32", lambda: torch.mm(p, q)
+    r, s = torch.randn(2, 4097, 4097, device="cuda")
+    yield "`torch.mm`, 4,097² f32", lambda: torch.mm(r, s)
     yield training_step(width=64, heads=8, tokens=16, batch=2048)
     yield training_step(width=256, heads=4, tokens=128, batch=16)
 
@@ -72,9 +78,10 @@ def serve() -> None:
     """Answers each line of input with a round's time, and an empty one with the next workload."""
     for name, work in workloads():
         norm = math.sqrt(float((work() ** 2).sum()))
-        calls = math.ceil(ROUND_SECONDS / seconds_a_call(work, 3))
         print(json.dumps([name, norm]), flush=True)
+        calls = 0
         while input():
+            calls = calls or math.ceil(ROUND_SECONDS / seconds_a_call(work, 3))
             print(seconds_a_call(work, calls), flush=True)
     print("null", flush=True)
 
@@ -98,18 +105,24 @@ class Worker:
         return float(self.answer())
 
 
-def result(name: str, ok: bool, ours: float, plain: float) -> dict[str, Any]:
-    return {"case": name, "ok": ok, "seconds": ours, "peer": {"name": "cuBLAS", "seconds": plain}}
+def result(name: str, ok: bool, ours: list[float], plain: list[float]) -> dict[str, Any]:
+    """The lists have a time for each process."""
+
+    def timing(times: list[float]) -> dict[str, float]:
+        return {"seconds": median(times), "spread": (max(times) - min(times)) / median(times)}
+
+    return {"case": name, "ok": ok, **timing(ours), "peer": {"name": "cuBLAS", **timing(plain)}}
 
 
 def compare(launcher: list[str]) -> Iterator[dict[str, Any]]:
-    """The two processes take turns, so that a drift of the machine's speed reaches both."""
-    workers = Worker(*launcher), Worker()
+    """The processes take turns, so that a drift of the machine's speed reaches all."""
+    workers = [Worker(*prefix) for _ in range(PROCESSES) for prefix in (launcher, [])]
     while all(ready := [worker.answer() for worker in workers]):
-        (name, our_norm), (_, plain_norm) = ready
+        name, plain_norm = ready[1]
+        ok = all(math.isclose(norm, plain_norm, rel_tol=1e-3) for _, norm in ready)
         rounds = [[worker.time_round() for worker in workers] for _ in range(ROUNDS)]
-        ours, plain = map(median, zip(*rounds, strict=True))
-        yield result(name, math.isclose(our_norm, plain_norm, rel_tol=1e-3), ours, plain)
+        times = [median(of_one) for of_one in zip(*rounds, strict=True)]
+        yield result(name, ok, times[::2], times[1::2])
         for worker in workers:
             worker.tell("")
 
@@ -120,10 +133,10 @@ def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
     directory, output = map(Path, sys.argv[1:])
-    launcher = [str(directory / "cliffless"), "run", "--"]
+    launcher = [str(directory / "cliffless"), "run", "--precision", "split", "--"]
     results = list(compare(launcher))
     forwarded, direct = subprocess.check_output([*launcher, directory / "forwarding_cost"]).split()
-    results.append(result("A forwarded call, on the host", True, float(forwarded), float(direct)))
+    results.append(result("A forwarded call, on the host", True, [float(forwarded)], [float(direct)]))
     run = {"command": f"benchmarks/clients.py build/bin {output.name}", "results": results}
     output.write_text(json.dumps(run, indent=1) + "\n")
     return None

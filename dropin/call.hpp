@@ -19,6 +19,8 @@ struct Call {
   const void* b = nullptr;
   const void* c = nullptr;
   bool has_usual_modes = true;  ///< the compute type and algorithm, where the call names them
+  bool allows_tf32 = false;
+  bool may_split = false;
 };
 
 /// Makes the call in the program's own cuBLAS, with this in place of C.

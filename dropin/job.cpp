@@ -17,6 +17,7 @@ Job::Job(const Call& call)
       operands_(operands_of(call.shape, call.a, call.b, call.c)) {
   scalars_.alpha = scalar(call.alpha, call.shape);
   scalars_.beta = scalar(call.beta, call.shape);
+  if (call.may_split) scalars_.precision = CLIFFLESS_PRECISION_SPLIT;
 }
 
 cliffless_status Job::plan(const cliffless_context* context, cliffless_plan& plan) const {

@@ -14,6 +14,9 @@ namespace cliffless::dropin {
 /// Names the file to map.
 inline constexpr const char* ledger_variable = "CLIFFLESS_LEDGER";
 
+/// "split" asks for Precision::split.
+inline constexpr const char* precision_variable = "CLIFFLESS_PRECISION";
+
 /// Text that is cut to fit.
 struct ShortText {
   std::array<char, 160> characters = {};

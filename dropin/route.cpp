@@ -1,6 +1,7 @@
 #include "route.hpp"
 
 #include <atomic>
+#include <cstdlib>
 #include <unordered_map>
 #include <utility>
 
@@ -28,6 +29,12 @@ bool is_asked_to(Purpose purpose) {
   return ledger != nullptr && ledger->purpose == purpose;
 }
 
+bool is_asked_to_split() {
+  static const char* const precision = std::getenv(precision_variable);
+  static const bool is_asked = precision != nullptr && std::string_view(precision) == "split";
+  return is_asked;
+}
+
 std::uint8_t misaligned_operands(const Call& call) {
   const auto bit = [](const void* data, int operand) {
     return reinterpret_cast<std::uintptr_t>(data) % 16 != 0 ? 1 << operand : 0;
@@ -45,6 +52,8 @@ std::optional<Reason> read_handle(Call& call, const Cublas& cublas) {
   // We never lower the precision, which these two modes leave open.
   const int mode = math & ~CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
   if (mode != CUBLAS_DEFAULT_MATH && mode != CUBLAS_TF32_TENSOR_OP_MATH) return Reason::mode;
+  // Where it may use TF32, cuBLAS is quicker than splitting is.
+  call.may_split = is_asked_to_split() && mode == CUBLAS_DEFAULT_MATH && !call.allows_tf32;
 
   Shape& x = call.shape;
   x.misaligned = misaligned_operands(call);
@@ -91,19 +100,20 @@ class Router {
     if (const auto obstacle = obstacle_in(call)) return {*obstacle};
     if (const auto obstacle = read_handle(call, cublas)) return {*obstacle};
     if (is_asked_to(Purpose::watch)) return {Reason::watched};
-    auto known = verdicts_.find(call.shape);
-    if (known != verdicts_.end() && !known->second.wins) return {Reason::no_win};
+    auto& verdicts = verdicts_[call.may_split ? 1 : 0];
+    auto known = verdicts.find(call.shape);
+    if (known != verdicts.end() && !known->second.wins) return {Reason::no_win};
 
     CUstream stream = nullptr;
     if (cublas.get_stream(call.handle, &stream) != CUBLAS_STATUS_SUCCESS) return {Reason::invalid};
     if (const auto failure = prepare_context(stream)) return *failure;
     const Job job(call);
-    if (known == verdicts_.end()) {
+    if (known == verdicts.end()) {
       cliffless_plan plan{};
       if (job.plan(context_, plan) != CLIFFLESS_OK) return refusal();
-      if (verdicts_.size() >= most_verdicts) verdicts_.clear();
+      if (verdicts.size() >= most_verdicts) verdicts.clear();
       const Verdict verdict{plan.beats_cublas != 0, plan.scratch_bytes > 0, plan.kernel};
-      known = verdicts_.emplace(call.shape, verdict).first;
+      known = verdicts.emplace(call.shape, verdict).first;
     }
     const Verdict& verdict = known->second;
     if (!verdict.wins) return {Reason::no_win};
@@ -157,7 +167,7 @@ class Router {
     if (context_ != nullptr) libraries().destroy_context(std::exchange(context_, nullptr));
   }
 
-  std::unordered_map<Shape, Verdict, ShapeHash> verdicts_;
+  std::array<std::unordered_map<Shape, Verdict, ShapeHash>, 2> verdicts_;  // by Call::may_split
   cliffless_context* context_ = nullptr;
   unsigned long long context_id_ = 0;
   CUstream stream_ = nullptr;

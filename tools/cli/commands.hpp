@@ -56,6 +56,7 @@ struct PowmodFlags {
 };
 
 struct RunFlags {
+  std::string precision;  ///< empty leaves it to the environment
   bool stats = false;
   bool verify = false;
 };

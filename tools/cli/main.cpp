@@ -194,6 +194,7 @@ void add_powmod(CLI::App& app, CommonFlags& common, PowmodFlags& flags) {
 }
 
 void add_run(CLI::App& app, RunFlags& flags) {
+  add_precision(app, flags.precision);
   app.add_flag("--stats", flags.stats, "At exit, list the cuBLAS calls, who served them and why");
   app.add_flag("--verify", flags.verify,
                "Compare and time each kind of call that we serve against cuBLAS");

@@ -19,6 +19,7 @@ void run(const RunFlags& flags, std::span<const std::string> program) {
   }
   launch::preload(launch::beside_library("libcliffless_dropin.so"));
   unsetenv(dropin::ledger_variable);  // under `cliffless explain`, it would keep us from serving
+  if (!flags.precision.empty()) setenv(dropin::precision_variable, flags.precision.c_str(), 1);
   if (!flags.stats && !flags.verify) launch::become(program);
 
   const dropin::Ledger& ledger =
