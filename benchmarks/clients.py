@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -44,6 +45,15 @@ def training_step(width: int, heads: int, tokens: int, batch: int) -> Workload:
     return f"A transformer's training step, width {width}, {batch} × {tokens} tokens", step
 
 
+def large_products() -> Iterator[Workload]:
+    import torch
+
+    torch.manual_seed(1)
+    for side in (2048, 4097, 8192):
+        a, b = torch.randn(2, side, side, device="cuda")
+        yield f"`torch.mm`, {side:,}² f32, `--precision split`", partial(torch.mm, a, b)
+
+
 def workloads() -> Iterator[Workload]:
     import cupy
     import torch
@@ -55,10 +65,6 @@ def workloads() -> Iterator[Workload]:
     yield "`cupy.matmul`, the same", lambda: cupy.matmul(x, y)
     tall = torch.randn(20_000_000, 3, device="cuda")
     yield "`x.T @ x` in PyTorch, 20 million × 3 f32", lambda: tall.T @ tall
-    p, q = torch.randn(2, 8192, 8192, device="cuda")
-    yield "`torch.mm`, 8,192² f32", lambda: torch.mm(p, q)
-    r, s = torch.randn(2, 4097, 4097, device="cuda")
-    yield "`torch.mm`, 4,097² f32", lambda: torch.mm(r, s)
     yield training_step(width=64, heads=8, tokens=16, batch=2048)
     yield training_step(width=256, heads=4, tokens=128, batch=16)
 
@@ -74,9 +80,9 @@ def seconds_a_call(work: Callable[[], Any], calls: int) -> float:
     return (time.perf_counter() - start) / calls
 
 
-def serve() -> None:
+def serve(precision: str) -> None:
     """Answers each line of input with a round's time, and an empty one with the next workload."""
-    for name, work in workloads():
+    for name, work in large_products() if precision == "split" else workloads():
         norm = math.sqrt(float((work() ** 2).sum()))
         print(json.dumps([name, norm]), flush=True)
         calls = 0
@@ -87,8 +93,8 @@ def serve() -> None:
 
 
 class Worker:
-    def __init__(self, *launcher: str) -> None:
-        command = [*launcher, sys.executable, __file__, "--serve"]
+    def __init__(self, precision: str, *launcher: str) -> None:
+        command = [*launcher, sys.executable, __file__, "--serve", precision]
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
@@ -114,9 +120,10 @@ def result(name: str, ok: bool, ours: list[float], plain: list[float]) -> dict[s
     return {"case": name, "ok": ok, **timing(ours), "peer": {"name": "cuBLAS", **timing(plain)}}
 
 
-def compare(launcher: list[str]) -> Iterator[dict[str, Any]]:
+def compare(command: str, precision: str, processes: int) -> Iterator[dict[str, Any]]:
     """The processes take turns, so that a drift of the machine's speed reaches all."""
-    workers = [Worker(*prefix) for _ in range(PROCESSES) for prefix in (launcher, [])]
+    launcher = [command, "run", "--precision", precision, "--"]
+    workers = [Worker(precision, *prefix) for _ in range(processes) for prefix in (launcher, [])]
     while all(ready := [worker.answer() for worker in workers]):
         name, plain_norm = ready[1]
         ok = all(math.isclose(norm, plain_norm, rel_tol=1e-3) for _, norm in ready)
@@ -128,13 +135,13 @@ def compare(launcher: list[str]) -> Iterator[dict[str, Any]]:
 
 
 def main() -> None:
-    if sys.argv[1:] == ["--serve"]:
-        return serve()
+    if sys.argv[1:2] == ["--serve"]:
+        return serve(sys.argv[2])
     if len(sys.argv) != 3:
         sys.exit(__doc__)
     directory, output = map(Path, sys.argv[1:])
-    launcher = [str(directory / "cliffless"), "run", "--precision", "split", "--"]
-    results = list(compare(launcher))
+    launcher = [str(directory / "cliffless"), "run", "--"]
+    results = [*compare(launcher[0], "plain", PROCESSES), *compare(launcher[0], "split", 1)]
     forwarded, direct = subprocess.check_output([*launcher, directory / "forwarding_cost"]).split()
     results.append(result("A forwarded call, on the host", True, [float(forwarded)], [float(direct)]))
     run = {"command": f"benchmarks/clients.py build/bin {output.name}", "results": results}

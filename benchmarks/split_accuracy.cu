@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cliffless/gemm.hpp"
+#include "cliffless/measure.hpp"
 
 namespace {
 
@@ -40,7 +41,7 @@ constexpr Case cases[] = {
     {"In [-1, 1)", Family::signed_uniform, 3001, 2999, 8191},
     {"In [-1, 1)", Family::signed_uniform, 1024, 1024, 1'000'000},
     {"In [0, 1)", Family::positive, 4096, 4096, 256},
-    {"In [0, 1)", Family::positive, 1024, 1024, 1024},
+    {"In [0, 1)", Family::positive, 1100, 1100, 1024},
     {"In [0, 1)", Family::positive, 3001, 2999, 8191},
     {"In [0, 1)", Family::positive, 1024, 1024, 1'000'000},
     {"Normal", Family::normal, 2048, 2048, 2048},
@@ -110,7 +111,13 @@ auto allocate(std::int64_t count) {
 }
 
 template <class T>
-std::vector<T> product(const Case& x, Precision precision, bool of_magnitudes = false) {
+struct Product {
+  std::vector<T> elements;
+  double seconds = 0;  ///< of f32 alone
+};
+
+template <class T>
+Product<T> product(const Case& x, Precision precision, bool of_magnitudes = false) {
   const auto a = allocate<T>(x.m * x.k);
   const auto b = allocate<T>(x.n * x.k);
   const auto c = allocate<T>(x.m * x.n);
@@ -126,8 +133,11 @@ std::vector<T> product(const Case& x, Precision precision, bool of_magnitudes = 
       plan.kernel != (precision == Precision::split ? "split" : "cublas"))
     throw std::runtime_error("another kernel would serve: " + plan.reason);
   call(gemm);
-  std::vector<T> result(x.m * x.n);
-  must(cudaMemcpy(result.data(), c.get(), result.size() * sizeof(T), cudaMemcpyDeviceToHost));
+  Product<T> result{std::vector<T>(x.m * x.n)};
+  must(cudaMemcpy(result.elements.data(), c.get(), x.m * x.n * sizeof(T), cudaMemcpyDeviceToHost));
+  if constexpr (std::is_same_v<T, float>)
+    result.seconds =
+        measure(Context::cuda(), [&] { call(gemm); }, {.hot = true, .seconds = 0.01}).seconds;
   return result;
 }
 
@@ -161,20 +171,20 @@ bool agree_where_not_finite(const std::vector<float>& ours, const std::vector<fl
 }
 
 bool report(const Case& x) {
-  const auto exact = product<double>(x, Precision::plain);
-  const auto scale = product<double>(x, Precision::plain, true);
+  const auto exact = product<double>(x, Precision::plain).elements;
+  const auto scale = product<double>(x, Precision::plain, true).elements;
   const auto split = product<float>(x, Precision::split);
   const auto plain = product<float>(x, Precision::plain);
-  const Errors ours(split, exact, scale);
-  const Errors theirs(plain, exact, scale);
+  const Errors ours(split.elements, exact, scale);
+  const Errors theirs(plain.elements, exact, scale);
   const bool ok = ours.rms <= 1.1 * theirs.rms &&
                   ours.worst <= static_cast<double>(x.k) * 0x1p-24 &&
-                  agree_where_not_finite(split, plain, scale);
+                  agree_where_not_finite(split.elements, plain.elements, scale);
   std::printf(
       R"(%s {"case": "%s", "m": %ld, "n": %ld, "k": %ld, "ok": %s, "error": %.3g, "worst": %.3g, )"
-      R"("peer": {"name": "cuBLAS", "error": %.3g, "worst": %.3g}})",
+      R"("seconds": %.3g, "peer": {"name": "cuBLAS", "error": %.3g, "worst": %.3g, "seconds": %.3g}})",
       &x == cases ? "\n" : ",\n", x.name, x.m, x.n, x.k, ok ? "true" : "false", ours.rms,
-      ours.worst, theirs.rms, theirs.worst);
+      ours.worst, split.seconds, theirs.rms, theirs.worst, plain.seconds);
   return ok;
 }
 

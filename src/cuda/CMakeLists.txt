@@ -24,6 +24,7 @@ target_sources(cliffless_objects PRIVATE
   skinny/launch.cpp
   slices/kernel.cu
   split/full_range.cu
+  split/judging.cu
   split/launch.cpp
   split/product.cu
   split/splitting.cu

@@ -49,8 +49,9 @@ class Planner {
                                                problem_.m * columns / (2 * facts_.multiprocessors));
     const bool is_tiny = plan_.cols <= 4 && plan_.depth <= 12;
     use_tile(is_tiny ? 0 : quickest_tensor_tile(std::min(rows, problem_.m + tensor_rows - 1)));
-    if (4 * rows >= 3 * rows_at_once())
-      rows = (rows + rows_at_once() / 2) / rows_at_once() * rows_at_once();
+    // Whole passes keep all warps busy. Wide boxes have no room to be rounded up.
+    if (is_tall && 4 * rows >= 3 * rows_at_once()) rows += rows_at_once() / 2;
+    if (rows > rows_at_once()) rows -= rows % rows_at_once();
     use_rows(rows);
     use_threads(1);
 
@@ -127,8 +128,7 @@ class Planner {
   [[nodiscard]] int low_rank_width() const {
     const std::int64_t widest = room_ / (tensor_rows * bytes_);
     const bool is_aligned = problem_.c.row_stride * bytes_ % sector_bytes == 0;
-    if (!is_aligned && problem_.n <= widest * 4 / 3 && bytes_ == 4 && problem_.k > 16)
-      return problem_.n;
+    if (!is_aligned && problem_.n <= widest * 4 / 3 && bytes_ == 4) return problem_.n;
     const int line_bytes = bytes_ == 8 && problem_.k <= 16 ? 2048 : 768;
     const std::int64_t to_fill_card = problem_.n * ceil_div(problem_.m, tensor_rows) *
                                       problem_.batch.total / (2 * facts_.multiprocessors);

@@ -8,9 +8,6 @@
 namespace cliffless::plan {
 namespace {
 
-/// In a shorter sum, plain f32 rounds so seldom that the split would be the less accurate.
-constexpr std::int64_t shortest_sum = 256;
-
 /// So that 32 bits can count a line's elements, and a turn's tiles.
 constexpr std::int64_t longest_side = 1 << 24;
 constexpr std::int64_t most_pairs = 1 << 26;
@@ -52,10 +49,10 @@ void lay_out_scratch(SplitPlan& plan) {
 
 /// Against cuBLAS at its best, by rates that were measured on an H100.
 bool is_quicker(const SplitPlan& plan, const GemmProblem& problem, const DeviceFacts& facts) {
-  constexpr double launches_seconds = 12e-6;
-  constexpr double element_seconds = 5e-12;  // to be read twice and written
-  constexpr double step_seconds = 0.6e-6;
-  constexpr double tile_seconds = 4e-6;
+  constexpr double launches_seconds = 8e-6;
+  constexpr double element_seconds = 4.3e-12;  // to be read twice and written
+  constexpr double step_seconds = 0.53e-6;
+  constexpr double tile_seconds = 3.5e-6;
   constexpr double plain_products_a_second = 26e12 / 132;  // on one multiprocessor
 
   const auto lines = [&](const SplitOperand& operand) {
@@ -74,7 +71,7 @@ bool is_quicker(const SplitPlan& plan, const GemmProblem& problem, const DeviceF
 SplitPlan plan_split(const GemmProblem& problem, const DeviceFacts& facts,
                      std::size_t scratch_bytes) {
   if (!facts.has_warpgroup_products) return {"the split kernel needs sm_90a"};
-  if (problem.k < shortest_sum) return {"k is too short to split"};
+  if (problem.k < shortest_split_sum) return {"k is too short to split"};
   if (std::max({problem.m, problem.n, problem.k}) > longest_side)
     return {"a side is too long to split"};
 

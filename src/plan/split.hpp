@@ -20,6 +20,9 @@ inline constexpr int split_pair_rows = 2 * split_side;
 inline constexpr int split_depth = 32;
 inline constexpr int split_line_bytes = 4 * split_depth;
 
+/// In a shorter sum, plain f32 rounds so seldom that the split would be the less accurate.
+inline constexpr int shortest_split_sum = 256;
+
 /// What the passes over a line find out.
 struct LineFacts {
   std::uint32_t largest;      ///< the bits of the greatest magnitude

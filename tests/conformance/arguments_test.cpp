@@ -125,6 +125,11 @@ TEST_P(BadArgument, Coefficients) {
   EXPECT_TRUE(is_refused("pointer is null", [] { on_device<float>(nullptr); }));
 }
 
+TEST_P(BadArgument, AnUnknownPrecision) {
+  const GemmTrial trial(device(), {.m = 3, .n = 4, .k = 5, .precision = static_cast<Precision>(7)});
+  EXPECT_TRUE(is_refused("options.precision is 7", [&] { trial.run(context()); }));
+}
+
 CLIFFLESS_TEST_ON(BadArgument, Device::cpu, Device::cuda);
 
 #ifdef CLIFFLESS_TEST_CUDA

@@ -1,6 +1,7 @@
 // Operands of gigabytes. Their data repeats, so that making and checking it is only copying.
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "support/buffer.hpp"
 #include "support/elements.hpp"
@@ -183,6 +184,26 @@ TEST_P(Huge, StridesPast31Bits) {
       }
     }
   }
+}
+
+TEST_P(HugeOnGpu, MoreModularItemsThanOneLaunchTakes) {
+  constexpr std::int64_t count = two_to_the_31 / 2 + 1000;
+  if (4 * count > spare_memory(device())) GTEST_SKIP() << "needs 4 GiB";
+  std::vector<std::uint32_t> pattern(100'003);
+  std::iota(pattern.begin(), pattern.end(), 0);
+  Buffer numbers(device(), 4 * count);
+  numbers.tile(std::as_bytes(std::span(pattern)));
+  constexpr std::array<std::uint32_t, 2> factor_and_modulus = {77, 1'000'003};
+  const Buffer shared(device(), std::as_bytes(std::span(factor_and_modulus)));
+  const auto all = integers(numbers.data<std::uint32_t>(), 1).batched(count);
+  mulmod(context(), all, integers(shared.data<std::uint32_t>(), 1),
+         integers(shared.data<std::uint32_t>() + 1, 1), all);
+
+  std::vector<std::uint32_t> last(2000);
+  const std::int64_t first = count - std::ssize(last);
+  numbers.read(std::as_writable_bytes(std::span(last)), 4 * first);
+  for (std::int64_t i = first; i < count; ++i)
+    ASSERT_EQ(last[i - first], i % std::ssize(pattern) * 77 % 1'000'003) << i;
 }
 
 CLIFFLESS_TEST_ON(Huge, Device::cpu, Device::cuda);

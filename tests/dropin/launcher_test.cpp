@@ -29,6 +29,17 @@ TEST_P(Launcher, KeepsArguments) {
   EXPECT_EQ(read("out"), "<><a b><--help><--><[1,2]><--stats><$x><run>");
 }
 
+TEST_P(Launcher, HandsOnThePrecision) {
+  const auto with = [&](const char* precision) {
+    return shell(fmt::format(R"("$cliffless" run --precision {} {} printenv CLIFFLESS_PRECISION)",
+                             precision, GetParam()));
+  };
+  EXPECT_EQ(with("split"), 0);
+  EXPECT_EQ(read("out"), "split\n");
+  EXPECT_EQ(with("half"), 2);
+  EXPECT_EQ(read("out"), "");
+}
+
 TEST_P(Launcher, KeepsStreamsAndStatus) {
   EXPECT_EQ(launch("echo in | run sh -c 'cat; echo problem >&2; exit 42'"), 42);
   EXPECT_EQ(read("out"), "in\n");

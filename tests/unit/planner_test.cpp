@@ -276,6 +276,53 @@ TEST(Planner, ExpectsToBeatCublasOnlyWhereItHasCliffs) {
   EXPECT_FALSE(wins(Type::f32, 8, 300, 300, 1));
 }
 
+constexpr DeviceFacts with_warpgroups{90, 132, 227 << 10, 228 << 10, true};
+constexpr Resources unlimited{24 << 20, [] { return true; }, ~std::size_t{0}};
+
+TEST(Planner, SplitsOnlyWhereAskedAbleAndQuicker) {
+  const auto splits = [](Type type, std::int64_t side, std::int64_t k, Precision precision,
+                         const DeviceFacts& facts = with_warpgroups,
+                         const Resources& resources = unlimited) {
+    const GemmProblem problem = problem_of(dense(type, side, side, k, 1), {.precision = precision});
+    return plan_gemm(problem, facts, resources).kernel == Kernel::split;
+  };
+  EXPECT_TRUE(splits(Type::f32, 2048, 2048, Precision::split));
+  EXPECT_FALSE(splits(Type::f32, 2048, 2048, Precision::plain));
+  EXPECT_FALSE(splits(Type::f64, 2048, 2048, Precision::split));
+  EXPECT_FALSE(splits(Type::f32, 300, 2048, Precision::split));
+  EXPECT_FALSE(splits(Type::f32, 8192, 255, Precision::split));
+  EXPECT_FALSE(splits(Type::f32, 2048, 2048, Precision::split, h100));
+  EXPECT_FALSE(splits(Type::f32, 2048, 2048, Precision::split, portable(with_warpgroups)));
+  EXPECT_FALSE(splits(Type::f32, 2048, 2048, Precision::split, with_warpgroups, ample));
+}
+
+TEST(Planner, SplitsWithinTheOperandsSizeAnd32Megabytes) {
+  test::Random random(9);
+  int split = 0;
+  for (int drawn = 0; drawn < 2000; ++drawn) {
+    const std::int64_t m = random.log_uniform(200, 50'000);
+    const std::int64_t n = random.log_uniform(200, 50'000);
+    const std::int64_t k = random.log_uniform(256, 100'000);
+    const std::int64_t batch = random.log_uniform(1, 500);
+    auto views = dense(Type::f32, m, n, k, batch);
+    const bool shares_a = random.chance(0.3);
+    if (shares_a) views[0].batch_stride[0] = 0;
+    const SplitPlan plan = plan_split(problem_of(views), with_warpgroups, ~std::size_t{0});
+    if (plan.obstacle != nullptr) continue;
+    ++split;
+    ASSERT_LE(plan.scratch_bytes, 4 * k * (m * (shares_a ? 1 : batch) + n * batch) + 32'000'000);
+    ASSERT_LE(plan.b.halves_at + 4 * n * k * plan.matrices_at_once, plan.scratch_bytes);
+  }
+  EXPECT_GT(split, 1000);
+}
+
+TEST(Planner, KeepsAShortResultInOneBlock) {
+  for (std::int64_t m = 1; m <= 64; ++m) {
+    const GemmProblem problem = problem_of(dense(Type::f64, m, 1, 1'000'000, 1));
+    EXPECT_EQ(plan_skinny(problem, h100, ample.scratch_bytes).row_blocks, 1) << m;
+  }
+}
+
 TEST(Problem, HalvesMeet) {
   const auto [batch_first, batch_second] = halves(problem_of(dense(Type::f64, 5, 6, 7, 11)));
   EXPECT_EQ(batch_first.batch.total + batch_second.batch.total, 11);

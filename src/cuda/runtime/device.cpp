@@ -37,8 +37,7 @@ int load_kernels(int ordinal) {
   for (const auto& kernels :
        {all_staged_kernels(), all_scalar_kernels(), all_gemv_kernels(), all_skinny_kernels(),
         all_slice_kernels(), all_modular_kernels(), all_general_kernels(), all_tiled_transposes(),
-        all_element_transposes(), all_splitting_kernels(), all_split_products(),
-        all_full_range_kernels()}) {
+        all_element_transposes(), all_split_kernels()}) {
     for (const void* kernel : kernels) {
       check(cudaFuncGetAttributes(&attributes, kernel), loading);
       check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,

@@ -84,8 +84,6 @@ void launch_full_range(const SplitArguments& args, const Device& device, cudaStr
          stream, args);
 }
 
-std::vector<const void*> all_full_range_kernels() {
-  return {reinterpret_cast<const void*>(full_range_product)};
-}
+const void* full_range_kernel() { return reinterpret_cast<const void*>(full_range_product); }
 
 }  // namespace cliffless::cuda

@@ -16,10 +16,17 @@ void launch_split(const GemmProblem& problem, const plan::SplitPlan& plan, void*
     if (scratch != nullptr) {
       check(cudaMemsetAsync(scratch, 0, plan.cleared_bytes, stream), "clear scratch memory");
       launch_splitting(args, device, stream);
+      launch_judging(args, device, stream);
       launch_split_product(args, device, stream);
     }
     launch_full_range(args, device, stream);
   }
+}
+
+std::vector<const void*> all_split_kernels() {
+  std::vector<const void*> all = splitting_kernels();
+  all.insert(all.end(), {judging_kernel(), split_product_kernel(), full_range_kernel()});
+  return all;
 }
 
 }  // namespace cliffless::cuda

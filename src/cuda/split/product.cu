@@ -242,8 +242,6 @@ void launch_split_product(const SplitArguments& args, const Device& device, cuda
          args);
 }
 
-std::vector<const void*> all_split_products() {
-  return {reinterpret_cast<const void*>(split_product)};
-}
+const void* split_product_kernel() { return reinterpret_cast<const void*>(split_product); }
 
 }  // namespace cliffless::cuda

@@ -1,11 +1,37 @@
+// How a line is scaled, and which lines the halves can hold. docs/split.md derives the limits.
 #pragma once
 
 #include <cuda_runtime.h>
+
+#include <cstdint>
 
 namespace cliffless::cuda {
 
 /// A low half counts for this much less than a high one.
 inline constexpr float low_half_scale = 2048;
+
+// Scaled, a line's greatest magnitude lies from 2¹⁴ up to 2¹⁵.
+inline constexpr int top_exponent = 14;
+inline constexpr float least_significant = 0x1p-6F;
+inline constexpr float least_exact = 0x1p-13F;
+inline constexpr std::uint32_t infinity_bits = 0x7F800000;
+
+/// With fewer terms that matter, plain f32 rounds so seldom that it is the more accurate.
+inline constexpr unsigned fewest_significant = 64;
+
+__device__ inline int shift_for(std::uint32_t largest) {
+  return largest == 0 || largest >= infinity_bits ? 0
+                                                  : top_exponent - ilogbf(__uint_as_float(largest));
+}
+
+/// Below this, a single element could break the classical bound on the error.
+__device__ inline float least_tolerable(std::int64_t k) {
+  return 0x1p-12F * rsqrtf(static_cast<float>(k));
+}
+
+__device__ inline unsigned most_inexact(std::int64_t k) {
+  return 2 + static_cast<unsigned>(k >> 16);
+}
 
 /// x · 2^exponent, which is exact unless the result is out of range. One factor could not reach
 /// from a subnormal number to the top of f16.

@@ -1,7 +1,5 @@
-// Prepares a and b for the split product: one pass finds each line's greatest magnitude, a second
-// scales, splits and re-aligns it, and a third judges which strips must take the full-range path.
-#include <tuple>
-
+// Prepares a and b for the split product: one pass finds each line's greatest magnitude, and a
+// second scales, splits and re-aligns it.
 #include "cuda/ptx/grid_overlap.cuh"
 #include "cuda/runtime/launch.hpp"
 #include "cuda/split/launch.hpp"
@@ -20,27 +18,6 @@ constexpr int line_threads = split_depth / per_chunk;
 constexpr int patch_lines = patch_threads / line_threads;
 constexpr int patch_steps = 4;
 using SplitPatch = Patch<patch_lines, patch_steps * split_depth, 1, 1>;
-
-// Scaled, a line's greatest magnitude lies from 2¹⁴ up to 2¹⁵.
-constexpr int top_exponent = 14;
-constexpr float least_significant = 0x1p-6F;
-constexpr float least_exact = 0x1p-13F;
-constexpr std::uint32_t infinity_bits = 0x7F800000;
-
-/// With fewer terms that matter, plain f32 rounds so seldom that it is the more accurate.
-constexpr unsigned fewest_significant = 64;
-
-__device__ int shift_for(std::uint32_t largest) {
-  return largest == 0 || largest >= infinity_bits ? 0
-                                                  : top_exponent - ilogbf(__uint_as_float(largest));
-}
-
-/// Below this, a single element could break the classical bound on the error.
-__device__ float least_tolerable(std::int64_t k) {
-  return 0x1p-12F * rsqrtf(static_cast<float>(k));
-}
-
-__device__ unsigned most_inexact(std::int64_t k) { return 2 + static_cast<unsigned>(k >> 16); }
 
 CLIFFLESS_HOST_DEVICE unsigned patches_of(const SplitArguments& args,
                                           const plan::SplitOperand& operand) {
@@ -168,50 +145,17 @@ __global__ void __launch_bounds__(patch_threads)
   if (inexact > 0) atomicAdd(&facts.inexact, min(inexact, most_inexact(args.problem.k) + 1));
 }
 
-/// A block for each strip.
-__global__ void __launch_bounds__(plan::split_pair_rows)
-    judge_strips(const __grid_constant__ SplitArguments args) {
-  const unsigned strips_of_a = args.plan.a.strips * args.matrices_of(args.plan.a);
-  const bool of_a = blockIdx.x < strips_of_a;
-  const plan::SplitOperand& operand = of_a ? args.plan.a : args.plan.b;
-  const int index = static_cast<int>(blockIdx.x - (of_a ? 0 : strips_of_a));
-  const int matrix = index / operand.strips;
-  const int strip = index % operand.strips;
-  const int line = strip * operand.strip_lines + static_cast<int>(threadIdx.x);
-
-  ptx::wait_for_earlier_kernels();
-  // The full-range path also knows what to do with an alpha of 0.
-  bool is_unfit = args.problem.alpha.read<float>() == 0;
-  if (threadIdx.x < operand.strip_lines && line < operand.lines) {
-    LineFacts& facts = args.facts(operand, matrix)[line];
-    facts.shift = shift_for(facts.largest);
-    is_unfit = is_unfit || facts.largest >= infinity_bits ||
-               facts.inexact > most_inexact(args.problem.k) ||
-               (facts.largest != 0 && facts.significant < fewest_significant);
-  }
-  const int verdict = __syncthreads_or(is_unfit ? 1 : 0);
-  if (threadIdx.x != 0) return;
-  args.verdicts(operand, matrix)[strip] = verdict;
-  if (verdict != 0) atomicOr(args.overall_verdict(), 1);
-}
-
 }  // namespace
 
 void launch_splitting(const SplitArguments& args, const Device& device, cudaStream_t stream) {
-  const auto& [a, b] = std::tie(args.plan.a, args.plan.b);
-  const Grid patches{std::int64_t{patches_of(args, a)} + patches_of(args, b), patch_threads, 0,
-                     device.overlaps_launches};
+  const Grid patches{std::int64_t{patches_of(args, args.plan.a)} + patches_of(args, args.plan.b),
+                     patch_threads, 0, device.overlaps_launches};
   launch(survey_lines, patches, stream, args);
   launch(split_lines, patches, stream, args);
-  launch(judge_strips,
-         {a.strips * args.matrices_of(a) + b.strips * args.matrices_of(b), plan::split_pair_rows, 0,
-          device.overlaps_launches},
-         stream, args);
 }
 
-std::vector<const void*> all_splitting_kernels() {
-  return {reinterpret_cast<const void*>(survey_lines), reinterpret_cast<const void*>(split_lines),
-          reinterpret_cast<const void*>(judge_strips)};
+std::vector<const void*> splitting_kernels() {
+  return {reinterpret_cast<const void*>(survey_lines), reinterpret_cast<const void*>(split_lines)};
 }
 
 }  // namespace cliffless::cuda
