@@ -22,10 +22,12 @@ using ptx::warpgroup_threads;
 constexpr int pair = 2;
 constexpr int multiplying_threads = 2 * warpgroup_threads;
 constexpr int threads = warpgroup_threads + multiplying_threads;
-constexpr int stages = 6;
+constexpr int stages = 5;
 constexpr int operand_bytes = split_side * split_line_bytes;
 constexpr int ring_alignment = 1024;
-constexpr int shared_bytes = ring_alignment + stages * 2 * (operand_bytes + ptx::Barrier::bytes);
+constexpr int ring_bytes = stages * 2 * (operand_bytes + ptx::Barrier::bytes);
+constexpr int shared_bytes =
+    ring_alignment + ring_bytes + multiplying_threads * sizeof(ptx::WarpgroupSums);
 
 /// A place in the ring.
 class Stage {
@@ -52,6 +54,38 @@ class Stage {
   SharedAddress ring_;
   int index_ = 0;
   int lap_ = 0;  ///< modulo 2
+};
+
+/// A thread's sums of earlier steps, in shared memory. Starting anew now and then keeps the error
+/// of a long sum under that of cuBLAS, which may cut k into dozens of slices.
+struct SetAside {
+  static constexpr int every_steps = 64;
+  SharedAddress first;
+
+  __device__ void add_to(ptx::WarpgroupSums& sums) const {
+#pragma unroll
+    for (int i = 0; i < std::ssize(sums); i += 4) {
+      const float4 four = slot(i);
+      sums[i] += four.x;
+      sums[i + 1] += four.y;
+      sums[i + 2] += four.z;
+      sums[i + 3] += four.w;
+    }
+  }
+
+  __device__ void take(ptx::WarpgroupSums& sums, bool is_empty) const {
+    if (!is_empty) add_to(sums);
+#pragma unroll
+    for (int i = 0; i < std::ssize(sums); i += 4) {
+      slot(i) = {sums[i], sums[i + 1], sums[i + 2], sums[i + 3]};
+      sums[i] = sums[i + 1] = sums[i + 2] = sums[i + 3] = 0;
+    }
+  }
+
+ private:
+  __device__ float4& slot(int i) const {
+    return element_at<float4>(first + i * multiplying_threads * static_cast<int>(sizeof(float)));
+  }
 };
 
 struct Tile {
@@ -107,7 +141,7 @@ __device__ __forceinline__ void fill(const SplitArguments& args, Tile tile, Stag
 /// Tensor cores truncate as they add. So the products of high halves leave them after every step,
 /// and are added in f32 while the corrections are multiplied. Those are small enough to stay.
 __device__ __forceinline__ void multiply(ptx::WarpgroupSums& total, int steps, int first_row,
-                                         Stage& stage) {
+                                         Stage& stage, SetAside earlier) {
   constexpr int high = 0;
   constexpr int low = split_line_bytes / 2;
   constexpr int instruction_bytes = 32;
@@ -139,7 +173,10 @@ __device__ __forceinline__ void multiply(ptx::WarpgroupSums& total, int steps, i
     previous = stage.emptied();
 #pragma unroll
     for (int i = 0; i < std::ssize(total); ++i) total[i] += highs[i];
+    if ((step + 1) % SetAside::every_steps == 0 && step + 1 < steps)
+      earlier.take(total, step < SetAside::every_steps);
   }
+  if (steps > SetAside::every_steps) earlier.add_to(total);
   ptx::wait_for_products<0>(corrections);
   release(previous);
 #pragma unroll
@@ -200,7 +237,8 @@ __global__ void CLIFFLESS_IN_PAIRS __launch_bounds__(ptx::has_warpgroup_products
     split_product(const __grid_constant__ SplitArguments args) {
   if constexpr (!ptx::has_warpgroup_products) return;
   extern __shared__ __align__(128) char shared[];
-  Stage stage(round_up(shared_address(shared), SharedAddress{ring_alignment}));
+  const SharedAddress ring = round_up(shared_address(shared), SharedAddress{ring_alignment});
+  Stage stage(ring);
   if (threadIdx.x == 0) {
     for (Stage each = stage; each.lap() == 0; each.advance()) {
       each.filled().initialize(1);
@@ -218,9 +256,11 @@ __global__ void CLIFFLESS_IN_PAIRS __launch_bounds__(ptx::has_warpgroup_products
   } else {
     ptx::claim_registers<232>();
     const int first_row = (warpgroup - 1) * 64;
+    const SetAside earlier{ring + ring_bytes +
+                           (threadIdx.x - warpgroup_threads) * static_cast<int>(sizeof(float4))};
     for_each_tile(args, [&](Tile tile) {
       ptx::WarpgroupSums sums = {};
-      multiply(sums, args.plan.steps, first_row, stage);
+      multiply(sums, args.plan.steps, first_row, stage, earlier);
       store(sums, args, {tile.matrix, tile.row + first_row, tile.col});
     });
     ptx::synchronize_cluster();
