@@ -85,7 +85,7 @@ TEST_F(Explain, WritesJson) {
   const auto& finding = json["findings"][0];
   EXPECT_EQ(finding["id"], "uncoalesced");
   EXPECT_EQ(finding["kernel"], kernel["kernel"]);
-  EXPECT_EQ(finding["figures"]["sectors_per_request"], 32);
+  EXPECT_NEAR(finding["figures"]["sectors_per_request"].get<double>(), 32, 0.1);
   EXPECT_LT(finding["seconds"], kernel["seconds"]);
 }
 

@@ -74,7 +74,7 @@ TEST(Trace, WithRecordsMissingStillGetsAReport) {
       const report::ExplainedRun run{"", 0, 10, true, explain::explain(parsed(text))};
       const std::string all = explanation_text(run) + explanation_json(run) + explanation_html(run);
       for (const char* nonsense : {"nan", "inf "})
-        EXPECT_EQ(all.find(nonsense), std::string::npos) << text;
+        EXPECT_EQ(all.find(nonsense), std::string::npos) << explanation_text(run);
     }
   }
 }

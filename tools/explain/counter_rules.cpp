@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "explain/rules.hpp"
 #include "report/units.hpp"
@@ -142,6 +143,11 @@ Findings check_counters(const KernelProfile& kernel) {
   Findings all;
   for (const auto rule : {uncoalesced, bank_conflict, divergence, memory_imbalance})
     add_any(all, rule(kernel, *counters));
+  // A counter that the card lacks reads as 0, and a quotient with it is no evidence.
+  std::erase_if(all, [](const Finding& finding) {
+    return std::ranges::any_of(finding.figures,
+                               [](const auto& figure) { return !std::isfinite(figure.second); });
+  });
   for (Finding& finding : all) finding.kernel = kernel.name();
   return all;
 }

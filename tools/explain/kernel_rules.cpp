@@ -32,7 +32,7 @@ std::optional<Finding> local_memory(Finding finding, const KernelProfile& kernel
     const Counters& count = *counters;
     const double share =
         (count[metric::local_loads] + count[metric::local_stores]) / count[metric::instructions];
-    if (!(share >= 0.02)) return std::nullopt;
+    if (!std::isfinite(share) || share < 0.02) return std::nullopt;
     finding.evidence += fmt::format(" {} of the instructions that it ran used local memory.",
                                     format_percent(share));
   } else if (bytes < least_bytes) {
