@@ -79,7 +79,8 @@ def main() -> None:
             "traced_peak_bytes": peak_bytes([*explain, *million]),
         }
     )
-    print(json.dumps({"schema": 1, "results": results}, indent=1))
+    command = "benchmarks/explain_cost.py > cuda-explain-cost.json"
+    print(json.dumps({"command": command, "results": results}, indent=1))
 
 
 if __name__ == "__main__":

@@ -24,6 +24,8 @@ enum class Family {
   range_of_a_million,
   range_of_1e24,
   opposed_ranges,
+  late_outlier,
+  late_giant,
   cancelling_halves,
   cancelling_neighbours,
   alternating_signs,
@@ -50,6 +52,8 @@ constexpr Case cases[] = {
     {"A range of 1e6 in each line", Family::range_of_a_million, 2048, 2048, 2048},
     {"A range of 1e24 in each line", Family::range_of_1e24, 2048, 2048, 2048},
     {"Small in a where b is large", Family::opposed_ranges, 2048, 2048, 2048},
+    {"The last term 100 times the others", Family::late_outlier, 2048, 2048, 2048},
+    {"The last term 10,000 times the others", Family::late_giant, 2048, 2048, 2048},
     {"The second half cancels the first", Family::cancelling_halves, 2048, 2048, 2048},
     {"Each term cancels its neighbour", Family::cancelling_neighbours, 2048, 2048, 2048},
     {"Near 1, with alternating signs", Family::alternating_signs, 2048, 2048, 2048},
@@ -79,6 +83,8 @@ __device__ double element(Family family, bool of_b, int line, int depth, int k) 
     case Family::range_of_a_million: return copysign(exp10(3 * signed_draw(1, depth)), x);
     case Family::range_of_1e24: return copysign(exp10(12 * signed_draw(1, depth)), x);
     case Family::opposed_ranges: return x * exp10((of_b ? 12 : -12) * uniform(9, 0, depth));
+    case Family::late_outlier: return x * (!of_b && depth == k - 1 ? 1e2 : 1);
+    case Family::late_giant: return x * (!of_b && depth == k - 1 ? 1e4 : 1);
     case Family::cancelling_halves: return cancelling(depth % (k / 2), depth >= k / 2);
     case Family::cancelling_neighbours: return cancelling(depth / 2, depth % 2 == 1);
     case Family::alternating_signs: return (1 + 0.01 * x) * (of_b && depth % 2 == 1 ? -1 : 1);

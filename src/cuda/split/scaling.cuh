@@ -1,4 +1,4 @@
-// How a line is scaled, and which lines the halves can hold. docs/split.md derives the limits.
+// How a line is scaled, and which lines the halves can hold. docs/split.md gives the reasons.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -12,7 +12,7 @@ inline constexpr float low_half_scale = 2048;
 
 // Scaled, a line's greatest magnitude lies from 2¹⁴ up to 2¹⁵.
 inline constexpr int top_exponent = 14;
-inline constexpr float least_significant = 0x1p-6F;
+inline constexpr float least_significant = 0x1p7F;
 inline constexpr float least_exact = 0x1p-13F;
 inline constexpr std::uint32_t infinity_bits = 0x7F800000;
 
@@ -24,7 +24,8 @@ __device__ inline int shift_for(std::uint32_t largest) {
                                                   : top_exponent - ilogbf(__uint_as_float(largest));
 }
 
-/// Below this, a single element could break the classical bound on the error.
+/// Below this, a single element could break the classical bound on the error: it is off by up to
+/// 2⁻³⁶, which is √k·2⁻²⁴ of it here, and the rounding of the sum takes k/4 of the k·2⁻²⁴ allowed.
 __device__ inline float least_tolerable(std::int64_t k) {
   return 0x1p-12F * rsqrtf(static_cast<float>(k));
 }
