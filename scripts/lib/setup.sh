@@ -6,6 +6,8 @@
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 build_dir=$root/build
+python_venv=$root/.cache/python-venv
+python_options=()
 
 # In a|b|c any one will do, and the first is the one to install.
 build_packages=(
@@ -63,6 +65,26 @@ install_missing() {
     apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
+# make_venv DIRECTORY REQUIREMENT...
+make_venv() {
+  local venv=$1 wanted=${*:2}
+  [[ -e $venv/pinned && $(<"$venv/pinned") == "$wanted" ]] && return 0
+  install_missing python3-venv
+  say "installing $wanted in $venv"
+  python3 -m venv --clear "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check "${@:2}" >&2
+  echo "$wanted" >"$venv/pinned"
+}
+
+# Has the next configuration build the Python package, with all that its tests and linters need.
+include_python() {
+  local requirements
+  install_missing python3-dev
+  mapfile -t requirements < <(grep -v '^#' "$root/tests/python/requirements.txt")
+  make_venv "$python_venv" "${requirements[@]}"
+  python_options=(-DCLIFFLESS_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$python_venv/bin/python")
+}
+
 mention_missing_cuda() {
   [[ -n ${CUDACXX-} ]] || find_cuda_program nvcc >/dev/null && return 0
   if [[ -e /dev/nvidiactl ]] || nvidia-smi -L &>/dev/null; then
@@ -76,6 +98,7 @@ configure() {
   install_missing "${build_packages[@]}"
   mention_missing_cuda
   read -ra options <<<"${CLIFFLESS_CMAKE_OPTIONS-}"
+  options=("${python_options[@]}" "${options[@]}")
   if ((${#options[@]} > 0)) || [[ ! -e $build_dir/build.ninja && ! -e $build_dir/Makefile ]]; then
     # Unlike -G, the variable leaves a directory that was set up in another way as it is.
     CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build_dir" "${options[@]}" >&2

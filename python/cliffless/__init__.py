@@ -1,0 +1,32 @@
+"""Products, transpositions and modular powers that stay near the hardware's limit at every shape.
+
+The functions take the arrays of NumPy, PyTorch, CuPy and JAX, and any other DLPack array.
+"""
+
+import os as _os
+
+from . import _core
+from ._core import Error
+from ._devices import cuda_device_count
+from ._limbs import from_limbs, to_limbs
+from ._matrices import matmul, transpose
+from ._measure import Timing, measure
+from ._modular import mulmod, powmod
+
+__all__ = [
+    "Error",
+    "Timing",
+    "cuda_device_count",
+    "from_limbs",
+    "matmul",
+    "measure",
+    "mulmod",
+    "powmod",
+    "to_limbs",
+    "transpose",
+]
+
+__version__: str = _core.version()
+
+# Or a forked child would wait for ever for OpenMP's threads, which it does not inherit.
+_os.register_at_fork(before=_core.end_idle_threads)

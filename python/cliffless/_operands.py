@@ -1,0 +1,99 @@
+"""The arguments of powmod and mulmod: checked, and turned into rows of limbs."""
+
+import operator
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+from . import _core
+from ._devices import CPU
+from ._frameworks import framework_of
+from ._limbs import LIMB_BITS, LIMB_TYPES, as_ints, limbs_for, pack
+
+MAX_MODULUS_BITS = 8192
+MAX_BITS = 16384
+
+
+class Operand:
+    """Has either `ints` or, if it came as limbs, an `array`."""
+
+    def __init__(self, argument: Any, name: str) -> None:
+        self.name = name
+        self.array: Any = None
+        self.ints: list[int] = []
+        axes = getattr(argument, "ndim", None)
+        self.is_scalar = not axes and hasattr(argument, "__index__")
+        if self.is_scalar:
+            self.ints = [operator.index(argument)]
+        elif hasattr(argument, "__dlpack__") and axes not in (0, 1):
+            self.array = argument
+        elif (
+            axes != 0
+            and isinstance(argument, Iterable)
+            and not isinstance(argument, str | bytes | bytearray | Set | Mapping)
+        ):
+            self.ints = as_ints(argument, name)
+        else:
+            raise TypeError(
+                f"{name} is a {type(argument).__name__}, not an integer, a sequence of them or an"
+                " array of limbs"
+            )
+        self.limbs = None if self.array is None else self._limbs_of(self.array)
+        self.count = len(self.ints) if self.limbs is None else self.limbs.shape[0]
+        self.device = CPU if self.limbs is None else self.limbs.device
+
+    def _limbs_of(self, array: Any) -> _core.Array:
+        view = framework_of(type(array)).view(array, self.name)
+        if len(view.shape) != 2 or view.dtype not in LIMB_TYPES:
+            raise TypeError(
+                f"{self.name} is {view.dtype} of the shape {view.shape}, and an array of limbs is"
+                " uint32 or uint64, with a row for each number"
+            )
+        return view
+
+    @property
+    def is_shared(self) -> bool:
+        return self.is_scalar or (self.limbs is not None and self.count == 1)
+
+    def name_of(self, index: int) -> str:
+        return self.name if self.is_scalar else f"{self.name}[{index}]"
+
+    def each(self, count: int) -> list[int]:
+        return self.ints * count if len(self.ints) == 1 else self.ints
+
+    def has_negatives(self) -> bool:
+        return min(self.ints, default=0) < 0
+
+    def is_too_long(self) -> bool:
+        return max(self.ints, default=0).bit_length() > MAX_BITS
+
+    def rows(self, most_bits: int) -> _core.Array:
+        """With the strides that the library takes."""
+        if self.limbs is None:
+            largest = max(self.ints, default=0)
+            if (bits := largest.bit_length()) > most_bits:
+                name = self.name_of(self.ints.index(largest))
+                raise ValueError(f"{name} has {bits:,} bits, past the limit of {most_bits:,}")
+            return self._limbs_of(pack(self.ints, limbs_for(largest)))
+
+        view, width = self.limbs, self.limbs.shape[1]
+        if (bits := width * view.itemsize * 8) > most_bits:
+            raise ValueError(f"{self.name} has rows of {bits:,} bits, past the limit of {most_bits:,}")
+        if view.stride(1) == 1 and (view.stride(0) == 0 or view.stride(0) >= width):
+            return view
+        framework = framework_of(type(self.array))
+        dense = self._limbs_of(framework.empty(self.array, view.shape))
+        _core.copy(view, dense, framework.stream(view.device))
+        return dense
+
+
+def width_of(rows: _core.Array) -> int:
+    """In 32-bit limbs."""
+    return rows.shape[1] * rows.itemsize * 8 // LIMB_BITS
+
+
+def count_of(*operands: Operand) -> int:
+    counts = {x.name: x.count for x in operands if not x.is_shared}
+    if len(set(counts.values())) > 1:
+        lengths = " and ".join(f"{name} has {count}" for name, count in counts.items())
+        raise ValueError(f"the lengths differ: {lengths}")
+    return next(iter(counts.values()), 1)

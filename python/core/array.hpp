@@ -1,0 +1,73 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "cliffless/context.hpp"
+#include "dlpack.hpp"
+
+namespace cliffless::python {
+
+namespace nb = nanobind;
+
+inline constexpr int on_host = -1;
+
+struct Axis {
+  std::int64_t count = 1;
+  std::int64_t stride = 0;
+};
+
+/// Where some framework's array lies. It keeps the array alive, and copies no element.
+class Array {
+ public:
+  /// From what `__dlpack__` returned. `name` is the argument's, for errors.
+  Array(const nb::capsule& capsule, nb::str name);
+  /// Through the `__dlpack_c_exchange_api__` of the array's type, which is far quicker.
+  Array(nb::object array, const nb::capsule& exchange, nb::str name);
+
+  [[nodiscard]] char* data() const { return data_; }
+  [[nodiscard]] int device() const { return device_; }  ///< a GPU's ordinal, or on_host
+  [[nodiscard]] std::span<const Axis> axes() const { return axes_; }
+  [[nodiscard]] dlpack::Element element() const { return element_; }
+  [[nodiscard]] int element_bytes() const { return element_.bits * element_.lanes / 8; }
+  [[nodiscard]] bool is_read_only() const { return is_read_only_; }
+  [[nodiscard]] const nb::str& name() const { return name_; }
+
+  [[nodiscard]] std::vector<std::int64_t> counts() const;
+  [[nodiscard]] nb::str dtype() const;
+  /// Whether the spans of the two arrays' addresses meet.
+  [[nodiscard]] bool may_overlap(const Array& other) const;
+
+ private:
+  void read(const dlpack::Tensor& tensor);
+
+  nb::object owner_;
+  nb::str name_;
+  char* data_ = nullptr;
+  int device_ = on_host;
+  dlpack::Element element_{};
+  std::vector<Axis> axes_;
+  bool is_read_only_ = false;
+};
+
+nb::tuple as_tuple(std::span<const std::int64_t> numbers);
+
+/// Throws unless both have one type of element, on one device.
+void require_alike(const Array& x, const Array& y);
+
+/// Raises `type` with a message in the format of Python's str.format.
+template <class... Arguments>
+[[noreturn]] void refuse(PyObject* type, const char* format, const Arguments&... arguments) {
+  PyErr_SetObject(type, nb::str(format).format(arguments...).ptr());
+  throw nb::python_error();
+}
+
+inline Context context_of(int device, std::uintptr_t stream) {
+  return device == on_host ? Context::cpu()
+                           : Context::cuda(reinterpret_cast<Stream>(stream), {.device = device});
+}
+
+}  // namespace cliffless::python

@@ -1,0 +1,147 @@
+#include "matrices.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "stack.hpp"
+
+namespace cliffless::python {
+namespace {
+
+cliffless_type number_type(const Array& x) {
+  using enum dlpack::Kind;
+  const auto is = [&x](dlpack::Kind kind, std::uint8_t bits) {
+    return x.element() == dlpack::Element{kind, bits, 1};
+  };
+  if (is(floating, 32)) return CLIFFLESS_F32;
+  if (is(floating, 64)) return CLIFFLESS_F64;
+  if (is(floating, 16)) return CLIFFLESS_F16;
+  if (is(brain_floating, 16)) return CLIFFLESS_BF16;
+  refuse(PyExc_TypeError, "{} is {}, and products take float32, float64, float16 and bfloat16",
+         x.name(), x.dtype());
+}
+
+cliffless_type movable_type(const Array& x) {
+  switch (x.element().bits * x.element().lanes) {
+    case 8: return CLIFFLESS_BYTES1;
+    case 16: return CLIFFLESS_BYTES2;
+    case 32: return CLIFFLESS_BYTES4;
+    case 64: return CLIFFLESS_BYTES8;
+    case 128: return CLIFFLESS_BYTES16;
+    default:
+      refuse(PyExc_TypeError, "{} is {}, and elements must have 1, 2, 4, 8 or 16 bytes", x.name(),
+             x.dtype());
+  }
+}
+
+void require_axes(const Array& x, std::size_t least) {
+  if (x.axes().size() >= least) return;
+  refuse(PyExc_ValueError, "{} has the shape {}, and needs at least {}", x.name(),
+         as_tuple(x.counts()), least == 1 ? "one axis" : "two axes");
+}
+
+void require_shape(const Array& out, const std::vector<std::int64_t>& shape) {
+  if (std::ranges::equal(out.axes(), shape, {}, &Axis::count)) return;
+  refuse(PyExc_ValueError, "{} has the shape {}, but the result has {}", out.name(),
+         as_tuple(out.counts()), as_tuple(shape));
+}
+
+bool is_vector(const Array& x) { return x.axes().size() == 1; }
+Stack left_factor(const Array& a) { return Stack::of(a, !is_vector(a), true); }
+Stack right_factor(const Array& b) { return Stack::of(b, true, !is_vector(b)); }
+
+bool is_same_view(const Array& x, const Array& y) {
+  return x.data() == y.data() &&
+         std::ranges::equal(x.axes(), y.axes(), [](const Axis& first, const Axis& second) {
+           return first.count == second.count && first.stride == second.stride;
+         });
+}
+
+void transpose_stack(const Stack& from, const Stack& to, std::uintptr_t stream) {
+  const cliffless_type type = movable_type(to.array);
+  const nb::gil_scoped_release released;
+  const Context context = context_of(to.array.device(), stream);
+  for_each_part(std::array{from, to}, type, [&](const auto& views) {
+    detail::throw_if_failed(cliffless_transpose(context.raw(), &views[0], &views[1], nullptr));
+  });
+}
+
+}  // namespace
+
+std::vector<std::int64_t> product_shape(const Array& a, const Array& b) {
+  require_alike(a, b);
+  number_type(a);
+  require_axes(a, 1);
+  require_axes(b, 1);
+  const Stack left = left_factor(a);
+  const Stack right = right_factor(b);
+  const auto refuse_shapes = [&](const char* reason, std::int64_t of_a, std::int64_t of_b) {
+    refuse(PyExc_ValueError, "a has the shape {} and b has {}: {}", as_tuple(a.counts()),
+           as_tuple(b.counts()), nb::str(reason).format(of_a, of_b));
+  };
+  if (left.cols.count != right.rows.count)
+    refuse_shapes("{} columns do not match {} rows", left.cols.count, right.rows.count);
+
+  const std::size_t batch_axes = std::max(left.batch.size(), right.batch.size());
+  std::vector<std::int64_t> shape;
+  shape.reserve(batch_axes + 2);
+  for (std::size_t depth = batch_axes; depth-- > 0;) {
+    const std::int64_t of_a = left.batch_axis(depth).count;
+    const std::int64_t of_b = right.batch_axis(depth).count;
+    if (of_a != of_b && of_a != 1 && of_b != 1)
+      refuse_shapes("batches of {} and {} do not broadcast", of_a, of_b);
+    shape.push_back(of_a == 1 ? of_b : of_a);
+  }
+  if (!is_vector(a)) shape.push_back(left.rows.count);
+  if (!is_vector(b)) shape.push_back(right.cols.count);
+  return shape;
+}
+
+bool multiply(const Array& a, const Array& b, const Array& out, double alpha, double beta,
+              bool split, std::uintptr_t stream) {
+  require_shape(out, product_shape(a, b));
+  require_alike(a, out);
+  if (out.may_overlap(a) || out.may_overlap(b)) return false;
+  const cliffless_type type = number_type(a);
+  auto options = cliffless_gemm_defaults();
+  options.alpha.value = alpha;
+  options.beta.value = beta;
+  options.precision = split ? CLIFFLESS_PRECISION_SPLIT : CLIFFLESS_PRECISION_PLAIN;
+
+  const nb::gil_scoped_release released;
+  const Context context = context_of(out.device(), stream);
+  const Stack result = Stack::of(out, !is_vector(a), !is_vector(b));
+  for_each_part(std::array{left_factor(a), right_factor(b), result}, type, [&](const auto& views) {
+    detail::throw_if_failed(
+        cliffless_gemm(context.raw(), &views[0], &views[1], &views[2], &options));
+  });
+  return true;
+}
+
+std::vector<std::int64_t> transposed_shape(const Array& a) {
+  require_axes(a, 2);
+  std::vector<std::int64_t> shape = a.counts();
+  std::swap(shape.back(), shape[shape.size() - 2]);
+  return shape;
+}
+
+bool transpose(const Array& a, const Array& out, std::uintptr_t stream) {
+  require_shape(out, transposed_shape(a));
+  require_alike(a, out);
+  if (out.may_overlap(a) && !is_same_view(a, out)) return false;
+  transpose_stack(Stack::of(a), Stack::of(out), stream);
+  return true;
+}
+
+void copy(const Array& from, const Array& to, std::uintptr_t stream) {
+  require_shape(to, from.counts());
+  require_alike(from, to);
+  const auto stack = [](const Array& x) {
+    return Stack::of(x, x.axes().size() > 1, !x.axes().empty());
+  };
+  Stack source = stack(from);
+  std::swap(source.rows, source.cols);
+  transpose_stack(source, stack(to), stream);
+}
+
+}  // namespace cliffless::python

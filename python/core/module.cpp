@@ -1,0 +1,127 @@
+// cliffless._core, which _core.pyi describes. The package's Python code is its only caller.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+#include <omp.h>
+
+#include <optional>
+
+#include "array.hpp"
+#include "cliffless/measure.hpp"
+#include "matrices.hpp"
+
+namespace cliffless::python {
+namespace {
+
+using namespace nb::literals;
+
+/// Some rows of an array with a number in each, or its only row.
+cliffless_integers rows_of(const Array& x, std::int64_t first, std::int64_t count) {
+  const Axis rows = x.axes()[0];
+  const std::int64_t halves = x.element_bytes() / 4;
+  const std::int64_t limbs = x.axes()[1].count * halves;
+  if (rows.count == 1) return {x.data(), 1, limbs, limbs};
+  return {x.data() + first * rows.stride * x.element_bytes(), count, limbs, rows.stride * halves};
+}
+
+void reduce(bool is_power, bool secret_exponent, const std::vector<const Array*>& operands,
+            std::int64_t first, std::int64_t count, const Array* status, int device,
+            std::uintptr_t stream) {
+  const auto rows = [&](int operand) { return rows_of(*operands.at(operand), first, count); };
+  const cliffless_integers x[] = {rows(0), rows(1), rows(2), rows(3)};
+  auto* word = status != nullptr ? reinterpret_cast<std::int64_t*>(status->data()) : nullptr;
+  const cliffless_powmod_options power{sizeof power, word, secret_exponent ? 1 : 0};
+  const cliffless_mulmod_options product{sizeof product, word};
+
+  const nb::gil_scoped_release released;
+  const Context context = context_of(device, stream);
+  detail::throw_if_failed(
+      is_power ? cliffless_powmod(context.raw(), &x[0], &x[1], &x[2], &x[3], &power)
+               : cliffless_mulmod(context.raw(), &x[0], &x[1], &x[2], &x[3], &product));
+}
+
+/// Gives nothing if a GPU's stream cannot time the work.
+std::optional<Timing> time_calls(const nb::callable& run, const nb::callable& prepare,
+                                 const std::optional<nb::callable>& check, std::size_t bytes,
+                                 std::int64_t copies, bool hot, bool wait, double seconds,
+                                 int device, std::uintptr_t stream) {
+  MeasureOptions options{.prepare = [&] { prepare(); },
+                         .bytes = bytes,
+                         .copies = copies,
+                         .hot = hot,
+                         .wait = wait,
+                         .seconds = seconds};
+  if (check) options.check = [&] { return static_cast<bool>(nb::bool_((*check)())); };
+  const auto work = [&](std::int64_t copy) {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    run(copy);
+  };
+  try {
+    return measure(context_of(device, stream), work, options);
+  } catch (const Error& error) {
+    if (error.status() != Status::invalid_argument || device == on_host || wait) throw;
+    return std::nullopt;
+  }
+}
+
+void translate(const std::exception_ptr& thrown, void* general_type) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    auto* type = static_cast<PyObject*>(general_type);
+    if (error.status() == Status::invalid_argument) type = PyExc_ValueError;
+    if (error.status() == Status::out_of_memory) type = PyExc_MemoryError;
+    PyErr_SetString(type, error.what());
+  }
+}
+
+void define(nb::module_& module) {
+  PyObject* error = PyErr_NewExceptionWithDoc(
+      "cliffless.Error", "A GPU is absent or has failed, or measured work gave a wrong result.",
+      PyExc_RuntimeError, nullptr);
+  module.attr("Error") = nb::handle(error);
+  nb::register_exception_translator(translate, error);
+
+  nb::class_<Array>(module, "Array")
+      .def(nb::init<const nb::capsule&, nb::str>())
+      .def(nb::init<nb::object, const nb::capsule&, nb::str>())
+      .def_prop_ro("device", &Array::device)
+      .def_prop_ro("dtype", &Array::dtype)
+      .def_prop_ro("itemsize", &Array::element_bytes)
+      .def_prop_ro("is_read_only", &Array::is_read_only)
+      .def_prop_ro("shape", [](const Array& x) { return as_tuple(x.counts()); })
+      .def("stride", [](const Array& x, std::size_t axis) {
+        if (axis >= x.axes().size()) throw nb::index_error();
+        return x.axes()[axis].stride;
+      });
+
+  nb::class_<Timing>(module, "Timing")
+      .def_ro("seconds", &Timing::seconds)
+      .def_ro("spread", &Timing::spread)
+      .def_ro("samples", &Timing::samples)
+      .def_ro("host_time", &Timing::host_time)
+      .def("warnings", &Timing::warnings);
+
+  module.def("product_shape", product_shape);
+  module.def("multiply", multiply);
+  module.def("transposed_shape", transposed_shape);
+  module.def("transpose", transpose);
+  module.def("copy", copy);
+  module.def("reduce", reduce, "is_power"_a, "secret_exponent"_a, "operands"_a, "first"_a,
+             "count"_a, "status"_a.none(), "device"_a, "stream"_a);
+  module.def("time_calls", time_calls, "run"_a, "prepare"_a, "check"_a.none(), "nbytes"_a,
+             "copies"_a, "hot"_a, "wait"_a, "seconds"_a, "device"_a, "stream"_a);
+  module.def("version", cliffless_version);
+  module.def("cuda_device_count", cuda_device_count, nb::call_guard<nb::gil_scoped_release>());
+  module.def(
+      "current_device", [] { return Context::cuda().device(); },
+      nb::call_guard<nb::gil_scoped_release>());
+  module.def("cpu_threads", [] { return Context::cpu().threads(); });
+  module.def("end_idle_threads", [] { omp_pause_resource_all(omp_pause_soft); });
+}
+
+}  // namespace
+}  // namespace cliffless::python
+
+NB_MODULE(_core, module) { cliffless::python::define(module); }

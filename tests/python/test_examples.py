@@ -1,0 +1,42 @@
+import re
+from pathlib import Path
+
+import gmpy2
+import pytest
+
+import cliffless
+
+
+def test_phe_and_the_paillier_example_read_each_other(capsys):
+    phe = pytest.importorskip("phe")
+    import paillier
+
+    public, private = phe.generate_paillier_keypair(n_length=1024)
+    amounts = [0, 1, -5, 10**30]
+    ours = paillier.encrypt(public, amounts)
+    assert [private.decrypt(phe.EncryptedNumber(public, x)) for x in ours] == amounts
+    theirs = [public.encrypt(amount).ciphertext() for amount in amounts]
+    sums = paillier.decrypt(private, paillier.add(public, ours, theirs))
+    assert sums == [2 * amount % public.n for amount in amounts]
+    paillier.main(10, 1024)
+    assert "phe decrypts the sums" in capsys.readouterr().out
+
+
+def test_a_dask_cluster_finds_the_primes():
+    distributed = pytest.importorskip("dask.distributed")
+    import primes_with_dask as example
+
+    candidates = range(example.FIRST, example.FIRST + 6000, 2)
+    with example.local_cluster() as cluster, distributed.Client(cluster) as client:
+        assert example.search(client, candidates) == list(filter(gmpy2.is_prime, candidates))
+        assert client.submit(cliffless.powmod, [2, 3], 10, 1000).result() == [24, 49]
+        gpus = list(client.run(cliffless.cuda_device_count).values())
+    assert gpus == ([1] * cliffless.cuda_device_count() or [0, 0])
+
+
+def test_the_manual_runs():
+    """Each block that needs NumPy alone."""
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    blocks = [x for x in re.findall(r"```python\n(.*?)```", manual, re.DOTALL) if "torch" not in x]
+    assert len(blocks) >= 3
+    exec("\n".join(blocks), {})

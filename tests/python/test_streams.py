@@ -1,0 +1,60 @@
+"""On any stream but the framework's current one, these calls would read their inputs too early."""
+
+import numpy as np
+import pytest
+from kinds import only
+from numpy.testing import assert_array_equal
+
+import cliffless
+
+pytestmark = pytest.mark.gpu
+
+VALUES = np.arange(9000, dtype="float32").reshape(1000, 3, 3) % 7
+LIMBS = np.arange(1, 1001, dtype="uint32")[:, None]
+
+
+def side_stream(kind):
+    if kind.package == "torch":
+        return kind.module.cuda.stream(kind.module.cuda.Stream())
+    return kind.module.cuda.Stream(non_blocking=True)
+
+
+def arrives_late(kind, values):
+    """Holds zeros until the current stream has done a long product."""
+    ready, late = kind.array(values), kind.array(np.zeros_like(values))
+    ballast = kind.array(np.zeros((6000, 6000), "float32"))
+    for _ in range(10):
+        ballast = ballast @ ballast
+    late[...] = ready
+    return late
+
+
+@only("torch-cuda", "cupy")
+def test_calls_follow_the_current_stream(kind):
+    with side_stream(kind):
+        for _ in range(2):  # the first calls load kernels, which waits for the device
+            a = arrives_late(kind, VALUES)
+            assert_array_equal(kind.numpy(cliffless.matmul(a, a)), VALUES @ VALUES)
+            transposed = cliffless.transpose(arrives_late(kind, VALUES))
+            assert_array_equal(kind.numpy(transposed), VALUES.mT)
+            squares = cliffless.powmod(arrives_late(kind, LIMBS), 2, 2**31)
+            assert_array_equal(kind.numpy(squares), LIMBS**2)
+
+
+@only("torch-cuda")
+def test_calls_are_captured_in_a_graph(kind):
+    a, graph = kind.array(np.zeros_like(VALUES)), kind.module.cuda.CUDAGraph()
+    with kind.module.cuda.graph(graph):
+        result = cliffless.transpose(cliffless.matmul(a, a))
+    a.copy_(kind.array(VALUES))
+    graph.replay()
+    assert_array_equal(kind.numpy(result), (VALUES @ VALUES).mT)
+
+
+@only("jax-cuda")
+def test_calls_are_ordered_with_the_work_of_jax(kind):
+    for _ in range(3):
+        late = kind.array(np.eye(6000, dtype="float32"))
+        for _ in range(10):
+            late = late @ late
+        assert float(cliffless.matmul(late, late * 2).sum()) == 12000
