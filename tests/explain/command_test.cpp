@@ -108,6 +108,27 @@ TEST_F(Explain, SaysThatCountersAreDeniedAndGivesTheRest) {
   expect_in("err", {"Counters are denied", "too-few-blocks\n  lonely"});
 }
 
+TEST_F(Explain, TakesCuptisTimesWhateverItsClock) {
+  ASSERT_EQ(run(R"(explain --json - "$bin/explain_client")"), 0);
+  const double start = nlohmann::json::parse(read("out"))["time"]["startup"];
+  EXPECT_NEAR(start, 0, 3600);
+}
+
+TEST_F(Explain, NamesAKernelThatDidNotFinishAndCallsTheRunNoHealthyOne) {
+  trace::Trace trace = recorded("single-sample-mended");
+  records_in<trace::Untimed>(trace).push_back({{.correlation = 1000, .launch = 0}});
+  ASSERT_EQ(replay(trace, "--html page"), 0);
+  expect_in("page", {"add_one did not finish"});
+  for (const char* file : {"err", "page"})
+    EXPECT_EQ(read(file).find("No findings"), std::string::npos) << file;
+}
+
+TEST_F(Explain, AddsToALogThatIsItsStandardOutput) {
+  write("log", "kept\n");
+  ASSERT_EQ(shell(R"({ "$cliffless" explain --json /dev/stdout echo ran >>log; })"), 0);
+  EXPECT_TRUE(read("log").starts_with("kept\nran\n{")) << read("log");
+}
+
 TEST_F(Explain, GetsTheLastRecordsOfEachProcessThatAborts) {
   run(R"(explain sh -c '"$0" abort & "$0" abort; wait' "$bin/explain_client")");
   expect_in("err", {"in 2 processes", "200 µs         2"});
@@ -115,6 +136,8 @@ TEST_F(Explain, GetsTheLastRecordsOfEachProcessThatAborts) {
 
 TEST_F(Explain, LeavesTheProgramItsHandlersAndItsFiles) {
   EXPECT_EQ(run(R"(explain "$bin/explain_client" handled-signal)"), 0);
+  expect_in("err", {"lonely"});
+  EXPECT_EQ(run(R"(explain "$bin/explain_client" handled-fault)"), 128 + SIGSEGV);
   expect_in("err", {"lonely"});
   EXPECT_EQ(run(R"(explain "$bin/explain_client" reused-descriptors)"), 0);
   EXPECT_EQ(shell("test -f own-file && ! test -s own-file"), 0);

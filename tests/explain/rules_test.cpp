@@ -111,6 +111,18 @@ TEST(Rules, TracingIsNoColdStart) {
   EXPECT_EQ(ids_in(trace), Ids());
 }
 
+TEST(Rules, AKernelWhoseGridChangesIsNotTimedOnce) {
+  Trace trace = recorded("single-sample-mended");
+  auto& launches = records_in<trace::Launch>(trace);
+  for (auto& operation : records_in<trace::Operation>(trace)) {
+    trace::Launch launch = launches.front();
+    operation.launch = launch.id = launches.size();
+    launch.configuration.grid[0] += launch.id;
+    launches.push_back(launch);
+  }
+  EXPECT_EQ(ids_in(trace), Ids());
+}
+
 TEST(Rules, ALibraryCliffSaysWhatIsToGain) {
   Trace trace = recorded("library-cliff");
   expect_words(trace, {"cublasSgemmStridedBatched f32 3x3x3 NN batch 500000", "times as fast",

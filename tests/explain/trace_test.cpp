@@ -56,7 +56,7 @@ TEST(Trace, TakesAReplayedLaunchsTimeFromItsCounters) {
   ASSERT_EQ(process.all<trace::Operation>().size(), 1);
   EXPECT_EQ(process.all<trace::Operation>()[0].start, 9500);
   EXPECT_EQ(process.all<trace::Operation>()[0].duration, 500);
-  EXPECT_EQ(process.all<trace::Note>().size(), 1);
+  EXPECT_EQ(process.all<trace::Untimed>().size(), 1);
 }
 
 /// A crash can leave out any records, since they come from several buffers.

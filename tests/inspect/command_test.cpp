@@ -12,7 +12,7 @@ using nlohmann::json;
 using Findings = std::multiset<std::string>;
 
 const Findings faults = {"register-spill spills", "local-array indexes_an_array"};
-constexpr int kernel_count = 6;
+constexpr int kernel_count = 7;
 
 class Inspect : public WithSamples<Command> {
  protected:
@@ -122,6 +122,11 @@ TEST_F(Inspect, IsAGate) {
 TEST_F(Inspect, PassesNoGateThatItCouldNotCheck) {
   EXPECT_EQ(inspect("program", "--fail-on register-spill --kernel typo"), 1);
   EXPECT_EQ(inspect("program", "--fail-on register-spill --arch sm_90"), 1);
+  EXPECT_EQ(inspect("ptx.fatbin", "--fail-on register-spill"), 1);
+  EXPECT_EQ(read("err"), "cliffless: FAILED to check 7 kernels with no machine code\n");
+  write("partly", sample("plain.fatbin") + sample("ptx.fatbin"));
+  EXPECT_EQ(run("inspect partly --arch sm_90 --fail-on debug-build"), 1);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "1 fatbin with nothing that this GPU", read("err"));
   EXPECT_EQ(run("inspect /bin/sh --fail-on register-spill"), 1);
   EXPECT_EQ(inspect("program", "--fail-on uncoalesced"), 2);
   EXPECT_EQ(run("inspect /bin/sh"), 0);

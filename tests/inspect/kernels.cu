@@ -23,6 +23,12 @@ extern "C" __global__ void indexes_an_array(int* data, int length) {
 // These have stack frames too, for which their author is not to blame.
 extern "C" __global__ void prints(const int* data) { printf("%d %d\n", data[0], data[1]); }
 extern "C" __global__ void takes_a_sine(float* data) { *data = sinf(*data); }
+extern "C" __global__ void rotates(float2* points, const float* angles) {
+  const float2 point = points[threadIdx.x];
+  const float angle = angles[threadIdx.x];
+  points[threadIdx.x] = {point.x * cosf(angle) - point.y * sinf(angle),
+                         point.x * sinf(angle) + point.y * cosf(angle)};
+}
 extern "C" __global__ void takes_a_cosine(double* data) { *data = cos(*data); }
 
 namespace healthy {

@@ -90,7 +90,9 @@ LocalMemory explain_frame(Frame frame, const CodeScan& code) {
       own_bytes - scalars.bytes() - float_trig_bytes * code.float_trig_calls;
   const bool has_array =
       own_loads > 0 || (unseen_bytes >= least_unseen_array_bytes && !frame.calls_printf);
-  if (has_array && own_bytes > spilled.bytes()) {
+  // The sine and the cosine of one angle share their digits, but each has its loads.
+  const std::int64_t trig_bytes = code.float_trig_calls > 0 ? float_trig_bytes : 0;
+  if (has_array && own_bytes > spilled.bytes() + trig_bytes) {
     local.array_bytes = own_bytes - spilled.bytes();
     local.indexed_loads = std::max<std::int64_t>(own_loads, 0);
   }

@@ -156,6 +156,10 @@ class Reader {
     code_.has_link_time_ir |= has_ir && !is_superseded;
     const auto cubin = best(images, Kind::cubin);
     const auto ptx = cubin || has_ir ? std::nullopt : best(images, Kind::ptx);
+    const bool has_code = std::ranges::any_of(images, [](const Image& image) {
+      return image.kind == Kind::cubin || image.kind == Kind::ptx;
+    });
+    if (has_code && !cubin && !ptx && !has_ir && !is_superseded) ++code_.unusable_fatbins;
     for (const Image& image : images) {
       if (image.kind == Kind::ptx) {
         code_.ptx.insert(image.architecture);

@@ -18,6 +18,7 @@ struct GpuCode {
   std::set<Architecture> cubins;       ///< all that the file has, chosen or not
   std::set<Architecture> ptx;
   bool has_link_time_ir = false;
+  std::int64_t unusable_fatbins = 0;  ///< with code, but none that the chosen GPU can run
 
   [[nodiscard]] bool exists() const { return !cubins.empty() || !ptx.empty() || has_link_time_ir; }
 };

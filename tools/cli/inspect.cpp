@@ -62,7 +62,8 @@ void keep_matches(binary::GpuCode& code, const std::vector<std::string>& texts) 
 }
 
 /// Returns whether all the gates were passed.
-bool report_gates(const std::set<findings::Id>& gates, const report::Inspection& inspection) {
+bool report_gates(const std::set<findings::Id>& gates, const report::Inspection& inspection,
+                  bool has_chosen_kernels) {
   bool passed = true;
   for (const findings::Id id : gates) {
     const auto count = std::ranges::count(inspection.findings, id, &findings::Finding::id);
@@ -71,6 +72,16 @@ bool report_gates(const std::set<findings::Id>& gates, const report::Inspection&
                report::counted(count, "kernel"));
     passed = false;
   }
+  const binary::GpuCode& code = inspection.code;
+  const auto fail_unchecked = [&](std::int64_t count, const char* noun, const char* why) {
+    if (count == 0 || gates.empty()) return;
+    fmt::print(stderr, "cliffless: FAILED to check {} {}\n", report::counted(count, noun), why);
+    passed = false;
+  };
+  if (!gates.contains(findings::Id::ptx_jit))
+    fail_unchecked(std::ssize(code.ptx_kernels), "kernel", "with no machine code");
+  if (!has_chosen_kernels)
+    fail_unchecked(code.unusable_fatbins, "fatbin", "with nothing that this GPU can run");
   return passed;
 }
 
@@ -106,7 +117,7 @@ int inspect(const CommonFlags& common, const InspectFlags& flags) {
     }
     if (!gates.empty()) throw std::runtime_error("there are no kernels for --fail-on to check");
   }
-  return report_gates(gates, inspection) ? 0 : exit_failed;
+  return report_gates(gates, inspection, !flags.kernels.empty()) ? 0 : exit_failed;
 }
 
 }  // namespace cliffless::cli

@@ -21,6 +21,26 @@ using KernelRecord = CUpti_ActivityKernel9;
 using CopyRecord = CUpti_ActivityMemcpy5;
 using FaultRecord = CUpti_ActivityUnifiedMemoryCounter2;
 
+/// What CUPTI's clock showed when ours showed 0. Which clock it reads depends on the system.
+trace::Nanoseconds cupti_epoch = 0;
+
+trace::Nanoseconds time_of(std::uint64_t timestamp) {
+  return static_cast<trace::Nanoseconds>(timestamp) - cupti_epoch;
+}
+
+void compare_clocks() {
+  trace::Nanoseconds quickest = INT64_MAX;
+  for (int attempt = 0; attempt < 5; ++attempt) {
+    std::uint64_t timestamp = 0;
+    const trace::Nanoseconds before = log().now();
+    CLIFFLESS_MUST(cuptiGetTimestamp, &timestamp);
+    const trace::Nanoseconds took = log().now() - before;
+    if (took >= quickest) continue;
+    quickest = took;
+    cupti_epoch = static_cast<trace::Nanoseconds>(timestamp) - (before + took / 2);
+  }
+}
+
 template <class Record>
 bool is_finished(const Record& record) {
   return record.start != 0 && record.end >= record.start;
@@ -33,7 +53,7 @@ void add_operation(const Record& record, Operation operation) {
   operation.device = record.deviceId;
   operation.is_in_graph = record.graphId != 0;
   if (!is_finished(record)) return log().add(trace::Untimed{operation});
-  operation.start = log().time_of(record.start);
+  operation.start = time_of(record.start);
   operation.duration = record.end - record.start;
   log().add(operation);
 }
@@ -86,8 +106,8 @@ void add(const CUpti_ActivityMemset4& fill) {
 template <class Record>
 void add_stall(const Record& record, Stall::Cause cause) {
   if (!is_finished(record)) return;
-  log().add(Stall{log().time_of(record.start),
-                  static_cast<trace::Nanoseconds>(record.end - record.start), cause});
+  log().add(Stall{time_of(record.start), static_cast<trace::Nanoseconds>(record.end - record.start),
+                  cause});
 }
 
 void add(const CUpti_ActivityOverhead3& overhead) {
@@ -108,7 +128,7 @@ void add(const CUpti_ActivityJit2& jit) {
 
 void add(const FaultRecord& faults) {
   if (!is_finished(faults)) return;
-  log().add(trace::PageFaults{log().time_of(faults.start),
+  log().add(trace::PageFaults{time_of(faults.start),
                               static_cast<trace::Nanoseconds>(faults.end - faults.start),
                               static_cast<std::int64_t>(faults.value)});
 }
@@ -153,6 +173,7 @@ void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
 }  // namespace
 
 void start_activity() {
+  compare_clocks();
   CLIFFLESS_MUST(cuptiActivityRegisterCallbacks, lend_buffer, take_buffer);
   // Plain KERNEL would keep kernels from overlapping.
   for (const CUpti_ActivityKind kind :

@@ -96,8 +96,9 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
             start_page_faults);
   } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
     static std::once_flag once;
+    // An exception must not pass through call_once: with a static C++ runtime, it aborts.
     std::call_once(once, [] {
-      add_devices();
+      guarded("The devices could not be described", add_devices);
       listen_to_driver();
     });
     on_new_context(resource.context);

@@ -49,9 +49,13 @@ void finish(int most_milliseconds) {
 }
 
 void on_fatal_signal(int signal) {
-  // A handler that the program installed later may call the one that it replaced.
+  // A handler that the program installed later may call the one that it replaced. Then the program
+  // decides, unless to return would only repeat the fault.
   struct sigaction current{};
-  if (sigaction(signal, nullptr, &current) != 0 || current.sa_handler != on_fatal_signal) return;
+  sigaction(signal, nullptr, &current);
+  const bool is_fault =
+      signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL;
+  if (current.sa_handler != on_fatal_signal && !is_fault) return;
   finish(1'000);
   std::signal(signal, SIG_DFL);
   std::raise(signal);

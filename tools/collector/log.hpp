@@ -52,9 +52,6 @@ class Log {
   void flush();
 
   [[nodiscard]] trace::Nanoseconds now() const;
-  [[nodiscard]] trace::Nanoseconds time_of(std::uint64_t timestamp) const {
-    return static_cast<trace::Nanoseconds>(timestamp) - epoch_;
-  }
 
  private:
   SharedFile records_;

@@ -131,22 +131,41 @@ Findings find_all(std::span<const Profile> profiles, const Explanation& explanat
   return all;
 }
 
+/// If a kernel crashes, all that was queued behind it is lost too.
+std::string note_on_unfinished(const Profile& profile) {
+  const Operation& first =
+      std::ranges::min_element(profile.all<trace::Untimed>(), {}, [](const auto& untimed) {
+        return untimed.operation.correlation;
+      })->operation;
+  const auto& launches = profile.all<trace::Launch>();
+  const auto launch = std::ranges::find(launches, first.launch, &trace::Launch::id);
+  if (first.type != Operation::Type::kernel || launch == launches.end())
+    return "Some work on the GPU did not finish, and is left out.";
+  return fmt::format(
+      "{} did not finish: it crashed, or the program ended first. It is left out, with the work "
+      "behind it. If it crashed, compute-sanitizer shows where.",
+      binary::brief(profile.describe(*launch).name(), 80));
+}
+
 }  // namespace
 
 Explanation explain(trace::Trace trace) {
+  Explanation explanation;
   std::vector<Profile> profiles;
   profiles.reserve(trace.processes.size());
   std::set<std::string> notes;
   for (auto& [id, process] : trace.processes) {
     for (const auto& note : process.all<trace::Note>()) notes.insert(binary::printable(note.text));
-    profiles.emplace_back(std::move(process));
+    const Profile& profile = profiles.emplace_back(std::move(process));
+    if (profile.all<trace::Untimed>().empty()) continue;
+    notes.insert(note_on_unfinished(profile));
+    explanation.has_unfinished_work = true;
   }
   if (trace.damaged_lines > 0) {
     notes.insert(
         fmt::format("{} could not be read.", report::counted(trace.damaged_lines, "record")));
   }
 
-  Explanation explanation;
   explanation.processes = profiles.size();
   explanation.notes.assign(notes.begin(), notes.end());
   explanation.time = break_down(profiles);

@@ -31,7 +31,11 @@ struct Explanation {
   std::vector<KernelProfile> kernels;  ///< the longest first
   std::vector<findings::Finding> findings;
   std::vector<std::string> notes;  ///< printable sentences on what is missing
+  bool has_unfinished_work = false;
   Timeline timeline;
+
+  /// Whether to have no findings is a clean bill of health.
+  [[nodiscard]] bool saw_it_all() const { return time.busy > 0 && !has_unfinished_work; }
 };
 
 Explanation explain(trace::Trace trace);

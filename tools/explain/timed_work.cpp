@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <span>
 
 namespace cliffless::explain {
@@ -61,6 +62,11 @@ std::vector<TimedWork> find_timed_work(const trace::Process& process) {
            asked.begin();
   };
 
+  std::map<std::uint32_t, std::uint32_t> symbol_of_launch;
+  for (const auto& launch : process.all<trace::Launch>())
+    symbol_of_launch[launch.id] = launch.configuration.symbol;
+  std::map<std::uint32_t, std::size_t> timings_of_symbol;
+
   for (TimedWork& work : all) {
     const std::size_t first = place_of(work.timing.first);
     const std::size_t end = place_of(work.timing.last);
@@ -71,6 +77,15 @@ std::vector<TimedWork> find_timed_work(const trace::Process& process) {
         std::span(asked).subspan(first, std::min(work.operations, most_looked_at));
     find_main_kernel(work, looked_at);
     find_first_wait(work, looked_at);
+    std::set<std::uint32_t> symbols;
+    for (const Operation* operation : looked_at) {
+      if (operation->type == Operation::Type::kernel)
+        symbols.insert(symbol_of_launch[operation->launch]);
+    }
+    for (const std::uint32_t symbol : symbols) ++timings_of_symbol[symbol];
+  }
+  for (TimedWork& work : all) {
+    if (work.kernel) work.timings = timings_of_symbol[symbol_of_launch[*work.kernel]];
   }
   return all;
 }

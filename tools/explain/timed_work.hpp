@@ -14,6 +14,7 @@ struct TimedWork {
   double seconds = 0;                                  ///< their sum
   std::optional<std::uint32_t> kernel = std::nullopt;  ///< the launch that took most of it
   std::size_t repeats = 0;  ///< of that launch; in long work, at least this many
+  std::size_t timings = 0;  ///< that have this kernel in them, in any configuration
   bool was_queued = false;  ///< all of it, while the device was still busy with other work
   /// The device had nothing to do from the one until its first kernel started, at the other.
   trace::Nanoseconds idle_since = 0;

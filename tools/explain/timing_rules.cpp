@@ -79,7 +79,7 @@ std::optional<Finding> too_short_to_time(const Samples& samples) {
 std::optional<Finding> single_sample(const Samples& samples) {
   // Long work, or many steps, even out the noise by themselves.
   const TimedWork& work = *samples.front();
-  if (samples.size() > 1 || work.repeats > 1 || work.operations > 16 || work.seconds > 1)
+  if (work.timings > 1 || work.repeats > 1 || work.operations > 16 || work.seconds > 1)
     return std::nullopt;
   return Finding{
       .id = Id::single_sample,

@@ -147,6 +147,7 @@ void supervise(std::span<const std::string> program, const std::function<void(in
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
   child = 0;
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) std::signal(signal, SIG_DFL);
   try {
     afterwards(status);
   } catch (const std::exception& error) {

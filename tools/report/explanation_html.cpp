@@ -79,7 +79,7 @@ std::string table_html(const Grid& grid) {
 
 std::string findings_html(const explain::Explanation& explanation) {
   if (explanation.findings.empty())
-    return explanation.time.busy > 0 ? paragraph("No findings.") : "";
+    return explanation.saw_it_all() ? paragraph("No findings.") : "";
   std::string html;
   for (const findings::Finding& finding : explanation.findings) {
     html += fmt::format("<article><h3>{} <span>{}</span></h3>", findings::name_of(finding.id),

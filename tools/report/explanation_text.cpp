@@ -162,8 +162,7 @@ std::string explanation_text(const ExplainedRun& run) {
   text += grid_text("Counters, from the first launch of each", counter_table(run, most_kernels));
   std::vector<findings::Finding> findings = explanation.findings;
   for (findings::Finding& finding : findings) finding.kernel = binary::brief(finding.kernel, 80);
-  // With nothing recorded, "No findings" would pass for a clean bill of health.
-  if (explanation.time.busy > 0 || !findings.empty())
+  if (explanation.saw_it_all() || !findings.empty())
     text += findings_text(findings, most_findings_alike);
   if (!run.asked_for_counters && !explanation.kernels.empty())
     text += "\nTo check coalescing, bank conflicts and divergence too, add --counters.\n";

@@ -76,6 +76,7 @@ std::string inspection_json(const Inspection& inspection) {
       dump(inspection.gpu ? Json(binary::Architecture{*inspection.gpu}.name()) : Json());
   member("machine_code") += dump(names_of(code.cubins));
   member("ptx") += dump(names_of(code.ptx));
+  member("unusable_fatbins") += std::to_string(code.unusable_fatbins);
   append_lines(member("kernels"), code.kernels,
                [&inspection](const Kernel& kernel) { return json_of(inspection, kernel); });
   append_lines(member("ptx_kernels"), code.ptx_kernels, identity_of<binary::PtxKernel>);

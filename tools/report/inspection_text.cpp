@@ -35,6 +35,10 @@ std::string contents(const Inspection& inspection) {
   text += '\n';
   if (!code.cubins.empty()) text += "  machine code for " + listed(code.cubins) + '\n';
   if (!code.ptx.empty()) text += "  PTX for " + listed(code.ptx) + '\n';
+  if (code.unusable_fatbins > 0) {
+    text += fmt::format("  {} with nothing that this GPU can run\n",
+                        counted(code.unusable_fatbins, "fatbin"));
+  }
   if (code.has_link_time_ir) {
     text += "  code for link-time optimisation, which has no figures until it is linked\n";
   }

@@ -1,5 +1,6 @@
 #include "report/output_file.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -24,6 +25,13 @@ int put(std::FILE* file, std::string_view content) {
   const int error = written ? 0 : errno;
   if (file != stdout && std::fclose(file) != 0 && written) return errno;
   return error;
+}
+
+bool is_open_as(const fs::path& path, int descriptor) {
+  struct stat named{};
+  struct stat open{};
+  return stat(path.c_str(), &named) == 0 && fstat(descriptor, &open) == 0 &&
+         named.st_dev == open.st_dev && named.st_ino == open.st_ino;
 }
 
 }  // namespace
@@ -55,10 +63,11 @@ void OutputFile::write(std::string_view content) const {
   cannot_write(path_, error);
 }
 
-/// A pipe or a device cannot be replaced.
+/// A pipe or a device cannot be replaced, and the log that /dev/stdout leads to must not be.
 bool OutputFile::is_stream() const {
   std::error_code ignored;
-  return is_standard_output() || fs::is_other(path_, ignored);
+  return is_standard_output() || fs::is_other(path_, ignored) || is_open_as(path_, STDOUT_FILENO) ||
+         is_open_as(path_, STDERR_FILENO);
 }
 
 fs::path OutputFile::draft() const {

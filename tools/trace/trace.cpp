@@ -76,10 +76,9 @@ void settle_untimed(Process& process) {
     if (count.metric == metric::nanoseconds)
       durations[count.replay] = static_cast<Nanoseconds>(count.value);
   }
-  bool lost_any = false;
   for (auto [operation] : all) {
     if (!ends.contains(operation.correlation) || !durations.contains(operation.correlation)) {
-      lost_any = true;
+      process.all<Untimed>().push_back({operation});
       continue;
     }
     operation.duration = durations[operation.correlation];
@@ -87,8 +86,6 @@ void settle_untimed(Process& process) {
     process.all<Operation>().push_back(operation);
   }
   std::ranges::sort(process.all<Operation>(), {}, &Operation::start);
-  if (lost_any)
-    process.all<Note>().push_back({"Some work on the GPU did not finish, and is left out."});
 }
 
 std::map<std::uint32_t, CallCost> call_costs(const Process& process) {

@@ -43,7 +43,7 @@ Trace read_trace(std::istream& text);
 
 std::string to_text(const Trace& trace);
 
-/// A replayed launch becomes an operation, as long as its counters say. A note tells of any others.
+/// A replayed launch becomes an operation, as long as its counters say. The others did not finish.
 void settle_untimed(Process& process);
 
 /// What the GPU spent on one kind of cuBLAS call. Calls in graphs are left out.

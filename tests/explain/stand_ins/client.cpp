@@ -30,6 +30,10 @@ int main(int argc, char** argv) {
     replaced_handler = std::signal(SIGTERM, chain);
     std::raise(SIGTERM);
   }
+  if (ending == "handled-fault") {
+    replaced_handler = std::signal(SIGSEGV, chain);
+    std::raise(SIGSEGV);
+  }
   if (ending == "reused-descriptors") {
     const int own = open("own-file", O_WRONLY | O_CREAT, 0600);
     for (int descriptor = STDERR_FILENO + 1; descriptor < 64; ++descriptor) dup2(own, descriptor);

@@ -35,14 +35,22 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc lend
   return CUPTI_SUCCESS;
 }
 
+/// As under WSL, where it is not the time of day.
+CUptiResult cuptiGetTimestamp(uint64_t* timestamp) {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+  *timestamp = now.tv_sec * 1'000'000'000 + now.tv_nsec;
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
   if (flag != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED || !has_kernel.exchange(false)) return CUPTI_SUCCESS;
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME, &now);
   CUpti_ActivityKernel9 kernel{};
   kernel.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
   kernel.name = "lonely";
-  kernel.end = now.tv_sec * 1'000'000'000 + now.tv_nsec;
+  uint64_t now = 0;
+  cuptiGetTimestamp(&now);
+  kernel.end = now;
   kernel.start = kernel.end - 100'000;
   kernel.gridX = kernel.gridY = kernel.gridZ = kernel.blockY = kernel.blockZ = 1;
   kernel.blockX = 256;
