@@ -143,7 +143,9 @@ def main() -> None:
     launcher = [str(directory / "cliffless"), "run", "--"]
     results = [*compare(launcher[0], "plain", PROCESSES), *compare(launcher[0], "split", 1)]
     forwarded, direct = subprocess.check_output([*launcher, directory / "forwarding_cost"]).split()
-    results.append(result("A forwarded call, on the host", True, [float(forwarded)], [float(direct)]))
+    results.append(
+        result("A forwarded call, on the host", True, [float(forwarded)], [float(direct)])
+    )
     run = {"command": f"benchmarks/clients.py build/bin {output.name}", "results": results}
     output.write_text(json.dumps(run, indent=1) + "\n")
     return None

@@ -14,9 +14,9 @@ import cliffless
 
 def encrypt(key: PaillierPublicKey, amounts: Sequence[int]) -> list[int]:
     """The ciphertext of m is (1 + m·n)·rⁿ mod n², for a random r."""
-    randoms = [1 + secrets.randbelow(key.n - 1) for _ in amounts]
-    masks = cliffless.powmod(randoms, key.n, key.nsquare)
-    return cliffless.mulmod([1 + m % key.n * key.n for m in amounts], masks, key.nsquare)
+    n = int(key.n)
+    masks = cliffless.powmod([1 + secrets.randbelow(n - 1) for _ in amounts], n, n * n)
+    return cliffless.mulmod([1 + m % n * n for m in amounts], masks, n * n)
 
 
 def add(key: PaillierPublicKey, a: Sequence[int], b: Sequence[int]) -> list[int]:

@@ -2,7 +2,7 @@
 
 pip install 'dask[distributed]' && python primes_with_dask.py [ODD_NUMBERS [SCHEDULER_ADDRESS]]
 
-Without an address it starts a cluster on this machine, with a worker for each GPU, or two that share
+Without an address it starts a local cluster, with a worker for each GPU, or two that share
 the CPU. Elsewhere, start each worker as: CUDA_VISIBLE_DEVICES=N dask worker ADDRESS --nthreads 1
 """
 
@@ -38,7 +38,11 @@ def local_cluster() -> SpecCluster:
     workers = {
         str(number): {
             "cls": Nanny,
-            "options": {**local, "nthreads": 1, "env": {**env, "OMP_NUM_THREADS": half_of_the_cores}},
+            "options": {
+                **local,
+                "nthreads": 1,
+                "env": {**env, "OMP_NUM_THREADS": half_of_the_cores},
+            },
         }
         for number, env in enumerate(environments)
     }

@@ -4,7 +4,7 @@ No framework is imported before one of its arrays is seen.
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -102,9 +102,7 @@ class Jax(Framework):
 ANY, MASKED, CUPY, JAX = Framework(), Masked(), CuPy(), Jax()
 
 
-@cache
-def framework_of(kind: type) -> Framework:
-    """By the type of an array."""
+def _identify(kind: type) -> Framework:
     families = {(base.__module__.partition(".")[0], base.__name__) for base in kind.__mro__}
     if ("torch", "Tensor") in families:
         from ._torch import TORCH
@@ -115,6 +113,10 @@ def framework_of(kind: type) -> Framework:
     if ("numpy", "MaskedArray") in families:
         return MASKED
     return JAX if any(package in ("jax", "jaxlib") for package, _ in families) else ANY
+
+
+# By the type of an array.
+framework_of: Callable[[type], Framework] = cache(_identify)
 
 
 def require_one_framework(*arrays: Any) -> None:

@@ -113,7 +113,9 @@ def _reduce(
 def _device_for(arrays: list[Operand], asked: object) -> int:
     on_gpus = [operand for operand in arrays if operand.device != CPU]
     if not on_gpus:
-        return parse_device(asked if asked is not None else ("cpu", "cuda")[cuda_device_count() > 0])
+        return parse_device(
+            asked if asked is not None else ("cpu", "cuda")[cuda_device_count() > 0]
+        )
     require_one_framework(*(operand.array for operand in on_gpus))
     first = on_gpus[0]
     for other in on_gpus:
@@ -139,7 +141,7 @@ def _refuse_zero_on_the_host(moduli: Operand) -> None:
 
 
 def _bring_into_range(x: Operand, y: Operand, moduli: Operand, count: int, is_power: bool) -> None:
-    """Replaces what Python takes and the library does not: signs, and very long bases or factors."""
+    """Replaces what Python takes and the library does not: signs, and long bases or factors."""
     if moduli.has_negatives():
         moduli.ints = list(map(abs, moduli.ints))
     for operand in [x] if is_power else [x, y]:
@@ -148,7 +150,9 @@ def _bring_into_range(x: Operand, y: Operand, moduli: Operand, count: int, is_po
             operand.ints = [number % modulus for number, modulus in pairs]
     if y.has_negatives():
         x.ints = x.each(count)
-        for index, (exponent, modulus) in enumerate(zip(y.each(count), moduli.each(count), strict=True)):
+        for index, (exponent, modulus) in enumerate(
+            zip(y.each(count), moduli.each(count), strict=True)
+        ):
             if exponent < 0:
                 try:
                     x.ints[index] = pow(x.ints[index], -1, modulus)

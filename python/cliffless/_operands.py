@@ -77,7 +77,9 @@ class Operand:
 
         view, width = self.limbs, self.limbs.shape[1]
         if (bits := width * view.itemsize * 8) > most_bits:
-            raise ValueError(f"{self.name} has rows of {bits:,} bits, past the limit of {most_bits:,}")
+            raise ValueError(
+                f"{self.name} has rows of {bits:,} bits, past the limit of {most_bits:,}"
+            )
         if view.stride(1) == 1 and (view.stride(0) == 0 or view.stride(0) >= width):
             return view
         framework = framework_of(type(self.array))

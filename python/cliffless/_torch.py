@@ -55,7 +55,9 @@ class Torch(Framework):
     def needs_gradient(self, array: Any) -> bool:
         return bool(
             (array.requires_grad and torch.is_grad_enabled())
-            or (forward_ad._current_level >= 0 and forward_ad.unpack_dual(array).tangent is not None)
+            or (
+                forward_ad._current_level >= 0 and forward_ad.unpack_dual(array).tangent is not None
+            )
         )
 
 

@@ -18,7 +18,9 @@ class Kind:
 
     def __init__(self, on_gpu=False):
         self.on_gpu = on_gpu
-        self.marks = [pytest.mark.gpu] * on_gpu + [pytest.mark.framework] * (self.package != "numpy")
+        self.marks = [pytest.mark.gpu] * on_gpu + [pytest.mark.framework] * (
+            self.package != "numpy"
+        )
 
     def load(self):
         self.module = pytest.importorskip(self.package)

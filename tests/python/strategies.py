@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 @st.composite
 def views(draw, kind, shape, dtype, is_output=False):
-    """Small integers, whose products are exact, with axes reordered, stepped, reversed or repeated."""
+    """Small integers, for exact products, with axes reordered, stepped, reversed or repeated."""
     steps = [1, 1, 1, 2, -1, -3] + ([] if is_output else [0])
     strides, offset, size = [0] * len(shape), draw(st.integers(0, 3)), 1
     for axis in draw(st.permutations(range(len(shape)))):

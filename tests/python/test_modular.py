@@ -10,7 +10,9 @@ from strategies import integers_of
 
 import cliffless
 
-on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+on_each_device = pytest.mark.parametrize(
+    "device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
+)
 
 
 def signed(magnitudes):
@@ -76,7 +78,9 @@ def test_limbs_give_limbs(kind, dtype, one_modulus):
     result = cliffless.powmod(kind.array(bases), range(30), kind.array(moduli))
     assert type(result) is type(kind.array(bases))
     assert (kind.numpy(result).dtype, result.shape) == (dtype, bases.shape)
-    items = zip(cliffless.from_limbs(bases), range(30), itertools.cycle(cliffless.from_limbs(moduli)))
+    items = zip(
+        cliffless.from_limbs(bases), range(30), itertools.cycle(cliffless.from_limbs(moduli))
+    )
     assert cliffless.from_limbs(result) == list(itertools.starmap(pow, items))
 
 
@@ -119,7 +123,11 @@ def test_limbs_are_little_endian_and_come_back(numbers):
         (lambda: cliffless.powmod({1, 2}, 1, 5), TypeError, "bases is a set"),
         (lambda: cliffless.powmod(np.ones((2, 2), "int64"), 1, 5), TypeError, "uint32 or uint64"),
         (lambda: cliffless.mulmod(1, 1, np.ones((1, 129), "uint64")), ValueError, "8,256 bits"),
-        (lambda: cliffless.mulmod(np.ones((2, 2), "uint32"), -1, 5), ValueError, "b may not be neg"),
+        (
+            lambda: cliffless.mulmod(np.ones((2, 2), "uint32"), -1, 5),
+            ValueError,
+            "b may not be neg",
+        ),
         (lambda: cliffless.mulmod(1, 1, 5, device="gpu"), ValueError, "device is 'gpu'"),
         (lambda: cliffless.mulmod(1, 1, 5, device="cuda:99"), cliffless.Error, "GPU|CUDA"),
         (lambda: cliffless.to_limbs([1, -1]), ValueError, r"numbers\[1\] is negative"),
