@@ -23,6 +23,7 @@ add_library(cliffless_objects OBJECT
   plan/gemv.cpp
   plan/modular.cpp
   plan/modular_problem.cpp
+  plan/packing.cpp
   plan/problem.cpp
   plan/skinny.cpp
   plan/split.cpp

@@ -2,6 +2,7 @@
 
 import math
 import sys
+import timeit
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +11,8 @@ from typing import Any
 from . import _core
 from ._devices import CPU, gpus_in_use, parse_device, wait_for
 from ._frameworks import LEGACY_DEFAULT_STREAM
+
+LAUNCH_SECONDS, LONG_ON_THE_HOST = 10e-6, 500e-6
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,12 @@ def measure(
         for gpu in gpus:
             wait_for(gpu)
 
+    def is_mostly_host(timing: _core.Timing) -> bool:
+        """Long work on the host must not pass for the few microseconds that the GPU saw."""
+        return timing.seconds < LAUNCH_SECONDS and (
+            min(timeit.repeat(partial(call, 0), number=1, repeat=3)) > LONG_ON_THE_HOST
+        )
+
     time_calls = partial(
         _core.time_calls,
         prepare=spoil_and_prepare,
@@ -99,7 +108,7 @@ def measure(
     )
     for gpu, stream in [] if wait or is_lazy else streams:
         timing = time_calls(run=call, wait=False, device=gpu, stream=stream)
-        if timing is not None and not timing.host_time:
+        if timing is not None and not timing.host_time and not is_mostly_host(timing):
             return _reported(timing, "device")
     timing = time_calls(
         run=call_and_wait, wait=wait or ordinal != CPU, device=ordinal, stream=LEGACY_DEFAULT_STREAM

@@ -22,6 +22,13 @@ nb::str place_of(const Array& x) {
   return x.device() == on_host ? nb::str("cpu") : nb::str("cuda:{}").format(x.device());
 }
 
+/// CuPy divides a negative stride by the element's size as if it had no sign.
+std::int64_t signed_stride(std::int64_t stride, std::int64_t element_bytes) {
+  if (element_bytes == 0) return stride;
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * element_bytes) /
+         element_bytes;
+}
+
 /// The first address, and the one past the last. They are equal for an empty array.
 std::pair<std::uintptr_t, std::uintptr_t> span_of(const Array& x) {
   auto first = reinterpret_cast<std::uintptr_t>(x.data());
@@ -70,7 +77,9 @@ void Array::read(const dlpack::Tensor& tensor) {
   axes_.resize(tensor.dimensions);
   std::int64_t dense = 1;
   for (int d = tensor.dimensions - 1; d >= 0; --d) {
-    axes_[d] = {tensor.shape[d], tensor.strides != nullptr ? tensor.strides[d] : dense};
+    axes_[d] = {tensor.shape[d], tensor.strides != nullptr
+                                     ? signed_stride(tensor.strides[d], element_bytes())
+                                     : dense};
     dense *= tensor.shape[d];
   }
 }

@@ -12,12 +12,14 @@ target_sources(cliffless_objects PRIVATE
   general/kernel.cu
   measure/kernels.cu
   measure/probe.cpp
+  packing/kernel.cu
   powmod/launch.cpp
   powmod/run.cpp
   powmod/thread_kernels.cu
   powmod/warp_kernels.cu
   runtime/check.cpp
   runtime/device.cpp
+  runtime/kept_scratch.cpp
   runtime/launch.cpp
   runtime/scratch.cpp
   skinny/kernels.cu

@@ -6,6 +6,7 @@
 #include "cuda/cublas/gemm.hpp"
 #include "cuda/gemv/launch.hpp"
 #include "cuda/general/launch.hpp"
+#include "cuda/packing/launch.hpp"
 #include "cuda/powmod/run.hpp"
 #include "cuda/runtime/guards.hpp"
 #include "cuda/runtime/scratch.hpp"
@@ -54,6 +55,7 @@ class CudaBackend final : public Backend {
       case plan::Kernel::skinny: with_scratch(launch_skinny, problem, *plan.skinny); break;
       case plan::Kernel::split: run_split(problem, plan.split); break;
       case plan::Kernel::cublas: cublas_gemm(problem, plan.cublas, device_, context_); break;
+      case plan::Kernel::packed: run_packed(problem, plan.packing); break;
       case plan::Kernel::general: launch_general(problem, device_, context_.stream); break;
     }
   }
@@ -106,6 +108,19 @@ class CudaBackend final : public Backend {
     if (plan.scratch_bytes == 0) return launch(problem, plan, nullptr, device_, context_.stream);
     const Scratch scratch(device_, context_, plan.scratch_bytes);
     launch(problem, plan, scratch.data(), device_, context_.stream);
+  }
+
+  void run_packed(const GemmProblem& problem, const plan::PackingPlan& plan) const {
+    const Scratch scratch(device_, context_, plan.scratch_bytes);
+    cliffless_context_options for_cublas = context_;
+    for_cublas.workspace = scratch.data() + plan.copy_bytes;
+    for_cublas.workspace_bytes = plan.scratch_bytes - plan.copy_bytes;
+    for (const plan::PackedPiece& piece : packed_pieces(problem, plan, scratch.data())) {
+      if (!piece.before.empty()) launch_copies(piece.before, context_.stream);
+      cublas_gemm(piece.product, plan::plan_cublas_calls(piece.product, for_cublas.workspace_bytes),
+                  device_, for_cublas);
+      if (!piece.after.empty()) launch_copies(piece.after, context_.stream);
+    }
   }
 
   /// Short of memory, it takes the default path. If that has none either, or would be the general

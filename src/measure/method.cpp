@@ -33,7 +33,7 @@ class Measurement {
     warm_up();
     take_samples();
     const double seconds = median(times_);
-    const double launch = launch_seconds();
+    const double launch = least_seconds([this] { probe_.launch_nothing(); });
     refuse_work_elsewhere(seconds, launch);
 
     std::uint32_t flags = 0;
@@ -111,20 +111,20 @@ class Measurement {
     }
   }
 
-  /// What an empty kernel takes when it is timed in the same way.
-  double launch_seconds() {
+  /// What another call takes when it is timed in the same way.
+  double least_seconds(const std::function<void()>& call) {
     if (!probe_.is_asynchronous()) return 0;
     std::vector<double> times(min_samples);
-    for (double& time : times) {
-      time = sample([this] { probe_.launch_nothing(); }).seconds / calls_per_sample_;
-    }
+    for (double& time : times) time = sample(call).seconds / calls_per_sample_;
     return std::ranges::min(times);
   }
 
-  void refuse_work_elsewhere(double seconds, double launch) const {
+  void refuse_work_elsewhere(double seconds, double launch) {
     if (!probe_.is_asynchronous()) return;
     constexpr double idle_wait_seconds = 50e-6;
-    const bool stream_was_empty = !work_.wait && seconds < launch / 4;
+    // Two events with nothing between them still lie apart.
+    const bool stream_was_empty =
+        !work_.wait && seconds < launch && seconds < std::lerp(least_seconds([] {}), launch, 0.3);
     if (stream_was_empty ||
         std::ranges::min(times_elsewhere_) > idle_wait_seconds + seconds * calls_per_sample_ / 10) {
       refuse("the work is not queued on the context's stream, so there is no time");

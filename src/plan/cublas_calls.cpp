@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <numeric>
 
 namespace cliffless::plan {
 namespace {
@@ -39,13 +41,30 @@ const char* obstacle_in_batch(const GemmProblem& problem, int dim) {
 
 }  // namespace
 
+int alignment_of_lines(const Operand& operand, int element_bytes) {
+  const auto [along, across] =
+      std::minmax({std::abs(operand.row_stride), std::abs(operand.col_stride)});
+  std::int64_t strides = along == 0 && across == 1 ? 0 : across;  // a dense vector is one line
+  for (const std::int64_t stride : operand.batch_stride) strides |= operand.indirect ? 0 : stride;
+  return static_cast<int>(std::gcd(strides * element_bytes, operand.alignment));
+}
+
+int alignment_for_cublas(const GemmProblem& x) {
+  const auto of = [bytes = size_of(x.type)](const Operand& operand, std::int64_t rows,
+                                            std::int64_t cols) {
+    const std::int64_t length = operand.row_stride == 1 ? rows : cols;
+    return static_cast<int>(std::gcd(length * bytes, alignment_of_lines(operand, bytes)));
+  };
+  return std::min({of(x.a, x.m, x.k), of(x.b, x.k, x.n), of(x.c, x.m, x.n)});
+}
+
 CublasCalls plan_cublas_calls(const GemmProblem& problem, std::size_t scratch_bytes) {
   if (problem.k == 0) return {.obstacle = "c is only scaled"};
   if (problem.c.indirect && problem.alpha.pointer != nullptr) {
     return {.obstacle = "cuBLAS would follow the pointer arrays even if alpha turned out to be 0"};
   }
   constexpr std::size_t scratch_for_scalars = 1 << 20;
-  if ((problem.alpha.pointer != nullptr || problem.beta.pointer != nullptr) &&
+  if (needs_scalars_on_device(problem) &&
       scratch_bytes < scratch_for_scalars) {
     return {.obstacle = "cuBLAS needs 1 MiB of scratch memory for scalars on the device"};
   }

@@ -1,6 +1,7 @@
 #include "plan/gemm.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "plan/cache.hpp"
 
@@ -35,11 +36,25 @@ bool suits_gemv(const GemmProblem& given) {
   const int bytes = size_of(problem.type);
   const double megabytes_each = 1e-6 * bytes * problem.m * problem.k;
   const double megabytes = megabytes_each * problem.batch.total;
-  if (megabytes < 8 || megabytes_each < 0.01) return true;
+  if (megabytes < (bytes == 2 ? 4 : 8) || megabytes_each < 0.01) return true;
   if (bytes == 2 || problem.k <= (problem.beta.is(0) ? 2 : 8)) return false;
   if (has_dense_rows(problem.a, {problem.m, problem.k}))
     return problem.k > (problem.beta.is(0) ? 400 : 700);
   return bytes == 4 || problem.m > 128 || megabytes < 64;
+}
+
+/// Hopper's cuBLAS streams aligned halves with two long sides faster than the skinny kernel does,
+/// unless k is tiny, or one side dwarfs the others.
+bool is_quicker_in_cublas(const GemmProblem& problem, const DeviceFacts& facts) {
+  std::array sides = {problem.m, problem.n, problem.k};
+  std::ranges::sort(sides);
+  const auto [shortest, middle, longest] = sides;
+  const double megabytes = 2e-6 * middle * longest * problem.batch.total;
+  if (size_of(problem.type) != 2 || facts.architecture < 90 || megabytes < 1 ||
+      middle <= skinny_side || alignment_for_cublas(problem) < 16)
+    return false;
+  if (problem.k == shortest) return problem.k >= 8 && longest <= 32768 && problem.beta.is(0);
+  return longest <= 32768 || middle >= 128;
 }
 
 }  // namespace
@@ -66,6 +81,11 @@ GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
             .gemv = plan_gemv(problem, facts, resources.scratch_bytes)};
   }
   if (shortest <= skinny_side) {
+    if (is_quicker_in_cublas(problem, facts)) {
+      const CublasCalls calls = plan_cublas_calls(problem, resources.scratch_bytes);
+      if (calls.obstacle == nullptr && resources.has_cublas())
+        return {.kernel = Kernel::cublas, .reason = "the halves are aligned", .cublas = calls};
+    }
     return {.kernel = Kernel::skinny,
             .reason = "a side is short",
             .skinny = &cached_plan_skinny(problem, facts, resources.scratch_bytes)};
@@ -74,9 +94,16 @@ GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
     return {.kernel = Kernel::general, .reason = "this card's shared memory cannot hold a product"};
 
   const SplitPlan split =
-      problem.may_split ? plan_split(problem, facts, resources.split_scratch_bytes) : SplitPlan{};
+      problem.may_split ? plan_split(problem, facts, resources.large_scratch_bytes) : SplitPlan{};
   if (problem.may_split && split.obstacle == nullptr)
     return {.kernel = Kernel::split, .reason = "the products are large", .split = split};
+  if (const auto packing = plan_packing(problem, facts, resources.large_scratch_bytes);
+      packing && staged == nullptr && resources.has_cublas()) {
+    return {.kernel = Kernel::packed,
+            .reason = "the products are large, and cuBLAS gets aligned copies",
+            .split = split,
+            .packing = *packing};
+  }
   CublasCalls calls = plan_cublas_calls(problem, resources.scratch_bytes);
   if (calls.obstacle == nullptr && !resources.has_cublas())
     calls.obstacle = "the products are large, and cuBLAS is not at hand";
@@ -102,6 +129,9 @@ Plan describe(const GemmPlan& plan) {
     case Kernel::split:
       return {"split", std::string(plan.reason) + "; " + describe(plan.split), false,
               plan.split.scratch_bytes};
+    case Kernel::packed:
+      return {"packed", std::string(plan.reason) + "; " + describe(plan.packing), false,
+              plan.packing.scratch_bytes};
     case Kernel::cublas:
     case Kernel::general: break;
   }

@@ -6,13 +6,14 @@
 #include "cliffless/gemm.hpp"
 #include "plan/cublas_calls.hpp"
 #include "plan/gemv.hpp"
+#include "plan/packing.hpp"
 #include "plan/skinny.hpp"
 #include "plan/split.hpp"
 #include "plan/staged.hpp"
 
 namespace cliffless::plan {
 
-enum class Kernel { staged, gemv, skinny, split, cublas, general };
+enum class Kernel { staged, gemv, skinny, split, cublas, packed, general };
 
 struct GemmPlan {
   Kernel kernel = Kernel::general;
@@ -22,13 +23,14 @@ struct GemmPlan {
   GemvPlan gemv{};                     ///< for Kernel::gemv
   SplitPlan split{};                   ///< for Kernel::split; else it may say why not
   CublasCalls cublas{};                ///< for Kernel::cublas
+  PackingPlan packing{};               ///< for Kernel::packed
 };
 
 /// What a context offers besides its device.
 struct Resources {
   std::size_t scratch_bytes;
-  bool (*has_cublas)();  ///< asked only if the answer matters, since it loads cuBLAS
-  std::size_t split_scratch_bytes = 0;
+  bool (*has_cublas)();                 ///< asked only if the answer matters, since it loads cuBLAS
+  std::size_t large_scratch_bytes = 0;  ///< for the plans whose need grows with the operands
 };
 
 GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,

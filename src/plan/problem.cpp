@@ -38,13 +38,15 @@ std::array<GemmProblem, 2> halves(const GemmProblem& problem) {
   GemmProblem first = problem;
   GemmProblem second = problem;
   const auto advance = [&problem](Operand& operand, std::int64_t elements) {
-    const std::int64_t bytes = elements * size_of(problem.type);
+    const std::int64_t bytes =
+        elements * (operand.indirect ? int{sizeof(void*)} : size_of(problem.type));
     operand.data = static_cast<const char*>(operand.data) + bytes;
-    operand.alignment = static_cast<int>(std::gcd(bytes, operand.alignment));
+    if (!operand.indirect) operand.alignment = static_cast<int>(std::gcd(bytes, operand.alignment));
   };
   const auto cut = [](std::int64_t& first_count, std::int64_t& second_count) {
-    first_count =
-        static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(first_count - 1)));
+    // Near the middle, at a number that is round enough to keep the alignment.
+    const auto unit = static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(first_count / 16 + 1));
+    first_count = round_up(first_count / 2, unit);
     second_count -= first_count;
     return first_count;
   };

@@ -105,7 +105,7 @@ std::size_t partial_sum_bytes(const GemmProblem& problem);
 GemmProblem transposed(const GemmProblem& problem);
 
 /// Two problems that make up this one: cut across the batch, or else across c's longer side. c has
-/// more than one element, and no operand is indirect.
+/// more than one element, and if an operand is indirect, the batch more than one matrix.
 std::array<GemmProblem, 2> halves(const GemmProblem& problem);
 
 /// A matrix as BLAS wants it told: column-major, perhaps transposed, with a leading dimension.

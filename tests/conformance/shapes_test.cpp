@@ -43,6 +43,18 @@ TEST_P(Shapes, HalvesInMultiplesOfEight) {
   EXPECT_TRUE(all_conform(device(), draw_cases(device(), 40, draw)));
 }
 
+TEST_P(Shapes, HalvesThatAreAddedToCAreRoundedOnce) {
+  std::vector<GemmCase> cases;
+  for (const double alpha : {1.0, 0.5}) {
+    for (const bool transposed : {false, true}) {
+      for (const std::int64_t n : {16, 72, 256}) {
+        cases.push_back({.type = Type::bf16, .m = 1024, .n = n, .k = 520, .c = {.transposed = transposed}, .alpha = {alpha}, .beta = {1}});
+      }
+    }
+  }
+  EXPECT_TRUE(all_conform(device(), cases));
+}
+
 TEST_P(Shapes, EveryShortBatch) {
   std::vector<GemmCase> cases;
   for (std::int64_t count = 1; count <= 70; ++count) {

@@ -70,4 +70,11 @@ def test_work_on_other_streams_is_included(kind):
     with kind.module.cuda.stream(side):
         timing = cliffless.measure(elsewhere)
     assert (timing.seconds > LEAST_SECONDS, timing.clock) == (True, "device")
-    assert cliffless.measure(lambda: time.sleep(0.003)).seconds >= 0.003
+
+
+@only("torch-cuda")
+def test_work_on_the_host_is_not_timed_on_an_idle_gpu(kind):
+    a = kind.array(np.ones(3, "float32"))
+    assert cliffless.measure(lambda: sum(range(1000))).clock == "host"
+    assert cliffless.measure(lambda: (time.sleep(0.003), a + a)).seconds >= 0.003
+    assert cliffless.measure(lambda: a + a).clock == "device"

@@ -15,6 +15,7 @@ constexpr std::size_t cache = 1000;
 
 struct FakeGpu final : Probe {
   double clock = 0;
+  double between_events = 0;
   int evictions = 0;
   Sample extras;
 
@@ -31,7 +32,7 @@ struct FakeGpu final : Probe {
   cliffless_transfers measure_transfers() override { return {}; }
 
   Sample time_on_device(const std::function<void()>& calls) override {
-    clock = 0;
+    clock = between_events;
     calls();
     return {clock, extras.host_time, extras.seconds_elsewhere};
   }
@@ -98,6 +99,8 @@ TEST(Method, NeverUsesACopyTwiceBetweenEvictions) {
 
 TEST(Method, RefusesWorkOnAnotherStream) {
   FakeGpu gpu;
+  EXPECT_TRUE(test::is_refused("context's stream", [&] { time_work(gpu, gpu.taking(0)); }));
+  gpu.between_events = 1000 * launch;
   EXPECT_TRUE(test::is_refused("context's stream", [&] { time_work(gpu, gpu.taking(0)); }));
   gpu.extras.seconds_elsewhere = 1e-2;
   EXPECT_TRUE(test::is_refused("context's stream", [&] { time_work(gpu, gpu.taking(launch)); }));

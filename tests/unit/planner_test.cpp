@@ -251,13 +251,22 @@ TEST(Planner, GivesABlockSeveralStepsDownALargeProduct) {
   EXPECT_GT(plan_skinny(problem_of(dense(Type::f16, 5'000'003, 5, 6, 1)), h100, 0).steps, 1);
 }
 
-TEST(Planner, KeepsSkinnyProductsFromCublas) {
+TEST(Planner, GivesCublasNoSkinnyProductsButAlignedHalves) {
   test::Random random(7);
   for (int trial = 0; trial < 500; ++trial) {
     const GemmProblem problem = random_skinny_problem(random);
     const Kernel kernel = plan_gemm(problem, h100, ample).kernel;
-    ASSERT_TRUE(kernel != Kernel::cublas && kernel != Kernel::general) << describe(problem);
+    const bool has_aligned_halves =
+        size_of(problem.type) == 2 && alignment_for_cublas(problem) == 16;
+    ASSERT_TRUE((kernel != Kernel::cublas || has_aligned_halves) && kernel != Kernel::general)
+        << describe(problem);
   }
+  const auto kernel_for = [](std::int64_t m, const Resources& resources) {
+    return plan_gemm(problem_of(dense(Type::f16, m, 16, 736, 22)), h100, resources).kernel;
+  };
+  EXPECT_EQ(kernel_for(448, ample), Kernel::cublas);
+  EXPECT_EQ(kernel_for(449, ample), Kernel::skinny);
+  EXPECT_EQ(kernel_for(448, {24 << 20, [] { return false; }}), Kernel::skinny);
 }
 
 TEST(Planner, ExpectsToBeatCublasOnlyWhereItHasCliffs) {

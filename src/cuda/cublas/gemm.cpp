@@ -117,8 +117,9 @@ void cublas_gemm(const GemmProblem& problem, const plan::CublasCalls& calls, con
                  const cliffless_context_options& context) {
   const CublasLibrary& cublas = *CublasLibrary::get();
   const BorrowedHandle handle(cublas, device.ordinal);
-  // With a workspace for each call, streams share nothing, and the same call gives the same bits.
-  const Scratch scratch(device, context, cublas_workspace_bytes);
+  // With a workspace from the context, streams share nothing, and the same call gives the same
+  // bits.
+  const Scratch scratch(device, context, plan::cublas_workspace_bytes);
   std::span<char> workspace(scratch.data(), scratch.bytes());
   const auto take = [&](std::size_t bytes) {
     bytes = round_up(bytes, 256);
@@ -127,11 +128,12 @@ void cublas_gemm(const GemmProblem& problem, const plan::CublasCalls& calls, con
 
   const HostScalar host_alpha(problem.alpha.value, problem.type);
   const HostScalar host_beta(problem.beta.value, problem.type);
-  const bool on_device = problem.alpha.pointer != nullptr || problem.beta.pointer != nullptr;
+  const bool on_device = plan::needs_scalars_on_device(problem);
   // cuBLAS takes both scalars from the host or both from the device.
   const auto place = [&](const Coefficient& coefficient, const HostScalar& host) -> const void* {
     if (!on_device) return host.get();
     if (coefficient.pointer != nullptr) return coefficient.pointer;
+    if (coefficient.is(1) && problem.type != Type::f64) return device.one;
     char* target = take(sizeof(double)).data();
     write_scalar(target, coefficient, problem.type, context.stream);
     return target;

@@ -1,9 +1,12 @@
 #include "cuda/cublas/scalars.hpp"
+#include "cuda/runtime/check.hpp"
 #include "cuda/runtime/launch.hpp"
 #include "cuda/tiles/element.cuh"
 
 namespace cliffless::cuda {
 namespace {
+
+__device__ float one = 1;
 
 template <class T>
 __global__ void write(void* target, Coefficient coefficient) {
@@ -37,6 +40,12 @@ auto keeper_for(Type type) {
 auto writer_for(Type type) { return type == Type::f64 ? write<double> : write<float>; }
 
 }  // namespace
+
+const float* address_of_one() {
+  void* address = nullptr;
+  check(cudaGetSymbolAddress(&address, one), "find a constant");
+  return static_cast<const float*>(address);
+}
 
 void write_scalar(void* target, const Coefficient& coefficient, Type type, cudaStream_t stream) {
   launch(writer_for(type), {1, 1}, stream, target, coefficient);

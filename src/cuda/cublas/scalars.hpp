@@ -9,6 +9,9 @@
 
 namespace cliffless::cuda {
 
+/// On the current device.
+const float* address_of_one();
+
 /// Puts a coefficient in device memory, in the accumulator's type for operands of `type`.
 void write_scalar(void* target, const Coefficient& coefficient, Type type, cudaStream_t stream);
 

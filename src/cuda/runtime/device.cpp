@@ -11,6 +11,7 @@
 #include "cuda/cublas/scalars.hpp"
 #include "cuda/gemv/launch.hpp"
 #include "cuda/general/launch.hpp"
+#include "cuda/packing/launch.hpp"
 #include "cuda/powmod/launch.hpp"
 #include "cuda/runtime/guards.hpp"
 #include "cuda/runtime/scratch.hpp"
@@ -19,6 +20,7 @@
 #include "cuda/split/launch.hpp"
 #include "cuda/transpose/launch.hpp"
 #include "plan/backend.hpp"
+#include "plan/cublas_calls.hpp"
 #include "support/environment.hpp"
 #include "support/fail.hpp"
 
@@ -37,7 +39,7 @@ int load_kernels(int ordinal) {
   for (const auto& kernels :
        {all_staged_kernels(), all_scalar_kernels(), all_gemv_kernels(), all_skinny_kernels(),
         all_slice_kernels(), all_modular_kernels(), all_general_kernels(), all_tiled_transposes(),
-        all_element_transposes(), all_split_kernels()}) {
+        all_element_transposes(), all_packing_kernels(), all_split_kernels()}) {
     for (const void* kernel : kernels) {
       check(cudaFuncGetAttributes(&attributes, kernel), loading);
       check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -80,7 +82,8 @@ Device probe(int ordinal) {
           .facts = facts,
           .reads_pageable_memory = device_attribute(cudaDevAttrPageableMemoryAccess, ordinal) != 0,
           .overlaps_launches = facts.architecture >= 90 && driver >= first_to_capture_overlap,
-          .scratch_pool = create_pool(ordinal, 4 * cublas_workspace_bytes),
+          .one = address_of_one(),
+          .scratch_pool = create_pool(ordinal, 8 * plan::cublas_workspace_bytes),
           .large_pool = create_pool(ordinal, std::numeric_limits<std::uint64_t>::max())};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cuda/runtime/check.hpp"
+#include "plan/cublas_calls.hpp"
 #include "support/fail.hpp"
 
 namespace cliffless::cuda {
@@ -25,8 +26,15 @@ Scratch::Scratch(const Device& device, const cliffless_context_options& context,
            wanted);
     }
   } else if (device.scratch_pool != nullptr) {
-    cudaMemPool_t pool = wanted > cublas_workspace_bytes ? device.large_pool : device.scratch_pool;
-    check(cudaMallocFromPoolAsync(&data_, wanted, pool, context.stream), "allocate scratch memory");
+    const bool is_large = wanted > plan::cublas_workspace_bytes;
+    kept_ = is_large ? nullptr : take_kept_scratch(device, context.stream);
+    if (kept_ != nullptr) {
+      data_ = kept_->data;
+    } else {
+      cudaMemPool_t pool = is_large ? device.large_pool : device.scratch_pool;
+      check(cudaMallocFromPoolAsync(&data_, wanted, pool, context.stream),
+            "allocate scratch memory");
+    }
   } else {
     bytes_ = 0;
   }
@@ -34,7 +42,9 @@ Scratch::Scratch(const Device& device, const cliffless_context_options& context,
 
 Scratch::~Scratch() {
   if (data_ == nullptr || context_.workspace != nullptr) return;
-  if (context_.allocator.release != nullptr) {
+  if (kept_ != nullptr) {
+    kept_->is_taken = false;
+  } else if (context_.allocator.release != nullptr) {
     context_.allocator.release(context_.allocator.user, data_, bytes_, context_.stream);
   } else {
     // This fails only on a stream that is already broken, which its owner will hear of.

@@ -4,14 +4,12 @@
 
 #include "cliffless/cliffless.h"
 #include "cuda/runtime/device.hpp"
+#include "cuda/runtime/kept_scratch.hpp"
 
 namespace cliffless::cuda {
 
 /// The most that one of our kernels takes, unless it splits.
 inline constexpr std::size_t max_scratch_bytes = std::size_t{24} << 20;
-
-/// What cuBLAS has by default. With less it passes over some of its quickest kernels.
-inline constexpr std::size_t cublas_workspace_bytes = std::size_t{32} << 20;
 
 /// How much of `most` a call in this context can get.
 std::size_t scratch_limit(const Device& device, const cliffless_context_options& context,
@@ -31,6 +29,7 @@ class Scratch {
 
  private:
   const cliffless_context_options& context_;
+  KeptScratch* kept_ = nullptr;
   void* data_ = nullptr;
   std::size_t bytes_;
 };

@@ -1,0 +1,154 @@
+// Copies matrices between any two alignments. A thread writes one aligned chunk of 16 bytes, which
+// it cuts from two aligned chunks of the source. Elements of any size move as pairs of bytes.
+#include <cstdint>
+
+#include "cuda/packing/launch.hpp"
+#include "cuda/runtime/launch.hpp"
+
+namespace cliffless::cuda {
+namespace {
+
+constexpr int threads = 256;
+constexpr int chunk = 16;
+constexpr int most_copies = 3;
+
+using Pair = std::uint16_t;
+constexpr int pairs_in_chunk = chunk / sizeof(Pair);
+
+struct Chunk {
+  std::uint32_t words[4];
+
+  __device__ Pair pair(int i) const { return words[i / 2] >> 16 * (i % 2); }
+};
+
+struct Copy {
+  plan::LineCopy what;
+  std::int64_t first_byte, end_byte;  ///< of a source matrix, from its origin
+  int chunks_per_line, blocks_per_matrix;
+  int first_block;
+};
+
+struct Copies {
+  Copy each[most_copies];
+};
+
+__device__ int phase_of(const char* address) {
+  return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) % chunk);
+}
+
+/// Reads up to 14 bytes on either side too.
+__device__ Chunk load_at_any_phase(const char* address) {
+  const int phase = phase_of(address);
+  const auto* aligned = reinterpret_cast<const uint4*>(address - phase);
+  const uint4 low = aligned[0];
+  const uint4 high = phase != 0 ? aligned[1] : low;
+  std::uint32_t words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+#pragma unroll
+  for (int i = 0; i < 6; ++i) words[i] = (phase & 8) != 0 ? words[i + 2] : words[i];
+#pragma unroll
+  for (int i = 0; i < 5; ++i) words[i] = (phase & 4) != 0 ? words[i + 1] : words[i];
+  Chunk loaded;
+#pragma unroll
+  for (int i = 0; i < 4; ++i)
+    loaded.words[i] = __funnelshift_r(words[i], words[i + 1], 8 * (phase & 2));
+  return loaded;
+}
+
+/// A line whose elements need not be contiguous, addressed as if they were.
+struct Line {
+  char* start;
+  std::int64_t stride;
+  int element_bytes;
+  int bytes;
+
+  __device__ bool has(int byte) const { return byte >= 0 && byte < bytes; }
+  __device__ Pair& pair_at(int byte) const {
+    const int within = byte & (element_bytes - 1);
+    return *reinterpret_cast<Pair*>(start + (byte - within) * stride + within);
+  }
+};
+
+/// Zeros follow the line's end.
+__device__ Chunk read(const Line& line, int byte, const char* first, const char* end) {
+  const char* address = line.start + byte;
+  Chunk read{};
+  if (line.stride == 1 && address - chunk >= first && address + 2 * chunk <= end) {
+    read = load_at_any_phase(address);
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const int left = line.bytes - (byte + 4 * i);
+      if (left < 4) read.words[i] &= left == 2 ? 0xffff : 0;
+    }
+    return read;
+  }
+#pragma unroll
+  for (int i = 0; i < pairs_in_chunk; ++i) {
+    if (line.has(byte + 2 * i))
+      read.words[i / 2] |= std::uint32_t{line.pair_at(byte + 2 * i)} << 16 * (i % 2);
+  }
+  return read;
+}
+
+__device__ void write(const Line& line, int byte, const Chunk& value) {
+  if (line.stride == 1 && byte >= 0 && byte + chunk <= line.bytes) {
+    *reinterpret_cast<uint4*>(line.start + byte) = {value.words[0], value.words[1], value.words[2],
+                                                    value.words[3]};
+    return;
+  }
+#pragma unroll
+  for (int i = 0; i < pairs_in_chunk; ++i) {
+    if (line.has(byte + 2 * i)) line.pair_at(byte + 2 * i) = value.pair(i);
+  }
+}
+
+__global__ void __launch_bounds__(threads) copy_lines(const __grid_constant__ Copies copies) {
+  const int block = static_cast<int>(blockIdx.x);
+  const Copy& copy = copies.each[(block >= copies.each[1].first_block ? 1 : 0) +
+                                 (block >= copies.each[2].first_block ? 1 : 0)];
+  const auto& [bytes, batch, from, to, given, filled] = copy.what;
+  const unsigned within_copy = block - copy.first_block;
+  const unsigned matrix = within_copy / copy.blocks_per_matrix;
+  const unsigned index = within_copy % copy.blocks_per_matrix * threads + threadIdx.x;
+  const auto line = static_cast<int>(index / copy.chunks_per_line);
+  const auto place = static_cast<int>(index % copy.chunks_per_line);
+  if (line >= filled.lines) return;
+
+  const Line target{matrix_address(to, batch, matrix, bytes) + line * to.col_stride * bytes,
+                    to.row_stride, bytes, filled.length * bytes};
+  const int byte = place * chunk - (target.stride == 1 ? phase_of(target.start) : 0);
+  Chunk value{};
+  if (line < given.lines) {
+    char* origin = matrix_address(from, batch, matrix, bytes);
+    const Line source{origin + line * from.col_stride * bytes, from.row_stride, bytes,
+                      given.length * bytes};
+    value = read(source, byte, origin + copy.first_byte, origin + copy.end_byte);
+  }
+  write(target, byte, value);
+}
+
+}  // namespace
+
+void launch_copies(std::span<const plan::LineCopy> copies, cudaStream_t stream) {
+  Copies all{};
+  for (Copy& unused : all.each) unused.first_block = max_blocks;
+  int blocks = 0;
+  for (std::size_t i = 0; i < copies.size(); ++i) {
+    const plan::LineCopy& what = copies[i];
+    const int bytes = what.element_bytes;
+    const bool starts_aligned = plan::alignment_of_lines(what.to, bytes) == chunk;
+    const int chunks =
+        ceil_div(what.filled.length * bytes + (starts_aligned ? 0 : chunk - bytes), chunk);
+    const int blocks_per_matrix = ceil_div(chunks * what.filled.lines, threads);
+    const Reach reach = reach_of(what.from, what.given.length, what.given.lines, Batch{});
+    all.each[i] = {what,   reach.lowest * bytes, (reach.highest + 1) * bytes,
+                   chunks, blocks_per_matrix,    blocks};
+    blocks += blocks_per_matrix * static_cast<int>(what.batch.total);
+  }
+  launch(copy_lines, {blocks, threads}, stream, all);
+}
+
+std::vector<const void*> all_packing_kernels() {
+  return {reinterpret_cast<const void*>(copy_lines)};
+}
+
+}  // namespace cliffless::cuda

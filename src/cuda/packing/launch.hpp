@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "cuda/runtime/device.hpp"
+#include "plan/packing.hpp"
+
+namespace cliffless::cuda {
+
+/// Up to three, in one kernel.
+void launch_copies(std::span<const plan::LineCopy> copies, cudaStream_t stream);
+
+std::vector<const void*> all_packing_kernels();
+
+}  // namespace cliffless::cuda

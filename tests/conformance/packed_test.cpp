@@ -1,0 +1,100 @@
+// Large products that go to cuBLAS through aligned copies.
+#include "support/buffer.hpp"
+#include "support/captured_work.hpp"
+#include "support/cuda.hpp"
+#include "support/gemm_trial.hpp"
+#include "support/random_case.hpp"
+
+namespace cliffless::test {
+namespace {
+
+using Packed = DeviceTest;
+
+Plan plan_of(const GemmTrial& trial, const Context& context) {
+  return plan_gemm(context, trial.a.view(), trial.b.view(), trial.c.view(), trial.options());
+}
+
+/// No card's cuBLAS takes its a.
+GemmCase draw_awkward(Random& random) {
+  const auto layout = [&random] {
+    return Layout{.transposed = random.chance(0.5),
+                  .step = random.pick({1, 1, 1, 2}),
+                  .padding = random.pick({0, 0, 1, 5}),
+                  .misalignment = random.pick({0, 1, 3}),
+                  .reversed = random.chance(0.15) ? random.pick({row_axis, first_batch_axis}) : 0};
+  };
+  GemmCase x = {.type = random.pick({Type::f16, Type::bf16, Type::f32, Type::f64}),
+                .m = random.uniform(500, 700),
+                .n = random.uniform(500, 700),
+                .k = random.uniform(400, 500),
+                .batch = {random.uniform(4, 6)},
+                .a = layout(),
+                .b = layout(),
+                .c = layout(),
+                .alpha = {random.pick({1.0, -2.0})},
+                .beta = {random.pick({0.0, 0.5}), random.chance(0.2)},
+                .edge = random.pick({Edge::guard_bands, Edge::ends_with_allocation}),
+                .seed = random.bits()};
+  if (random.chance(0.3)) x.b.repeated = batch_axes;
+  if (random.chance(0.5)) {
+    x.a = {.transposed = x.a.transposed, .indirect = true};
+    x.c = {.transposed = x.c.transposed, .indirect = random.chance(0.5)};
+  } else {
+    x.a.step = 2;
+  }
+  return x;
+}
+
+TEST_P(Packed, AnyLayouts) {
+  for (const GemmCase& x : draw_cases(device(), 12, draw_awkward)) {
+    const GemmTrial trial(device(), x);
+    EXPECT_EQ(plan_of(trial, context()).kernel, "packed") << x;
+    EXPECT_TRUE(trial.passes(context()));
+  }
+}
+
+TEST_P(Packed, HalvesOfOddSizes) {
+  const auto draw = [](Random& random) {
+    GemmCase x = draw_awkward(random);
+    for (Layout* layout : {&x.a, &x.b, &x.c}) *layout = {.transposed = layout->transposed};
+    x.type = random.pick({Type::f16, Type::bf16});
+    x.m |= 1;
+    x.values = random.pick({Values::exact, Values::real, Values::non_finite});
+    return x;
+  };
+  EXPECT_TRUE(all_conform(device(), draw_cases(device(), 8, draw)));
+}
+
+TEST_P(Packed, InPiecesWhereScratchMemoryIsShort) {
+  constexpr std::size_t bytes = 8 << 20;
+  Buffer memory(device(), bytes);
+  const Context context =
+      Context::cuda(nullptr, {.workspace = memory.data(), .workspace_bytes = bytes});
+  for (const GemmCase& x :
+       {GemmCase{.m = 1501, .n = 1103, .k = 900, .a = {.step = 2}, .c = {.step = 2}, .beta = {0.5}},
+        GemmCase{.m = 701,
+                 .n = 603,
+                 .k = 500,
+                 .batch = {5},
+                 .a = {.indirect = true},
+                 .c = {.indirect = true}}}) {
+    const GemmTrial trial(device(), x);
+    const Plan plan = plan_of(trial, context);
+    EXPECT_EQ(plan.kernel, "packed") << x;
+    EXPECT_LE(plan.scratch_bytes, bytes);
+    EXPECT_TRUE(trial.passes(context));
+  }
+}
+
+TEST_P(Packed, InAGraph) {
+  const GemmTrial trial(device(), {.type = Type::f16, .m = 1001, .n = 1003, .k = 1005});
+  const CapturedWork graph([&](const Context& context) { trial.run(context); });
+  EXPECT_TRUE(trial.is_untouched());
+  graph.launch();
+  EXPECT_TRUE(trial.is_right());
+}
+
+CLIFFLESS_TEST_ON(Packed, Device::cuda);
+
+}  // namespace
+}  // namespace cliffless::test
