@@ -16,6 +16,8 @@ add_library(cliffless_tools STATIC
   bench/gemm_cases.cpp
   bench/gemm_data.cpp
   bench/gemm_job.cpp
+  bench/hunt.cpp
+  bench/hunting_ground.cpp
   bench/job.cpp
   bench/openblas_peer.cpp
   bench/openssl_peer.cpp
@@ -35,7 +37,9 @@ add_library(cliffless_tools STATIC
   cli/lists.cpp
   cli/powmod.cpp
   cli/powmod_cases.cpp
+  cli/results.cpp
   cli/run.cpp
+  cli/shapes_file.cpp
   explain/counter_rules.cpp
   explain/counters.cpp
   explain/explanation.cpp
@@ -57,16 +61,25 @@ add_library(cliffless_tools STATIC
   numbers/powmod_columns.cpp
   numbers/powmod_parser.cpp
   report/calls.cpp
-  report/charts.cpp
+  report/cliffs.cpp
+  report/comparison.cpp
   report/csv.cpp
+  report/explanation_charts.cpp
   report/explanation_html.cpp
   report/explanation_json.cpp
   report/explanation_text.cpp
   report/findings.cpp
+  report/grid.cpp
+  report/html.cpp
   report/inspection_json.cpp
   report/inspection_text.cpp
   report/json.cpp
+  report/json_reader.cpp
   report/output_file.cpp
+  report/parameters.cpp
+  report/plot.cpp
+  report/result_charts.cpp
+  report/results_html.cpp
   report/text.cpp
   trace/recording.cpp
   trace/trace.cpp

@@ -17,6 +17,16 @@ class StandIns : public Command {
   }
 };
 
+TEST_F(StandIns, TheCallsAreWrittenAsShapesThatBenchTakes) {
+  ASSERT_EQ(run(R"(run --shapes shapes.csv "$bin/dropin_linked")"), 0) << read("err");
+  EXPECT_TRUE(read("shapes.csv")
+                  .starts_with("op,type,m,n,k,batch,ops,beta,offset,pointers,calls\n"
+                               "gemm,f32,3,3,3,1,NN,1,"));
+  EXPECT_EQ(read("shapes.csv").find(",0,6,6,"), std::string::npos);
+  EXPECT_EQ(shell(R"(head -n 2 shapes.csv | "$cliffless" bench --device cpu --shapes -)"), 0)
+      << read("err");
+}
+
 TEST_F(StandIns, EachCallIsListedWithItsReason) {
   ASSERT_EQ(with_stand_ins(R"(run --stats "$bin/dropin_linked")"), 0) << read("err");
   const std::string report = read("err");

@@ -34,6 +34,8 @@ class Command : public testing::Test {
 
   int run(const std::string& arguments) { return shell("\"$cliffless\" " + arguments); }
 
+  [[nodiscard]] std::string path_of(const std::string& name) const { return directory_ / name; }
+
   [[nodiscard]] std::string read(const std::string& name) const {
     return (std::ostringstream() << std::ifstream(directory_ / name).rdbuf()).str();
   }

@@ -2,6 +2,7 @@
 #include "command.hpp"
 
 #include <nlohmann/json.hpp>
+#include <regex>
 
 namespace {
 
@@ -96,6 +97,16 @@ TEST_F(Command, AnInterruptedRunKeepsItsResults) {
       128 + SIGTERM);
   EXPECT_FALSE(json::parse(read("r.json"))["results"].empty());
   EXPECT_PRED_FORMAT2(IsSubstring, "interrupted after", read("err"));
+}
+
+TEST_F(Command, EverySubcommandsHelpHasAnExample) {
+  for (const std::string name :
+       {"info", "bench", "bench gemm", "bench gemv", "bench transpose", "bench powmod", "report",
+        "compare", "explain", "inspect", "powmod", "run"}) {
+    ASSERT_EQ(run(name + " --help"), 0);
+    EXPECT_TRUE(std::regex_search(read("out"), std::regex("Examples?:\n  .*cliffless " + name)))
+        << name;
+  }
 }
 
 }  // namespace

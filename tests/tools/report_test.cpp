@@ -51,7 +51,7 @@ TEST(Report, TheTableShowsFiguresAndFailures) {
     EXPECT_PRED_FORMAT2(IsSubstring, figure, table.row(results[0]));
   }
   EXPECT_PRED_FORMAT2(IsSubstring, "FAILED: the result is wrong", table.row(results[1]));
-  EXPECT_PRED_FORMAT2(IsSubstring, "1 of 2 cases FAILED", table.summary(results));
+  EXPECT_PRED_FORMAT2(IsSubstring, "1 of 2 cases FAILED", summary_text(results));
 }
 
 TEST(Report, UnitsRoundIntoTheNextPrefix) {

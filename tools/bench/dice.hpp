@@ -14,6 +14,9 @@ class Dice {
 
   std::int64_t below(std::size_t count) { return static_cast<std::int64_t>(engine_() % count); }
 
+  /// For other dice.
+  std::uint64_t seed() { return engine_(); }
+
   std::int64_t log_uniform(double least, double most) {
     const double fraction = static_cast<double>(engine_() >> 11) * 0x1p-53;
     return std::llround(least * std::pow(most / least, fraction));

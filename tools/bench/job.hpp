@@ -32,7 +32,7 @@ struct Job {
   double host_bytes = 0;  ///< that each thread of a peer on the CPU takes besides
   std::int64_t batch = 1;
   bool hot = false;
-  std::function<report::Result(const Rig&, std::int64_t copies)> run;
+  std::function<report::Result(const Rig&, std::int64_t copies)> run = {};
 };
 
 /// Enough to pass the cache. Where that would take too many, measure() evicts it as well.

@@ -1,15 +1,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <random>
 #include <stdexcept>
 
+#include "bench/combinations.hpp"
+#include "bench/hunt.hpp"
 #include "bench/openssl_peer.hpp"
+#include "bench/stopwatch.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/jobs.hpp"
 #include "report/files.hpp"
 #include "report/output_file.hpp"
+#include "report/parameters.hpp"
 #include "report/text.hpp"
+#include "report/units.hpp"
 
 namespace cliffless::cli {
 namespace {
@@ -29,43 +35,65 @@ std::string peer_name(const BenchFlags& flags, const bench::Peer& blas) {
 /// The files that a run's results go to.
 class Outputs {
  public:
-  Outputs(const std::optional<std::string>& json, const std::optional<std::string>& csv) {
-    if (json) json_.emplace(*json);
-    if (csv) csv_.emplace(*csv);
-    if (json_ && json_ == csv_) throw std::invalid_argument("--json and --csv name the same file");
+  Outputs(const CommonFlags& common, const BenchFlags& flags) {
+    add("--json", common.json, report::to_json, flags.shapes);
+    add("--csv", flags.csv, report::to_csv, flags.shapes);
+    add("--html", flags.html, report::to_html, flags.shapes);
   }
 
   [[nodiscard]] std::FILE* place_for_table() const {
-    const bool taken =
-        (json_ && json_->is_standard_output()) || (csv_ && csv_->is_standard_output());
-    return taken ? stderr : stdout;
+    const auto is_taken = [](const Output& output) { return output.file.is_standard_output(); };
+    return std::ranges::any_of(outputs_, is_taken) ? stderr : stdout;
   }
 
   void write(const report::Run& run) const {
     if (run.results.empty()) return;
-    if (json_) json_->write(to_json(run));
-    if (csv_) csv_->write(to_csv(run));
+    for (const Output& output : outputs_) output.file.write(output.format(run));
   }
 
  private:
-  std::optional<report::OutputFile> json_, csv_;
+  using Path = std::optional<std::string>;
+  using Format = std::string (*)(const report::Run&);
+
+  struct Output {
+    const char* flag;
+    report::OutputFile file;
+    Format format;
+  };
+
+  void add(const char* flag, const Path& path, Format format, const Path& input) {
+    if (!path) return;
+    if (std::error_code ignored; input && std::filesystem::equivalent(*path, *input, ignored))
+      throw std::invalid_argument(fmt::format("{} would overwrite the shapes", flag));
+    const report::OutputFile file(*path);
+    for (const Output& other : outputs_) {
+      if (other.file == file)
+        throw std::invalid_argument(fmt::format("{} and {} name the same file", other.flag, flag));
+    }
+    outputs_.push_back({flag, file, format});
+  }
+
+  std::vector<Output> outputs_;
 };
 
-}  // namespace
+int status_of(const report::Run& run) {
+  if (Console::interruption() != 0) return 128 + Console::interruption();
+  return std::ranges::all_of(run.results, &report::Result::ok) ? 0 : exit_failed;
+}
 
-int bench(const CommonFlags& common, const BenchFlags& flags) {
+int run_jobs(const CommonFlags& common, const BenchFlags& flags) {
   const Context context = open_device(common);
   const DeviceInfo device = describe_device(context);
   const auto cases = jobs_for(flags, device);
   const std::size_t memory = bench::memory_for(cases, device);
-  const Outputs outputs(common.json, flags.csv);
+  const Outputs outputs(common, flags);
 
   Console console(outputs.place_for_table());
   console.show_progress("measuring the ceilings");
   report::Run run{common.command, measure_machine(context)};
   const auto workbench = bench::make_workbench(context, memory);
   const auto peer = bench::make_peer(context);
-  const bench::Rig rig{context, run.machine, *workbench, *peer, flags.sample_seconds};
+  const bench::Rig rig{context, run.machine, *workbench, *peer, flags.sample_seconds.value_or(0.1)};
   const report::Table table(longest_label(cases), peer_name(flags, *peer));
   console.print(table.head(run.machine));
   try {
@@ -81,14 +109,74 @@ int bench(const CommonFlags& common, const BenchFlags& flags) {
     throw;
   }
   outputs.write(run);
-  console.print(table.summary(run.results));
-
+  console.print(summary_text(run.results));
   if (run.results.size() < cases.size()) {
     fmt::print(stderr, "cliffless: interrupted after {} of {} cases\n", run.results.size(),
                cases.size());
-    return 128 + Console::interruption();
   }
-  return std::ranges::all_of(run.results, &report::Result::ok) ? 0 : exit_failed;
+  return status_of(run);
+}
+
+int hunt(const CommonFlags& common, const BenchFlags& flags) {
+  const Context context = open_device(common);
+  const DeviceInfo device = describe_device(context);
+  const double most_bytes = 1e6 * flags.megabytes.value_or(context.is_cuda() ? 256 : 16);
+  if (most_bytes < 1e6) throw std::invalid_argument("--hunt needs --megabytes of at least 1");
+  // A smaller case has copies that pass the cache, and the last of them may overshoot.
+  const bench::Job largest{"the largest case", most_bytes + 2.1 * device.cache_bytes};
+  const std::size_t memory = bench::memory_for({&largest, 1}, device);
+  const Outputs outputs(common, flags);
+
+  Console console(outputs.place_for_table());
+  console.show_progress("measuring the ceilings");
+  report::Run run{common.command, measure_machine(context)};
+  const auto workbench = bench::make_workbench(context, memory);
+  const auto peer = bench::make_peer(context);
+  const bench::Rig rig{context, run.machine, *workbench, *peer,
+                       flags.sample_seconds.value_or(0.002)};
+  const std::uint64_t seed = flags.hunt_seed.value_or(std::random_device()());
+  console.print(fmt::format("{}: {}. Hunting for {} s among cases of up to {}, from the seed {}.\n",
+                            run.machine.device, device.name, flags.hunt_seconds,
+                            report::format_bytes(most_bytes), seed));
+
+  constexpr double most_seconds_of_arithmetic = 3e-3;
+  bench::Hunt search({most_bytes, most_seconds_of_arithmetic * run.machine.ceilings.f32_rate}, seed,
+                     [&](const bench::Quarry& quarry) {
+                       const bench::Job job = job_for(quarry);
+                       console.show_progress(job.label);
+                       report::Result result = job.run(rig, copies_for(job, device));
+                       if (!result.ok()) {
+                         console.print(fmt::format("FAILED: cliffless bench {}  # {}\n",
+                                                   arguments_of(result), result.ours.failure));
+                       }
+                       return result;
+                     });
+  const auto finish = [&] {
+    run.results = search.results();
+    outputs.write(run);
+  };
+  try {
+    for (double spent = 0; spent < flags.hunt_seconds && Console::interruption() == 0 &&
+                           search.results().size() < bench::max_cases;)
+      spent += bench::seconds_taken([&search] { search.step(); });
+  } catch (...) {
+    finish();
+    throw;
+  }
+  finish();
+  console.print(fmt::format("It measured {}.\n", report::counted(run.results.size(), "case")) +
+                cliffs_text(search.cliffs(), run.machine) + summary_text(run.results));
+  return status_of(run);
+}
+
+}  // namespace
+
+int bench(const CommonFlags& common, const BenchFlags& flags) {
+  if (!flags.operation.empty() && (flags.hunt || flags.shapes)) {
+    throw std::invalid_argument(fmt::format("{} chooses the cases itself: leave out {}",
+                                            flags.hunt ? "--hunt" : "--shapes", flags.operation));
+  }
+  return flags.hunt ? hunt(common, flags) : run_jobs(common, flags);
 }
 
 }  // namespace cliffless::cli

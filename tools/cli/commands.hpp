@@ -45,9 +45,25 @@ struct CaseFlags {
 struct BenchFlags {
   std::string operation;  ///< empty for the headline cases
   CaseFlags cases;
+  std::optional<std::string> shapes;
+  bool hunt = false;
+  double hunt_seconds = 60;
+  std::optional<std::uint64_t> hunt_seed;
   std::optional<std::string> csv;
+  std::optional<std::string> html;
   std::optional<double> megabytes;
-  double sample_seconds = 0.1;
+  std::optional<double> sample_seconds;
+};
+
+struct ReportFlags {
+  std::string results;
+  std::string output;
+};
+
+struct CompareFlags {
+  std::string before;
+  std::string after;
+  double percent = 3;
 };
 
 struct PowmodFlags {
@@ -59,6 +75,7 @@ struct RunFlags {
   std::string precision;  ///< empty leaves it to the environment
   bool stats = false;
   bool verify = false;
+  std::optional<std::string> shapes;
 };
 
 struct ExplainFlags {
@@ -68,6 +85,8 @@ struct ExplainFlags {
 
 int info(const CommonFlags& common);
 int bench(const CommonFlags& common, const BenchFlags& flags);
+int draw(const ReportFlags& flags);
+int compare(const CompareFlags& flags);
 int powmod(const CommonFlags& common, const PowmodFlags& flags);
 
 /// These end as the program does.

@@ -4,11 +4,13 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "bench/combinations.hpp"
 #include "bench/gemm_cases.hpp"
 #include "bench/gemm_job.hpp"
 #include "bench/powmod_job.hpp"
 #include "bench/transpose_job.hpp"
 #include "cli/powmod_cases.hpp"
+#include "cli/shapes_file.hpp"
 
 namespace cliffless::cli {
 namespace {
@@ -87,9 +89,24 @@ std::vector<bench::TransposeCase> transpose_cases(const CaseFlags& flags, double
                           : every_combination(request);
 }
 
+std::vector<bench::Job> jobs_in_file(const std::string& path, const BenchFlags& flags,
+                                     const DeviceInfo& device) {
+  std::vector<bench::Job> all;
+  read_shapes(path, [&](const std::string& operation, const CaseFlags& cases) {
+    BenchFlags row;
+    row.operation = operation;
+    row.cases = cases;
+    row.megabytes = flags.megabytes;
+    std::ranges::move(jobs_for(row, device), std::back_inserter(all));
+    if (all.size() > bench::max_cases) throw std::invalid_argument("there are over 100,000 cases");
+  });
+  return all;
+}
+
 }  // namespace
 
 std::vector<bench::Job> jobs_for(const BenchFlags& flags, const DeviceInfo& device) {
+  if (flags.shapes) return jobs_in_file(*flags.shapes, flags, device);
   const bool is_gpu = device.architecture > 0;
   const double usual_bytes = is_gpu ? 512e6 : std::min(512e6, 32e6 * device.processors);
   const double bytes = flags.megabytes ? *flags.megabytes * 1e6 : usual_bytes;

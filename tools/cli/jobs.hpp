@@ -8,7 +8,7 @@
 
 namespace cliffless::cli {
 
-/// With no operation, the headline cases.
+/// With no operation and no file of shapes, the headline cases.
 std::vector<bench::Job> jobs_for(const BenchFlags& flags, const DeviceInfo& device);
 
 }  // namespace cliffless::cli

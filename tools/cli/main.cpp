@@ -54,6 +54,7 @@ void add_common(CLI::App& app, CommonFlags& flags) {
 void add_bench(CLI::App& app, CommonFlags& common, BenchFlags& flags) {
   add_common(app, common);
   app.add_option("--csv", flags.csv, "Write the results as CSV")->type_name("FILE");
+  app.add_option("--html", flags.html, "Write them as a page with charts")->type_name("FILE");
   app.add_option("--megabytes", flags.megabytes,
                  "The data of a case whose size or batch is open: 512, or on the CPU 32 a thread")
       ->type_name("MB")
@@ -62,6 +63,48 @@ void add_bench(CLI::App& app, CommonFlags& common, BenchFlags& flags) {
                  "How long to take samples of each timing: 0.1")
       ->type_name("S")
       ->check(between(0.001, 3600));
+}
+
+/// What `bench` takes in place of an operation.
+void add_own_cases(CLI::App& app, BenchFlags& flags) {
+  app.add_option("--shapes", flags.shapes, "Run the cases in a CSV file; - is standard input")
+      ->type_name("FILE");
+  auto* hunt = app.add_flag("--hunt", flags.hunt, "Search for cliffs, among cases of up to 256 MB")
+                   ->excludes("--shapes");
+  app.add_option("--seconds", flags.hunt_seconds, "How long to hunt: 60")
+      ->type_name("N")
+      ->check(between(0.1, 1e6))
+      ->needs(hunt);
+  app.add_option("--seed", flags.hunt_seed, "Of the hunt; by default a new one")
+      ->type_name("S")
+      ->transform(whole_number(0, 1LL << 53))
+      ->needs(hunt);
+  app.footer(
+      "With no subcommand, no --shapes and no --hunt, a headline table.\n\nExamples:\n"
+      "  cliffless bench --json headline.json --html headline.html\n"
+      "  cliffless bench --shapes mine.csv\n"
+      "  cliffless bench --hunt --seconds 30");
+}
+
+void add_report(CLI::App& app, ReportFlags& flags) {
+  app.add_option("results", flags.results, "From cliffless bench --json")
+      ->type_name("FILE")
+      ->required();
+  app.add_option("-o,--output", flags.output, "The page; or with .svg, its first chart alone")
+      ->type_name("FILE")
+      ->required();
+  app.footer("Example:\n  cliffless report results.json -o results.html");
+}
+
+void add_compare(CLI::App& app, CompareFlags& flags) {
+  app.add_option("old", flags.before, "From cliffless bench --json")->type_name("FILE")->required();
+  app.add_option("new", flags.after, "The same cases, run again")->type_name("FILE")->required();
+  app.add_option("--tolerance", flags.percent, "What is no change, beside the timings' spread: 3")
+      ->type_name("PERCENT")
+      ->check(between(0, 1000));
+  app.footer(
+      "The exit status is 1 if a case is slower or fails, and 2 if a file is refused.\n\n"
+      "Example:\n  cliffless compare old.json new.json");
 }
 
 CLI::Option* add_list(CLI::App& app, const std::string& names, Given& given,
@@ -198,6 +241,8 @@ void add_run(CLI::App& app, RunFlags& flags) {
   app.add_flag("--stats", flags.stats, "At exit, list the cuBLAS calls, who served them and why");
   app.add_flag("--verify", flags.verify,
                "Compare and time each kind of call that we serve against cuBLAS");
+  app.add_option("--shapes", flags.shapes, "At exit, write the calls as CSV for bench --shapes")
+      ->type_name("FILE");
   app.footer(
       "The program and its arguments follow the options, or --. Reports go to standard error.\n\n"
       "Example:\n  cliffless run --stats -- python train.py");
@@ -249,9 +294,11 @@ std::string command_line(std::span<char*> arguments) {
 int dispatch(int argc, char** argv) {
   CommonFlags common;
   BenchFlags bench_flags;
+  CompareFlags compare_flags;
   ExplainFlags explain_flags;
   InspectFlags inspect_flags;
   PowmodFlags powmod_flags;
+  ReportFlags report_flags;
   RunFlags run_flags;
   common.command = command_line({argv, static_cast<std::size_t>(argc)});
 
@@ -264,8 +311,7 @@ int dispatch(int argc, char** argv) {
   CLI::App& bench_app =
       *app.add_subcommand("bench", "Check and time our kernels beside the peer and the limit");
   add_bench(bench_app, common, bench_flags);
-  bench_app.footer(
-      "With no subcommand, a headline table.\n\nExample:\n  cliffless bench --json headline.json");
+  add_own_cases(bench_app, bench_flags);
   const auto add_operation = [&](const std::string& name, const std::string& help, auto add_flags) {
     CLI::App& operation = *bench_app.add_subcommand(name, help);
     add_flags(operation, bench_flags.cases);
@@ -276,6 +322,11 @@ int dispatch(int argc, char** argv) {
   add_operation("gemv", "Products of a matrix and a vector", add_gemv);
   add_operation("transpose", "Transpositions of your choice", add_transpose);
   add_operation("powmod", "Modular exponentiations, beside OpenSSL", add_powmod_cases);
+  CLI::App& report_app = *app.add_subcommand("report", "Draw a benchmark's results as a page");
+  add_report(report_app, report_flags);
+  CLI::App& compare_app =
+      *app.add_subcommand("compare", "Say what is faster or slower in a benchmark's new results");
+  add_compare(compare_app, compare_flags);
   CLI::App& explain_app = *app.add_subcommand(
       "explain", "Run a program, and say why it is slow or its timings are wrong");
   add_explain(explain_app, common, explain_flags);
@@ -300,6 +351,8 @@ int dispatch(int argc, char** argv) {
   if (info_app) return info(common);
   if (inspect_app) return inspect(common, inspect_flags);
   if (bench_app) return bench(common, bench_flags);
+  if (report_app) return draw(report_flags);
+  if (compare_app) return compare(compare_flags);
   if (powmod_app) return powmod(common, powmod_flags);
   if (run_app) run(run_flags, program);
   if (explain_app) explain(common, explain_flags, program);

@@ -7,12 +7,18 @@
 #include "launch/program.hpp"
 #include "launch/shared_ledger.hpp"
 #include "report/calls.hpp"
+#include "report/output_file.hpp"
 
 namespace cliffless::cli {
 
 void run(const RunFlags& flags, std::span<const std::string> program) {
   if (program.empty())
     throw std::invalid_argument("name the program, as in: cliffless run -- python train.py");
+  if (std::error_code ignored;
+      flags.shapes && std::filesystem::equivalent(*flags.shapes, program[0], ignored))
+    throw std::invalid_argument("--shapes would overwrite the program");
+  const auto shapes =
+      flags.shapes ? std::optional<report::OutputFile>(*flags.shapes) : std::nullopt;
   if (CLIFFLESS_WITH_CUDA == 0) {
     std::fputs("cliffless: this build has no CUDA, so the program runs as it is\n", stderr);
     launch::become(program);
@@ -20,13 +26,14 @@ void run(const RunFlags& flags, std::span<const std::string> program) {
   launch::preload(launch::beside_library("libcliffless_dropin.so"));
   unsetenv(dropin::ledger_variable);  // under `cliffless explain`, it would keep us from serving
   if (!flags.precision.empty()) setenv(dropin::precision_variable, flags.precision.c_str(), 1);
-  if (!flags.stats && !flags.verify) launch::become(program);
+  if (!flags.stats && !flags.verify && !shapes) launch::become(program);
 
   const dropin::Ledger& ledger =
       launch::share_ledger(flags.verify ? dropin::Purpose::verify : dropin::Purpose::count);
   launch::supervise(program, [&](int /*status*/) {
     if (flags.stats) std::fputs(report::calls_text(ledger).c_str(), stderr);
     if (flags.verify) std::fputs(report::verifications_text(ledger).c_str(), stderr);
+    if (shapes) shapes->write(report::shapes_csv(ledger));
   });
 }
 

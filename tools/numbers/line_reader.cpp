@@ -26,6 +26,15 @@ bool is_readable_within(int file, int milliseconds) {
 
 }  // namespace
 
+std::string_view plain_text(std::string_view line) {
+  if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff"))
+    throw BadLine("the text is UTF-16: save it as UTF-8");
+  if (line.find('\0') != std::string_view::npos)
+    throw BadLine("it has a zero byte: save the file as plain text or CSV, in UTF-8");
+  constexpr std::string_view mark = "\xef\xbb\xbf";
+  return line.substr(line.starts_with(mark) ? mark.size() : 0);
+}
+
 LineReader::LineReader(const std::string& path)
     : name_(path == "-" ? "standard input" : "'" + path + "'"),
       file_(path == "-" ? STDIN_FILENO : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {

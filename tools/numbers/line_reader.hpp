@@ -15,6 +15,9 @@ struct BadLine : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The line without a byte order mark. Throws BadLine if it is UTF-16, or no text.
+std::string_view plain_text(std::string_view line);
+
 /// Reads a file, a pipe or a terminal in bounded memory. Lines end with LF, CRLF or CR.
 class LineReader {
  public:

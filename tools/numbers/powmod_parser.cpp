@@ -85,20 +85,11 @@ bool resembles_number(std::string_view field) {
          (field.size() > longest_hex_word && is_hexadecimal(field));
 }
 
-std::string_view without_byte_order_mark(std::string_view line) {
-  if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff"))
-    throw BadLine("the text is UTF-16: save it as UTF-8");
-  if (line.find('\0') != std::string_view::npos)
-    throw BadLine("it has a zero byte: save the numbers as plain text or CSV, in UTF-8");
-  constexpr std::string_view mark = "\xef\xbb\xbf";
-  return line.substr(line.starts_with(mark) ? mark.size() : 0);
-}
-
 }  // namespace
 
 std::optional<PowmodItem> PowmodParser::parse(std::string_view line) {
   ++line_number_;
-  line = without_byte_order_mark(line);
+  line = plain_text(line);
   const auto fields = split_fields(line);
   if (fields.empty()) return std::nullopt;
   if (std::ranges::none_of(fields, resembles_number) && takes_as_header(line)) return std::nullopt;

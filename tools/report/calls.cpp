@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "cliffless/types.hpp"
@@ -103,6 +104,27 @@ class CaseColumns {
   std::size_t label_width_ = 0;
 };
 
+/// The benchmark pads all operands alike, so leading dimensions are left out.
+std::optional<std::string> shape_row(const dropin::Kind& kind) {
+  const Shape& x = kind.shape;
+  if (x.type == 0 || kind.reason == Reason::invalid || kind.reason == Reason::empty ||
+      std::min({x.m, x.n, x.count}) < 1 || std::ranges::count(x.ops, '?') > 0)
+    return std::nullopt;
+  const std::string_view type = name_of(Type{x.type});
+  const int beta = x.scalars == Scalars::both_count ? 1 : 0;
+  const int offset = x.misaligned != 0 ? 1 : 0;
+  if (x.operation == Operation::gemv)
+    return fmt::format("gemv,{},{},{},,{},{},{},{},", type, x.m, x.n, x.count, x.ops[0], beta,
+                       offset);
+  if (x.operation == Operation::geam) {
+    if (x.ops[0] != 'T') return std::nullopt;
+    return fmt::format("transpose,{},{},{},,1,,,{},", type, x.n, x.m, offset);
+  }
+  if (x.k < 1) return std::nullopt;
+  return fmt::format("gemm,{},{},{},{},{},{}{},{},{},{}", type, x.m, x.n, x.k, x.count, x.ops[0],
+                     x.ops[1], beta, offset, x.batch == Batch::pointers);
+}
+
 constexpr auto verified_columns = "  {:>10}  {:>9}  {:>9}  {:>8}\n";
 
 std::string verified_cells(const dropin::Verification* found) {
@@ -140,6 +162,20 @@ std::string calls_text(const dropin::Ledger& ledger) {
   if (const std::uint64_t more = ledger.unlisted_calls; more > 0)
     table += fmt::format("{} more calls were of more kinds than can be listed.\n", more);
   return fmt::format("cliffless: served {} of {} cuBLAS calls\n{}", served, calls, table);
+}
+
+std::string shapes_csv(const dropin::Ledger& ledger) {
+  std::map<std::string, std::uint64_t> calls;
+  for (const dropin::Record& record : ledger.records) {
+    const dropin::Kind* kind = record.kind.get();
+    if (const auto row = kind != nullptr ? shape_row(*kind) : std::nullopt)
+      calls[*row] += record.calls;
+  }
+  std::multimap<std::uint64_t, std::string, std::greater<>> rows;
+  for (const auto& [row, count] : calls) rows.emplace(count, row);
+  std::string text = "op,type,m,n,k,batch,ops,beta,offset,pointers,calls\n";
+  for (const auto& [count, row] : rows) text += fmt::format("{},{}\n", row, count);
+  return text;
 }
 
 std::string verifications_text(const dropin::Ledger& ledger) {

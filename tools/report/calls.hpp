@@ -13,6 +13,9 @@ std::string call_text(const dropin::Shape& shape);
 /// Which calls were seen, how often, who served them and why.
 std::string calls_text(const dropin::Ledger& ledger);
 
+/// The calls that `cliffless bench --shapes` can repeat, the most frequent first.
+std::string shapes_csv(const dropin::Ledger& ledger);
+
 /// The difference and both times for each kind of call that we served.
 std::string verifications_text(const dropin::Ledger& ledger);
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "explain/explanation.hpp"
+#include "report/grid.hpp"
 
 namespace cliffless::report {
 
@@ -22,12 +23,6 @@ std::string explanation_json(const ExplainedRun& run);
 std::string explanation_html(const ExplainedRun& run);
 
 // The text and the page show the same summary and tables.
-
-/// Its last column holds names, and the others figures.
-struct Grid {
-  std::vector<std::string> head;
-  std::vector<std::vector<std::string>> rows;
-};
 
 /// A sentence: how the program ended, when, and on what.
 std::string summary_of(const ExplainedRun& run);

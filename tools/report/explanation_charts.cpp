@@ -1,4 +1,4 @@
-#include "report/charts.hpp"
+#include "report/explanation_charts.hpp"
 
 #include <fmt/format.h>
 
@@ -8,106 +8,14 @@
 #include <map>
 
 #include "binary/names.hpp"
+#include "report/html.hpp"
+#include "report/plot.hpp"
 #include "report/units.hpp"
 
 namespace cliffless::report {
 namespace {
 
 using explain::KernelProfile;
-
-/// 1, 2 or 5 times a power of ten, and at least this.
-double round_step(double least) {
-  const double power = std::pow(10, std::floor(std::log10(least)));
-  for (const double factor : {1, 2, 5}) {
-    if (factor * power >= least) return factor * power;
-  }
-  return 10 * power;
-}
-
-struct Axis {
-  std::string title;
-  double least = 0;
-  double most = 1;
-  double step = 0;  ///< between ticks; 0 for a logarithmic axis, with one at each power of ten
-
-  [[nodiscard]] double place_of(double value) const {
-    return step > 0 ? (value - least) / (most - least)
-                    : std::log(value / least) / std::log(most / least);
-  }
-
-  [[nodiscard]] std::vector<double> ticks() const {
-    std::vector<double> all = {least};
-    while (true) {
-      const double next = step > 0 ? all.back() + step : all.back() * 10;
-      if (next > most * 1.001) return all;
-      all.push_back(next);
-    }
-  }
-};
-
-Axis logarithmic(std::string title, double least, double most) {
-  return {std::move(title), std::pow(10, std::floor(std::log10(least))),
-          std::pow(10, std::floor(std::log10(most)) + 1)};
-}
-
-using Point = std::pair<double, double>;
-
-class Plot {
- public:
-  Plot(int width, int height, Axis x, Axis y)
-      : width_(width), height_(height), x_(std::move(x)), y_(std::move(y)) {
-    for (const double tick : x_.ticks()) {
-      line({{tick, y_.least}, {tick, y_.most}}, "grid");
-      text(left_of(tick), top_of(y_.least) + 15, "middle", fmt::format("{:g}", tick));
-    }
-    for (const double tick : y_.ticks()) {
-      line({{x_.least, tick}, {x_.most, tick}}, "grid");
-      text(left - 6, top_of(tick) + 4, "end", fmt::format("{:g}", tick));
-    }
-    text((left + width_ - right) / 2.0, height_ - 4, "middle", x_.title);
-    text(0, 11, "start", y_.title);
-  }
-
-  void line(const std::vector<Point>& points, const char* style) {
-    svg_ += fmt::format(R"(<polyline class="{}" points=")", style);
-    for (const auto& [x, y] : points) svg_ += fmt::format("{:.1f},{:.1f} ", left_of(x), top_of(y));
-    svg_ += "\"/>\n";
-  }
-
-  void dot(Point point, std::string_view tip) {
-    svg_ += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="4"><title>{}</title></circle>)",
-                        left_of(point.first), top_of(point.second), escaped(tip));
-  }
-
-  void label(Point point, const char* anchor, std::string_view words) {
-    text(left_of(point.first), top_of(point.second) - 7, anchor, words);
-  }
-
-  [[nodiscard]] std::string svg() const {
-    return fmt::format(
-        R"(<svg class="plot" role="img" aria-label="{2} by {3}" width="{0}" viewBox="0 0 {0} {1}">{4}</svg>)",
-        width_, height_, escaped(y_.title), escaped(x_.title), svg_);
-  }
-
- private:
-  static constexpr int left = 48, right = 18, top = 28, bottom = 36;
-
-  [[nodiscard]] double left_of(double x) const {
-    return left + x_.place_of(x) * (width_ - left - right);
-  }
-  [[nodiscard]] double top_of(double y) const {
-    return height_ - bottom - y_.place_of(y) * (height_ - top - bottom);
-  }
-
-  void text(double x, double y, const char* anchor, std::string_view words) {
-    svg_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", x, y, anchor,
-                        escaped(words));
-  }
-
-  int width_, height_;
-  Axis x_, y_;
-  std::string svg_;
-};
 
 /// `vary` sets one of the block's needs to a value on the axis.
 template <class Vary>
@@ -125,8 +33,8 @@ std::string occupancy_curve(const findings::Multiprocessor& multiprocessor,
     vary(other, value);
     curve.emplace_back(value, percent(other));
   }
-  plot.line(curve, "curve");
-  plot.dot({now, percent(block)}, "as it ran");
+  plot.line(curve, "ours");
+  plot.dot({now, percent(block)}, "peer", "as it ran");
   return plot.svg();
 }
 
@@ -167,18 +75,6 @@ std::string bar_svg(const explain::Bar& bar, const explain::Timeline& timeline, 
 }
 
 }  // namespace
-
-std::string escaped(std::string_view text) {
-  std::string html;
-  for (const char c : text) {
-    if (std::string_view("&<>\"'").find(c) != std::string_view::npos) {
-      html += fmt::format("&#{};", static_cast<int>(c));
-    } else {
-      html += c;
-    }
-  }
-  return html;
-}
 
 std::string timeline_chart(const explain::Timeline& timeline) {
   if (timeline.lanes.empty()) return "";
@@ -260,7 +156,7 @@ std::string roofline_chart(const explain::Explanation& explanation, const trace:
     plot.line({{x.least, lowest_roof / giga},
                {rate / device.bandwidth, rate / giga},
                {x.most, rate / giga}},
-              "curve");
+              "ours");
     plot.label({x.most, rate / giga}, "end", unit);
   }
   std::string key;
@@ -269,7 +165,7 @@ std::string roofline_chart(const explain::Explanation& explanation, const trace:
     const std::string words =
         fmt::format("{}, grid {}: {} in {}", binary::brief(kernel->name()),
                     explain::text_of(kernel->grid), format_rate(point.rate), point.unit);
-    plot.dot({point.intensity, point.rate / giga}, words);
+    plot.dot({point.intensity, point.rate / giga}, "peer", words);
     plot.label({point.intensity, point.rate / giga}, "middle", std::to_string(i + 1));
     key += fmt::format("<li>{}</li>", escaped(words));
   }

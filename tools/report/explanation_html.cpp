@@ -1,11 +1,11 @@
-// One file with no scripts, which loads nothing. All text passes through escaped().
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "binary/names.hpp"
-#include "report/charts.hpp"
 #include "report/explained_run.hpp"
+#include "report/explanation_charts.hpp"
+#include "report/html.hpp"
 #include "report/units.hpp"
 
 namespace cliffless::report {
@@ -14,32 +14,12 @@ namespace {
 constexpr std::size_t most_kernels = 50;
 constexpr std::size_t most_curves = 8;
 
-constexpr auto page_head = R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>cliffless explain</title>
-<style>
-:root { color-scheme: light dark; --faint: #8884; }
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 1100px; margin: 2em auto; padding: 0 1em; }
-h2 { margin-top: 1.8em; border-bottom: 1px solid var(--faint); }
-h3 { margin: 0.6em 0 0.2em; font-size: 1em; }
-p { margin: 0.4em 0; }
-code, li, h3 { overflow-wrap: anywhere; }
+constexpr Page page{.title = "cliffless explain", .style = R"(
 article { border-left: 4px solid #d55e00; padding-left: 1em; margin: 1.2em 0; }
 h3 span { font-weight: normal; }
-.table, .track { overflow-x: auto; }
-table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
-th, td { padding: 2px 16px 2px 0; text-align: right; white-space: nowrap; }
-th:last-child, td:last-child { text-align: left; }
-text { font-size: 11px; fill: currentColor; }
-circle { fill: #d55e00; }
-.plot { max-width: 100%; }
-.grid { stroke: var(--faint); fill: none; }
-.curve { stroke: #2a85c7; stroke-width: 2; fill: none; }
 .timeline { display: flex; gap: 8px; }
 .lanes { padding-top: 26px; font-size: 12px; line-height: 26px; white-space: nowrap; }
-.track { flex: 1; }
+.track { flex: 1; overflow-x: auto; }
 .track svg { width: 100%; }
 .zoom10, .zoom100, #zoom1:not(:checked) ~ * .zoom1 { display: none; }
 #zoom10:checked ~ * .zoom10, #zoom100:checked ~ * .zoom100 { display: inline; }
@@ -53,29 +33,7 @@ rect { fill: var(--colour); stroke: var(--colour); stroke-width: 0.5; }
 .copy { --colour: #009e73; }
 .loading { --colour: #cc79a7; }
 .replay { --colour: #999; }
-</style></head><body>
-<h1>cliffless explain</h1>
-)";
-
-std::string paragraph(std::string_view text) { return fmt::format("<p>{}</p>\n", escaped(text)); }
-
-std::string section(std::string_view title, const std::string& html) {
-  return html.empty() ? ""
-                      : fmt::format("<section><h2>{}</h2>\n{}</section>\n", escaped(title), html);
-}
-
-std::string table_html(const Grid& grid) {
-  if (grid.rows.empty()) return "";
-  std::string html = R"(<div class="table"><table>)";
-  const auto add_row = [&html](const std::vector<std::string>& cells, const char* tag) {
-    html += "<tr>";
-    for (const std::string& cell : cells) html += fmt::format("<{0}>{1}</{0}>", tag, escaped(cell));
-    html += "</tr>\n";
-  };
-  add_row(grid.head, "th");
-  for (const auto& row : grid.rows) add_row(row, "td");
-  return html + "</table></div>\n";
-}
+)"};
 
 std::string findings_html(const explain::Explanation& explanation) {
   if (explanation.findings.empty())
@@ -123,7 +81,7 @@ std::string roofline_html(const ExplainedRun& run) {
 }  // namespace
 
 std::string explanation_html(const ExplainedRun& run) {
-  std::string html = page_head + fmt::format("<p><code>{}</code></p>\n", escaped(run.command));
+  std::string html = fmt::format("<p><code>{}</code></p>\n", escaped(run.command));
   html += paragraph(summary_of(run));
   for (const std::string& note : notes_of(run)) html += paragraph("Note: " + note);
   html += section("Where the time went", table_html(time_table(run)));
@@ -134,7 +92,7 @@ std::string explanation_html(const ExplainedRun& run) {
                   table_html(counter_table(run, most_kernels)));
   html += section("Roofline", roofline_html(run));
   html += section("Occupancy", occupancy_html(run.explanation));
-  return html + "</body></html>\n";
+  return page_html(page, html);
 }
 
 }  // namespace cliffless::report

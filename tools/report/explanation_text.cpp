@@ -24,28 +24,6 @@ std::string label_of(const KernelProfile& kernel) {
   return kernel.library.empty() ? name : binary::printable(kernel.library) + ": " + name;
 }
 
-/// Of UTF-8, which has the µ.
-std::size_t width_of(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
-
-std::string grid_text(std::string_view title, Grid grid) {
-  if (grid.rows.empty()) return "";
-  grid.rows.insert(grid.rows.begin(), grid.head);
-  std::vector<std::size_t> widths(grid.head.size() - 1);
-  for (const auto& row : grid.rows) {
-    for (std::size_t i = 0; i < widths.size(); ++i)
-      widths[i] = std::max(widths[i], width_of(row[i]));
-  }
-  std::string text = fmt::format("\n{}\n", title);
-  for (const auto& row : grid.rows) {
-    for (std::size_t i = 0; i < widths.size(); ++i)
-      text += fmt::format("  {:>{}}", row[i], widths[i]);
-    text += "  " + row.back() + '\n';
-  }
-  return text;
-}
-
 std::vector<std::string> counter_row(const KernelProfile& kernel, const explain::Counters& count) {
   std::vector<std::string> row = {format_seconds(count.seconds())};
   for (const char* name : {metric::occupancy, metric::l1_hits, metric::l2_hits})

@@ -18,7 +18,7 @@ struct Parameter {
 
 /// One contender's attempt at a case. It has a timing only if its result was right.
 struct Attempt {
-  std::string name;
+  std::string name = {};
   std::optional<Timing> timing = {};
   std::optional<double> error = {};  ///< empty if there was no result to compare
   std::string failure = {};          ///< why there is no timing
@@ -26,14 +26,14 @@ struct Attempt {
 
 struct Result {
   std::string op;
-  std::string label;  ///< the case in a few words
-  std::vector<Parameter> parameters;
+  std::string label = {};  ///< the case in a few words
+  std::vector<Parameter> parameters = {};
   double bytes = 0;
   double operations = 0;
   double floor_seconds = 0;
   bool bound_by_memory = true;
-  Attempt ours;
-  Attempt peer;
+  Attempt ours = {};
+  Attempt peer = {};
   std::int64_t items = 0;  ///< set where the rate is in items, and host memory is timed too
   std::optional<double> seconds_with_transfers = {};
 

@@ -15,9 +15,6 @@ std::string or_dash(std::optional<double> value, const Format& format) {
   return value ? format(*value) : "-";
 }
 
-std::string format_speedup(double ratio) { return format_number(ratio) + "x"; }
-std::string format_efficiency(double ratio) { return fmt::format("{:.2f}", ratio); }
-
 std::string notes_on(const Result& result) {
   std::vector<std::string> notes;
   if (const auto& timing = result.ours.timing) {
@@ -51,7 +48,7 @@ std::string overview(std::span<const Result> results, const std::string& name,
     least = std::min(least, *value);
   }
   if (count < 2) return "";
-  return fmt::format("{}: geometric mean {}, worst {} ({})\n", name,
+  return fmt::format("{}: geometric mean {}, worst {} ({})", name,
                      format(std::exp(log_sum / count)), format(least), worst);
 }
 
@@ -122,20 +119,26 @@ std::string Table::row(const Result& result) const {
              or_dash(seconds_of(result.peer), format_seconds),
              or_dash(result.speedup(), format_speedup), or_dash(seconds_of(result.ours), rate),
              or_dash(result.efficiency(), format_efficiency),
-             or_dash(result.ours.error,
-                     [](double error) { return fmt::format("{:.1e}", error); })) +
+             or_dash(result.ours.error, format_error)) +
          notes_on(result) + '\n';
 }
 
-std::string Table::summary(std::span<const Result> results) const {
-  std::string text =
-      overview(results, "efficiency", &Result::efficiency, format_efficiency) +
-      overview(results, "speed-up over " + peer_name_, &Result::speedup, format_speedup);
+std::vector<std::string> summary_of(std::span<const Result> results) {
+  if (results.empty()) return {};
+  std::vector lines = {
+      overview(results, "efficiency", &Result::efficiency, format_efficiency),
+      overview(results, "speed-up over " + results[0].peer.name, &Result::speedup, format_speedup)};
+  std::erase(lines, "");
   if (const auto failed = std::ssize(results) - std::ranges::count_if(results, &Result::ok);
       failed > 0) {
-    text += fmt::format("{} of {} cases FAILED\n", failed, results.size());
+    lines.push_back(fmt::format("{} of {} cases FAILED", failed, results.size()));
   }
-  return text.empty() ? "" : '\n' + text;
+  return lines;
+}
+
+std::string summary_text(std::span<const Result> results) {
+  const auto lines = summary_of(results);
+  return lines.empty() ? "" : fmt::format("\n{}\n", fmt::join(lines, "\n"));
 }
 
 }  // namespace cliffless::report

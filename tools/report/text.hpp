@@ -19,11 +19,14 @@ class Table {
 
   [[nodiscard]] std::string head(const Machine& machine) const;
   [[nodiscard]] std::string row(const Result& result) const;
-  [[nodiscard]] std::string summary(std::span<const Result> results) const;
 
  private:
   std::size_t label_width_;
   std::string peer_name_;
 };
+
+/// The means, the worst cases and the failures. The first gives the lines without their ends.
+std::vector<std::string> summary_of(std::span<const Result> results);
+std::string summary_text(std::span<const Result> results);
 
 }  // namespace cliffless::report

@@ -42,6 +42,12 @@ inline std::string format_percent(double fraction) {
   return fmt::format("{:.0f}%", 100 * fraction);
 }
 
+inline std::string format_speedup(double ratio) { return format_number(ratio) + "x"; }
+
+inline std::string format_efficiency(double ratio) { return fmt::format("{:.2f}", ratio); }
+
+inline std::string format_error(double error) { return fmt::format("{:.1e}", error); }
+
 inline std::string format_bandwidth(double bytes_per_second) {
   return format_number(bytes_per_second / 1e9) + " GB/s";
 }

@@ -1,0 +1,86 @@
+// Files of shapes, as people save them.
+#include "bench/job.hpp"
+#include "cli/jobs.hpp"
+#include "command.hpp"
+
+namespace {
+
+using namespace cliffless;
+using Labels = std::vector<std::string>;
+
+class Shapes : public Command {
+ protected:
+  Labels labels_in(const std::string& content) {
+    write("shapes.csv", content);
+    cli::BenchFlags flags;
+    flags.shapes = path_of("shapes.csv");
+    Labels labels;
+    for (const bench::Job& job : jobs_for(flags, describe_device(Context::cpu())))
+      labels.push_back(job.label);
+    return labels;
+  }
+
+  std::string refusal_of(const std::string& content) {
+    try {
+      labels_in(content);
+    } catch (const std::invalid_argument& error) {
+      return error.what();
+    }
+    return "";
+  }
+};
+
+TEST_F(Shapes, AreTheSameHoweverTheyAreSaved) {
+  const Labels expected = {"f32 3x4x1024 NN batch 1000", "f32 8x8x8 NN batch 1"};
+  for (const char* content : {
+           "m,n,k,batch\n3,4,1024,1000\n8,8,8,\n",
+           "\xef\xbb\xbfM;N;K;Batch Size;Note\r\n3;4;1 024;1000;\"a;b\"\r\n;;;;\r\n8;8;8;1;\r\n",
+           "sep=,\n\"k\",\"n\",\"m\",\"batch_count\"\n\"1,024\",4,3,\"1,000\"\n8.0,8.0,8.0,1",
+           "# mine\n\n3\t4\t1024\t1e3\n8\t8\t8\n",
+           "3 4 1024 1000  # the first\n8 8 8\n",
+           "3x4x1024,1000\n8\n",
+           ",shape,dtype,batch\n0,3×4×1024,torch.float32,1000\n1,8,FP32,1\n",
+       })
+    EXPECT_EQ(labels_in(content), expected) << content;
+}
+
+TEST_F(Shapes, MayBeOfEveryOperation) {
+  EXPECT_EQ(
+      labels_in("op;type;m;n;k;trans_a;trans_b;beta;bits;batch;shared\n"
+                "gemm;half;2..3;4;5;N;T;0,5\n"
+                "gemv;double;6;7;;true\n"
+                "transpose;bytes1;8;9\n"
+                "powmod;;;;;;;;512;10;modulus,base\n"),
+      (Labels{"f16 2x4x5 NT batch 1 beta 0.5", "f16 3x4x5 NT batch 1 beta 0.5", "f64 6x7 gemv T",
+              "bytes1 8x9 transpose", "512-bit powmod batch 10 shared modulus,base"}));
+}
+
+TEST_F(Shapes, AreRefusedWithTheLineAndTheCause) {
+  for (const auto& [content, message] : std::vector<std::pair<const char*, const char*>>{
+           {"m,n,k\n1,2,3\n1,0,3\n", "line 3: n: '0' is too small"},
+           {"m;n;k\n1.000;2;3\n", "line 2: m: '1.000' could mean several numbers"},
+           {"m;n;k\n1,5;2;3\n", "could mean several numbers"},
+           {"m,n,k\n1,000,2,3\n", "more cells than the columns"},
+           {"m,n\n1,2\n", "gemm needs a size, or else each of m, n, k"},
+           {"64,64\n", "add a header"},
+           {"m,n,k,type\n1,2,3,int8\n", "type: 'int8' is none of"},
+           {"op,m,n,k\ngemv,1,2,3\n", "gemv has no k"},
+           {"op,size\nsyrk,3\n", "op: 'syrk' is none of"},
+           {"m,M,k\n", "two columns are m"},
+           {"m,n,k\n", "has no shapes"},
+           {"\xff\xfem", "UTF-16"}})
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, message, refusal_of(content));
+}
+
+TEST_F(Shapes, RunAndTheirResultsRunAgain) {
+  write("shapes.csv", "op,size,batch,hot\ngemm,3,10,yes\ntranspose,4x5,,yes\n");
+  ASSERT_EQ(run("bench --shapes shapes.csv --sample-seconds 0.001 --csv out.csv --html page"), 0);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "transpose 4x5 --type f32 --batch 1 --hot",
+                      read("page"));
+  EXPECT_EQ(labels_in(read("out.csv")),
+            (Labels{"f32 3x3x3 NN batch 10 hot", "f32 4x5 transpose hot"}));
+  expect_refusal("bench --shapes shapes.csv --csv ./shapes.csv", 2, "would overwrite");
+  expect_refusal("bench --shapes shapes.csv gemm", 2, "leave out gemm");
+}
+
+}  // namespace
