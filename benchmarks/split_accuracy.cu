@@ -156,7 +156,8 @@ struct Errors {
          const std::vector<double>& scale) {
     double count = 0;
     for (std::size_t i = 0; i < found.size(); ++i) {
-      if (!(scale[i] > 1e-28 && scale[i] < 1e38)) continue;
+      const bool counts = scale[i] > 1e-28 && scale[i] < 1e38;
+      if (!counts) continue;
       const double error = std::isfinite(found[i]) ? std::abs(found[i] - exact[i]) / scale[i] : 1;
       rms += error * error;
       worst = std::max(worst, error);

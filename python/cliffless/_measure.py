@@ -67,14 +67,17 @@ def measure(
     """
     if copies < 1 or nbytes < 0:
         raise ValueError(f"copies is {copies} and nbytes is {nbytes}: the least are 1 and 0")
+    if _has_jax_arrays(list(outputs)):
+        raise TypeError("outputs cannot be JAX's arrays, which never change")
     ordinal = None if device is None else parse_device(device)
 
     def call(copy: int) -> object:
         return fn(copy) if copies > 1 else fn()
 
     def spoil_and_prepare() -> None:
-        for output in outputs:
-            output[...] = math.nan if "float" in str(output.dtype) else ~output
+        for output in outputs if check is not None else ():
+            is_whole = not any(word in str(output.dtype) for word in ("float", "complex"))
+            output[...] = ~output if is_whole else math.nan
         if prepare is not None:
             prepare()
 

@@ -8,7 +8,13 @@ namespace cliffless::python::dlpack {
 inline constexpr std::uint32_t major_version = 1;
 inline constexpr std::uint64_t read_only_flag = 1;
 
-enum class Memory : std::int32_t { host = 1, cuda = 2, pinned_host = 3, cuda_managed = 13 };
+enum class Memory : std::int32_t {
+  unknown = 0,
+  host = 1,
+  cuda = 2,
+  pinned_host = 3,
+  cuda_managed = 13
+};
 
 enum class Kind : std::uint8_t {
   signed_integer = 0,

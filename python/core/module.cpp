@@ -52,7 +52,14 @@ std::optional<Timing> time_calls(const nb::callable& run, const nb::callable& pr
                          .hot = hot,
                          .wait = wait,
                          .seconds = seconds};
-  if (check) options.check = [&] { return static_cast<bool>(nb::bool_((*check)())); };
+  if (check) {
+    options.check = [&] {
+      const nb::object verdict = (*check)();
+      if (verdict.is_none())
+        throw nb::type_error("check returned None, not whether the result is right");
+      return static_cast<bool>(nb::bool_(verdict));
+    };
+  }
   const auto work = [&](std::int64_t copy) {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     run(copy);

@@ -64,8 +64,7 @@ CublasCalls plan_cublas_calls(const GemmProblem& problem, std::size_t scratch_by
     return {.obstacle = "cuBLAS would follow the pointer arrays even if alpha turned out to be 0"};
   }
   constexpr std::size_t scratch_for_scalars = 1 << 20;
-  if (needs_scalars_on_device(problem) &&
-      scratch_bytes < scratch_for_scalars) {
+  if (needs_scalars_on_device(problem) && scratch_bytes < scratch_for_scalars) {
     return {.obstacle = "cuBLAS needs 1 MiB of scratch memory for scalars on the device"};
   }
   const auto& counts = problem.batch.count;

@@ -48,7 +48,13 @@ TEST_P(Shapes, HalvesThatAreAddedToCAreRoundedOnce) {
   for (const double alpha : {1.0, 0.5}) {
     for (const bool transposed : {false, true}) {
       for (const std::int64_t n : {16, 72, 256}) {
-        cases.push_back({.type = Type::bf16, .m = 1024, .n = n, .k = 520, .c = {.transposed = transposed}, .alpha = {alpha}, .beta = {1}});
+        cases.push_back({.type = Type::bf16,
+                         .m = 1024,
+                         .n = n,
+                         .k = 520,
+                         .c = {.transposed = transposed},
+                         .alpha = {alpha},
+                         .beta = {1}});
       }
     }
   }

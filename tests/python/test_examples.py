@@ -35,8 +35,8 @@ def test_a_dask_cluster_finds_the_primes():
 
 
 def test_the_manual_runs():
-    """Each block that needs NumPy alone."""
-    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
-    blocks = [x for x in re.findall(r"```python\n(.*?)```", manual, re.DOTALL) if "torch" not in x]
+    root = Path(__file__).parents[2]
+    manual = (root / "docs" / "python.md").read_text() + (root / "README.md").read_text()
+    blocks = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     assert len(blocks) >= 3
     exec("\n".join(blocks), {})

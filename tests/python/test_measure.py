@@ -27,6 +27,18 @@ def test_an_old_result_does_not_pass(kind, dtype):
         cliffless.measure(lambda: cliffless.transpose(a), **options)
 
 
+def test_outputs_are_spoilt_only_for_a_check():
+    out = np.ones(2, "complex64")
+    cliffless.measure(int, outputs=[out], seconds=0.01)
+    assert (out == 1).all()
+    cliffless.measure(int, outputs=[out], check=lambda: np.isnan(out).all(), seconds=0.01)
+
+
+def test_a_check_must_give_a_verdict():
+    with pytest.raises(TypeError, match="check returned None"):
+        cliffless.measure(int, check=lambda: None)
+
+
 def test_copies_take_turns():
     seen = set()
     cliffless.measure(seen.add, copies=3, seconds=0.01)

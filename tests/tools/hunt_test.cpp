@@ -54,6 +54,13 @@ TEST(Hunt, FindsASeamAndGivesTheCommandForBothSides) {
       << text;
 }
 
+TEST(Hunt, TakesNoSingleDisturbanceForALoss) {
+  std::set<std::string> seen;
+  const auto results =
+      hunt([&](const GemmCase& x) { return seen.insert(x.label()).second ? 5 : 1; });
+  EXPECT_EQ(find_cliffs(results, ground.large_bytes()).losses.size(), 0);
+}
+
 TEST(Hunt, DwellsWhereItHasFoundACliff) {
   const auto is_in_pit = [](const Result& x) {
     return text_of(x, "type") == "f64" && text_of(x, "ops") == "TN" && integer_of(x, "m") < 9;

@@ -61,8 +61,9 @@ TEST_F(Results, AreDrawnOnAPageInWhichNamesStayText) {
   results["results"][1].update({{"ok", false}, {"seconds", nullptr}, {"failure", hostile}});
   write("results.json", results.dump());
   ASSERT_EQ(run("report results.json -o page.html"), 0) << read("err");
-  expect_in("page.html", {"<h2>Speed", "<h2>Efficiency", "<h2>Roofline", "<h2>Cases",
-                          "1 of 6 cases FAILED", "&#60;/code&#62;&#60;img src=x&#62;&#34;\\x1b"});
+  expect_in("page.html",
+            {"<h2>Speed", "<h2>Efficiency", "<h2>Roofline", "<h2>Cases", "<button>peer<",
+             "1 of 6 cases FAILED", "&#60;/code&#62;&#60;img src=x&#62;&#34;\\x1b"});
   for (const char* text : {"<img", "href=", "url(", "\x1b", "nan", "inf\""})
     EXPECT_EQ(read("page.html").find(text), std::string::npos) << text;
 }
@@ -91,6 +92,9 @@ TEST_F(Results, AWrongResultIsARegression) {
   after["results"][0].update({{"ok", false}, {"seconds", nullptr}, {"failure", "it is wrong"}});
   EXPECT_EQ(compare(after), 1);
   expect_in("out", {"1 FAILED", "it is wrong"});
+  after["results"][0]["batch"] = 7;
+  EXPECT_EQ(compare(after), 1);
+  expect_in("out", {"Of 5 common cases", "1 FAILED", "it is wrong"});
 }
 
 TEST_F(Results, ComparingSaysWhatDiffersBesideTheTimes) {

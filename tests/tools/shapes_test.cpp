@@ -38,6 +38,9 @@ TEST_F(Shapes, AreTheSameHoweverTheyAreSaved) {
            "sep=,\n\"k\",\"n\",\"m\",\"batch_count\"\n\"1,024\",4,3,\"1,000\"\n8.0,8.0,8.0,1",
            "# mine\n\n3\t4\t1024\t1e3\n8\t8\t8\n",
            "3 4 1024 1000  # the first\n8 8 8\n",
+           "# k,m,n,batch\n1024,3,4,1000\n8,8,8,1\n",
+           "3;4;1,024;1,000\n8;8;8\n",
+           "m,\tn,\tk,\tbatch\n3,\t4,\t1024,\t1000\n8,\t8,\t8\n",
            "3x4x1024,1000\n8\n",
            ",shape,dtype,batch\n0,3×4×1024,torch.float32,1000\n1,8,FP32,1\n",
        })
@@ -61,6 +64,8 @@ TEST_F(Shapes, AreRefusedWithTheLineAndTheCause) {
            {"m;n;k\n1.000;2;3\n", "line 2: m: '1.000' could mean several numbers"},
            {"m;n;k\n1,5;2;3\n", "could mean several numbers"},
            {"m,n,k\n1,000,2,3\n", "more cells than the columns"},
+           {"m,n,k,batch\n1,024,2,3\n", "n: '024' looks like the end of a longer number"},
+           {"op,m,n,rows\ngemv,1,2,3\n", "give rows or m, but not both"},
            {"m,n\n1,2\n", "gemm needs a size, or else each of m, n, k"},
            {"64,64\n", "add a header"},
            {"m,n,k,type\n1,2,3,int8\n", "type: 'int8' is none of"},
@@ -73,8 +78,9 @@ TEST_F(Shapes, AreRefusedWithTheLineAndTheCause) {
 }
 
 TEST_F(Shapes, RunAndTheirResultsRunAgain) {
-  write("shapes.csv", "op,size,batch,hot\ngemm,3,10,yes\ntranspose,4x5,,yes\n");
+  write("shapes.csv", "op,size,batch,hot,lda\ngemm,3,10,yes\ntranspose,4x5,,yes\n");
   ASSERT_EQ(run("bench --shapes shapes.csv --sample-seconds 0.001 --csv out.csv --html page"), 0);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "these columns are ignored: lda\n", read("err"));
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "transpose 4x5 --type f32 --batch 1 --hot",
                       read("page"));
   EXPECT_EQ(labels_in(read("out.csv")),

@@ -5,8 +5,6 @@ namespace {
 
 constexpr std::size_t leads_of_a_kind = 8;
 
-double seconds_in(const report::Result& result) { return seconds_of(result.ours).value_or(0); }
-
 }  // namespace
 
 void Hunt::step() {
@@ -18,7 +16,7 @@ void Hunt::step() {
   // Among thousands of cases, some are bound to meet a disturbance.
   if (result.speedup().value_or(1) < 0.95) {
     report::Result again = measure_(quarry);
-    if (seconds_in(again) < seconds_in(result)) result = std::move(again);
+    if (!again.ok() || again.speedup() > result.speedup()) result = std::move(again);
   }
   tried_.push_back(quarry);
   results_.push_back(std::move(result));

@@ -26,7 +26,7 @@ int draw(const ReportFlags& flags) {
     throw std::invalid_argument("-o would overwrite the results");
   const report::Run run = report::read_json(flags.results);
   const report::OutputFile output(flags.output);
-  if (!flags.output.ends_with(".svg")) {
+  if (!flags.output.ends_with(".svg") && !flags.output.ends_with(".SVG")) {
     output.write(to_html(run));
     return 0;
   }
@@ -40,7 +40,7 @@ int compare(const CompareFlags& flags) {
   const report::Run before = report::read_json(flags.before);
   const report::Run after = report::read_json(flags.after);
   const report::Comparison comparison = report::compare(before, after, flags.percent / 100);
-  if (comparison.common() == 0) {
+  if (comparison.common == 0) {
     throw std::invalid_argument(
         "the files have no case in common: run both with the same sizes, --megabytes and --seed");
   }

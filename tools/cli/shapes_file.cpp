@@ -72,10 +72,14 @@ std::string number_text(const std::string& column, std::string cell) {
   static const std::regex grouped(R"(\d{1,3}(([, '_]|\\xc2\\xa0|\\xe2\\x80\\xaf)\d{3})+)");
   static const std::regex gap(R"([, '_]|\\x..)");
   static const std::regex doubtful(R"(\d{1,3}(\.\d{3})+|.*,.*)");
+  static const std::regex cut_off(R"(0\d\d.*)");
   if (column == "beta") {
     std::ranges::replace(cell, ',', '.');
   } else if (std::regex_match(cell, grouped)) {
     cell = std::regex_replace(cell, gap, "");
+  } else if (std::regex_match(cell, cut_off)) {
+    refuse(fmt::format("{}: '{}' looks like the end of a longer number: write that in digits alone",
+                       column, cell));
   } else if (std::regex_match(cell, doubtful)) {
     refuse(
         fmt::format("{}: '{}' could mean several numbers: write it in digits alone", column, cell));
@@ -114,7 +118,9 @@ CaseFlags flags_in(const Row& row, const std::string& operation) {
     return given;
   };
   const auto side = [&](const char* name, const char* other) {
-    return number(row.contains(other) && !row.contains(name) ? other : name);
+    if (row.contains(name) && row.contains(other))
+      refuse(fmt::format("give {} or {}, but not both", name, other));
+    return number(row.contains(other) ? other : name);
   };
   CaseFlags flags{.sizes = number("size"),
                   .m = number("m"),
@@ -162,17 +168,41 @@ CaseFlags flags_in(const Row& row, const std::string& operation) {
   return flags;
 }
 
+/// A comma beside tabs or semicolons is in a number, unless it ends a cell.
+std::optional<char> delimiter_of(std::string_view line) {
+  for (const char delimiter : {'\t', ';', ','}) {
+    const auto cells = numbers::split_cells(line, delimiter);
+    const auto is_cut_badly = [](std::string_view x) {
+      return x.ends_with(',') || x.ends_with(';');
+    };
+    if (cells.size() > 1 && std::ranges::none_of(cells, is_cut_badly)) return delimiter;
+  }
+  return std::nullopt;
+}
+
+std::string column_for(std::string name) {
+  std::erase_if(name, [](char c) { return c == ' ' || c == '_' || c == '-'; });
+  return standard(name, column_synonyms);
+}
+
+/// NumPy's savetxt writes the header as a comment.
+std::string_view without_header_mark(std::string_view line) {
+  if (!line.starts_with('#')) return line;
+  const auto names = numbers::split_fields(line.substr(1));
+  const auto is_column = [](std::string_view name) { return is_known(column_for(lowered(name))); };
+  return names.size() > 1 && std::ranges::all_of(names, is_column) ? line.substr(1) : line;
+}
+
 /// Turns lines into rows. The first says what separates the cells, and may name them.
 class Table {
  public:
   std::optional<Row> row_in(std::string_view line) {
+    if (!has_started_) line = without_header_mark(line);
     if (numbers::split_fields(line).empty()) return std::nullopt;
     if (!has_started_) {
       if (line.starts_with("sep=") && line.size() == 5) return std::nullopt;
       has_started_ = true;
-      const auto count = [line](char c) { return std::ranges::count(line, c); };
-      const char likeliest = std::ranges::max({'\t', ';', ','}, {}, count);
-      if (count(likeliest) > 0) delimiter_ = likeliest;
+      delimiter_ = delimiter_of(line);
       if (read_header(cells_in(line))) return std::nullopt;
     }
     const Names cells = cells_in(line);
@@ -193,6 +223,14 @@ class Table {
     return row;
   }
 
+  /// None in a file of ours, whose other columns say nothing of the case.
+  [[nodiscard]] Names ignored_columns() const {
+    if (has(header_, "floorseconds")) return {};
+    Names names = header_;
+    std::erase_if(names, [](const auto& x) { return is_known(x) || x.empty() || x == "calls"; });
+    return names;
+  }
+
  private:
   [[nodiscard]] Names cells_in(std::string_view line) const {
     Names cells;
@@ -204,14 +242,13 @@ class Table {
     return cells;
   }
 
-  bool read_header(Names names) {
+  bool read_header(const Names& names) {
     const auto is_word = [](const std::string& name) {
       return !name.empty() && std::isalpha(static_cast<unsigned char>(name[0])) != 0;
     };
     if (std::ranges::none_of(names, is_word)) return false;
-    for (std::string& name : names) {
-      std::erase_if(name, [](char c) { return c == ' ' || c == '_' || c == '-'; });
-      name = standard(name, column_synonyms);
+    for (const std::string& written : names) {
+      const std::string name = column_for(written);
       if (is_known(name) && has(header_, name)) refuse(fmt::format("two columns are {}", name));
       header_.push_back(name);
     }
@@ -249,6 +286,10 @@ void read_shapes(const std::string& path,
     at_line(error);
   }
   if (!has_rows) refuse(input.name() + " has no shapes");
+  if (const Names ignored = table.ignored_columns(); !ignored.empty()) {
+    fmt::print(stderr, "cliffless: warning: {}: these columns are ignored: {}\n", input.name(),
+               fmt::join(ignored, ", "));
+  }
 }
 
 }  // namespace cliffless::cli

@@ -40,15 +40,16 @@ std::vector<Change>& list_for(const Change& change, Comparison& all, double tole
 }
 
 std::string changes_text(std::string_view title, const std::vector<Change>& changes) {
-  const auto time = [](const Result& result) {
-    return result.ok() ? format_seconds(time_of(result)) : "failed";
+  const auto time = [](const Result* result) -> std::string {
+    if (result == nullptr) return "-";
+    return result->ok() ? format_seconds(time_of(*result)) : "failed";
   };
   Grid grid{{"before", "after", "time", "cliffless bench ..."}};
   for (const Change& change : changes) {
     const auto& [before, after] = change;
     grid.rows.push_back(
-        {time(*before), time(*after),
-         before->ok() && after->ok() ? fmt::format("{:+.0f}%", 100 * (ratio_of(change) - 1)) : "",
+        {time(before), time(after),
+         after->ok() && before->ok() ? fmt::format("{:+.0f}%", 100 * (ratio_of(change) - 1)) : "",
          arguments_of(*after) + (after->ok() ? "" : "  # " + after->ours.failure)});
   }
   return grid_text(title, std::move(grid));
@@ -63,12 +64,14 @@ Comparison compare(const Run& before, const Run& after, double tolerance) {
     const auto old = old_cases.find(arguments);
     if (old == old_cases.end()) {
       ++all.only_after;
+      if (!result->ok()) all.failing.push_back({nullptr, result});
       continue;
     }
+    ++all.common;
     const Change change{old->second, result};
     list_for(change, all, tolerance).push_back(change);
   }
-  all.only_before = old_cases.size() - all.common();
+  all.only_before = old_cases.size() - all.common;
   std::ranges::stable_sort(all.slower, std::greater(), ratio_of);
   std::ranges::stable_sort(all.faster, std::less(), ratio_of);
   return all;
@@ -76,11 +79,10 @@ Comparison compare(const Run& before, const Run& after, double tolerance) {
 
 std::string comparison_text(const Comparison& all) {
   std::string text = fmt::format("Of {}: {} faster, {} slower, {} the same within noise",
-                                 counted(all.common(), "common case"), all.faster.size(),
+                                 counted(all.common, "common case"), all.faster.size(),
                                  all.slower.size(), all.same.size());
-  if (!all.failing.empty()) text += fmt::format(", {} FAILED", all.failing.size());
   if (!all.mended.empty()) text += fmt::format(", {} no longer failing", all.mended.size());
-  text += ".\n";
+  text += all.failing.empty() ? ".\n" : fmt::format(". {} FAILED.\n", all.failing.size());
   double log_sum = 0;
   std::size_t timed = 0;
   for (const auto* changes : {&all.faster, &all.slower, &all.same}) {

@@ -10,7 +10,7 @@ namespace cliffless::report {
 
 /// The pointers lead into the two runs.
 struct Change {
-  const Result* before;
+  const Result* before;  ///< null for a failing case that only the new run has
   const Result* after;
 };
 
@@ -20,12 +20,10 @@ struct Comparison {
   std::vector<Change> slower;  ///< the greatest change first, as in the next
   std::vector<Change> faster;
   std::vector<Change> same;
+  std::size_t common = 0;
   std::size_t only_before = 0;
   std::size_t only_after = 0;
 
-  [[nodiscard]] std::size_t common() const {
-    return failing.size() + mended.size() + slower.size() + faster.size() + same.size();
-  }
   [[nodiscard]] bool has_regressed() const { return !failing.empty() || !slower.empty(); }
 };
 

@@ -78,7 +78,7 @@ void Plot::label(Point point, const char* anchor, std::string_view words) {
 
 void Plot::add_to_key(std::string_view style, std::string_view words) {
   constexpr double letter_width = 6;
-  key_width_ += letter_width * static_cast<double>(words.size()) + 22;
+  key_width_ += std::max(letter_width * static_cast<double>(words.size()), 55.0) + 22;
   const double x = width_ - right - key_width_ + 14;
   svg_ += fmt::format(R"(<circle class="{}" cx="{}" cy="9" r="4"/>)", style, x);
   text(x + 8, 13, "start", words);

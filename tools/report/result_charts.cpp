@@ -231,6 +231,7 @@ std::string roofline(const Run& run) {
     }
     label += fmt::format(" {}", name_of(type));
     rates.add(rate);
+    rates.add(1.5 * rate);  // room for its label
     intensities.add(3 * rate / ceilings.copy_bandwidth);
   }
   if (products.empty()) return "";

@@ -59,7 +59,7 @@ std::string cases_html(const Run& run) {
   std::string html = paragraph("A click on a heading sorts by it.") +
                      R"(<div class="table"><table id="cases"><thead><tr>)";
   for (const std::string& head :
-       {std::string("cliffless"), run.results.front().peer.name, std::string("speed-up"),
+       {std::string("cliffless"), peer_of(run.results), std::string("speed-up"),
         std::string("efficiency"), std::string("data"), std::string("error"), std::string("kernel"),
         std::string("cliffless bench ...")})
     html += fmt::format("<th><button>{}</button></th>", escaped(head));

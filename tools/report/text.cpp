@@ -123,11 +123,17 @@ std::string Table::row(const Result& result) const {
          notes_on(result) + '\n';
 }
 
+std::string peer_of(std::span<const Result> results) {
+  const std::string& first = results.front().peer.name;
+  const auto has_it = [&first](const Result& result) { return result.peer.name == first; };
+  return std::ranges::all_of(results, has_it) ? first : "peer";
+}
+
 std::vector<std::string> summary_of(std::span<const Result> results) {
   if (results.empty()) return {};
   std::vector lines = {
       overview(results, "efficiency", &Result::efficiency, format_efficiency),
-      overview(results, "speed-up over " + results[0].peer.name, &Result::speedup, format_speedup)};
+      overview(results, "speed-up over " + peer_of(results), &Result::speedup, format_speedup)};
   std::erase(lines, "");
   if (const auto failed = std::ssize(results) - std::ranges::count_if(results, &Result::ok);
       failed > 0) {

@@ -25,6 +25,9 @@ class Table {
   std::string peer_name_;
 };
 
+/// The name of the results' peer, or "peer" if they have several.
+std::string peer_of(std::span<const Result> results);
+
 /// The means, the worst cases and the failures. The first gives the lines without their ends.
 std::vector<std::string> summary_of(std::span<const Result> results);
 std::string summary_text(std::span<const Result> results);

@@ -12,7 +12,7 @@ struct Device {
   plan::DeviceFacts facts;
   bool reads_pageable_memory = false;
   bool overlaps_launches = false;
-  const float* one = nullptr;  ///< a 1 in its memory
+  const float* one = nullptr;            ///< a 1 in its memory
   cudaMemPool_t scratch_pool = nullptr;  ///< null where the driver has no pools
   cudaMemPool_t large_pool = nullptr;    ///< for scratch memory that grows with the operands
 };
