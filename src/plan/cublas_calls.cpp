@@ -49,13 +49,14 @@ int alignment_of_lines(const Operand& operand, int element_bytes) {
   return static_cast<int>(std::gcd(strides * element_bytes, operand.alignment));
 }
 
-int alignment_for_cublas(const GemmProblem& x) {
-  const auto of = [bytes = size_of(x.type)](const Operand& operand, std::int64_t rows,
-                                            std::int64_t cols) {
+int alignment_for_cublas(const GemmProblem& problem) {
+  const auto of = [bytes = size_of(problem.type)](const Operand& operand, std::int64_t rows,
+                                                  std::int64_t cols) {
     const std::int64_t length = operand.row_stride == 1 ? rows : cols;
     return static_cast<int>(std::gcd(length * bytes, alignment_of_lines(operand, bytes)));
   };
-  return std::min({of(x.a, x.m, x.k), of(x.b, x.k, x.n), of(x.c, x.m, x.n)});
+  return std::min({of(problem.a, problem.m, problem.k), of(problem.b, problem.k, problem.n),
+                   of(problem.c, problem.m, problem.n)});
 }
 
 CublasCalls plan_cublas_calls(const GemmProblem& problem, std::size_t scratch_bytes) {

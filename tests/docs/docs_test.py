@@ -1,4 +1,4 @@
-"""The manual's code compiles, its commands have the flags it gives them, and its links lead somewhere.
+"""The manual's code compiles, its commands have the flags it gives them, and its links work.
 
 docs_test.py BIN_DIRECTORY C_COMPILER CXX_COMPILER [NVCC]
 

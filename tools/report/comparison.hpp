@@ -30,6 +30,6 @@ struct Comparison {
 /// A time is the same if it moved by less than `tolerance` plus the mean of the two spreads.
 Comparison compare(const Run& before, const Run& after, double tolerance);
 
-std::string comparison_text(const Comparison& comparison);
+std::string comparison_text(const Comparison& all);
 
 }  // namespace cliffless::report

@@ -20,7 +20,7 @@ std::string table_html(const Grid& grid);
 struct Page {
   std::string_view title;
   std::string_view style;
-  std::string_view script = "";
+  std::string_view script = {};
 };
 
 std::string page_html(const Page& page, std::string_view body);
