@@ -66,6 +66,17 @@ TEST_F(Command, BenchTransposes) {
   }
 }
 
+TEST_F(Command, DrawsFromMoreShapesThanItCouldList) {
+  for (const std::string sides : {"1..60x1..60x61..120", "--m 1..60 --n 1..60 --k 61..120"}) {
+    const std::string command = fmt::format("bench gemm {} --batch 1{}", sides, quickly);
+    expect_refusal(command, 2, "more than 100000 cases");
+    ASSERT_EQ(run(command + " --random 2 --json r.json"), 0) << read("err");
+    const json results = json::parse(read("r.json"))["results"];
+    EXPECT_NE(results[0]["bytes"], results[1]["bytes"]);
+    EXPECT_GT(results[0]["k"], 60);
+  }
+}
+
 TEST_F(Command, RefusesBeforeItRuns) {
   expect_refusal("bench gemm 3 --device cuda", 1, "no CUDA device");
   expect_refusal("info --device gpu", 2, "'gpu'");

@@ -25,14 +25,15 @@ std::vector<Sides> shapes_in(const CaseFlags& flags, const std::vector<Given>& s
       std::ranges::count_if(sides, [](const Given& side) { return !side.texts.empty(); });
   if (given == 0 && flags.sizes.texts.empty() && flags.random == 0)
     return parse_sizes({"size", {usual}}, sides.size());
-  if (given == 0) return parse_sizes(flags.sizes, sides.size());
+  const SampleSeed seed = flags.random > 0 ? SampleSeed(flags.seed) : std::nullopt;
+  if (given == 0) return parse_sizes(flags.sizes, sides.size(), seed);
   if (given < std::ssize(sides) || !flags.sizes.texts.empty()) {
     throw std::invalid_argument(std::string("give sizes, or else all of ") + side_flags);
   }
   std::vector<std::vector<std::int64_t>> lists;
   lists.reserve(sides.size());
   for (const Given& side : sides) lists.push_back(parse_integers(side, 1));
-  return cross(lists);
+  return cross(lists, seed);
 }
 
 bench::GemmRequest request_in(const CaseFlags& flags, const std::vector<std::string>& known_ops,

@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "bench/combinations.hpp"
+#include "bench/dice.hpp"
 
 namespace cliffless::cli {
 namespace {
@@ -50,6 +51,16 @@ auto parse_items(const Given& given, const Parse& parse) {
     }
   }
   return all;
+}
+
+std::vector<Sides> sample_of(const std::vector<std::vector<std::int64_t>>& lists,
+                             std::uint64_t seed) {
+  bench::Dice dice(seed);
+  std::vector<Sides> choices(max_cases / 10);  // leaves room for a list's other items
+  for (Sides& choice : choices) {
+    for (const auto& list : lists) choice.push_back(list[dice.below(list.size())]);
+  }
+  return choices;
 }
 
 std::int64_t integer_in(std::string_view text, std::int64_t least, std::string_view part = "") {
@@ -97,8 +108,8 @@ std::vector<std::int64_t> parse_integers(const Given& given, std::int64_t least)
   return parse_items(given, [least](const std::string& item) { return range_in(item, least); });
 }
 
-std::vector<Sides> parse_sizes(const Given& given, std::size_t sides) {
-  return parse_items(given, [sides](const std::string& item) {
+std::vector<Sides> parse_sizes(const Given& given, std::size_t sides, SampleSeed seed) {
+  return parse_items(given, [sides, seed](const std::string& item) {
     const auto parts = split(item, item.find("×") == std::string::npos ? "x" : "×");
     std::vector<Sides> lists;
     if (parts.size() == 1) {
@@ -108,7 +119,7 @@ std::vector<Sides> parse_sizes(const Given& given, std::size_t sides) {
     if (parts.size() != sides)
       throw std::invalid_argument(fmt::format("needs one side, or {} joined by x", sides));
     for (const std::string& part : parts) lists.push_back(range_in(part, 1));
-    return cross(lists);
+    return cross(lists, seed);
   });
 }
 
@@ -155,11 +166,13 @@ std::vector<std::string> parse_words(const Given& given, const std::vector<std::
   });
 }
 
-std::vector<Sides> cross(const std::vector<std::vector<std::int64_t>>& lists) {
+std::vector<Sides> cross(const std::vector<std::vector<std::int64_t>>& lists, SampleSeed seed) {
   std::vector<Sides> choices(1);
   for (const auto& list : lists) {
-    if (choices.size() * list.size() > max_cases)
+    if (choices.size() * list.size() > max_cases) {
+      if (seed) return sample_of(lists, *seed);
       throw std::invalid_argument(fmt::format("makes more than {} cases", max_cases));
+    }
     std::vector<Sides> longer;
     for (const Sides& choice : choices) {
       for (const std::int64_t value : list) longer.emplace_back(choice).push_back(value);

@@ -25,8 +25,11 @@ std::vector<std::int64_t> parse_integers(const Given& given, std::int64_t least)
 
 using Sides = std::vector<std::int64_t>;
 
+/// The seed of a caller that draws its cases by chance, and so needs no list of them all.
+using SampleSeed = std::optional<std::uint64_t>;
+
 /// Items are integers or ranges, for equal sides, or one for each side joined as in 4x2..8x16.
-std::vector<Sides> parse_sizes(const Given& given, std::size_t sides);
+std::vector<Sides> parse_sizes(const Given& given, std::size_t sides, SampleSeed seed = {});
 
 std::vector<double> parse_numbers(const Given& given, double largest);
 
@@ -41,7 +44,7 @@ std::vector<std::string> parse_ops(const Given& given, const std::vector<std::st
 /// Items are one of `known`, which are in lower case.
 std::vector<std::string> parse_words(const Given& given, const std::vector<std::string>& known);
 
-/// Every choice of one from each list.
-std::vector<Sides> cross(const std::vector<std::vector<std::int64_t>>& lists);
+/// Every choice of one from each list. If those are too many, a sample of them, given a seed.
+std::vector<Sides> cross(const std::vector<std::vector<std::int64_t>>& lists, SampleSeed seed);
 
 }  // namespace cliffless::cli
