@@ -49,6 +49,16 @@ TEST_F(PowmodCommand, TakesFilesAsPeopleSaveThem) {
            ",base,exponent,modulus\n0,2,10,1000\n1,3,4,7\n",
            "id;mod;a note;base;exp\n;1000;\"a; b\";2;10\n# none\n2;7;No. #1, or 2;3;4;;\n",
            "the exponent;the modulus;the base\n10;1000;2\n4;7;3\n",
+           "# modulus base exponent\n1000 2 10\n7 3 4\n",
+           "\"Modulus (n)\",\"Base (m)\",\"Exponent (e)\"\n1000,2,10\n7,3,4\n",
+           "Modulus (n): Base (m): Exponent:\u00a0\n1000 2 10\n7 3 4\n",
+           "modulus_hex,bases,public exponent\n0x3e8,2,10\n7,3,4\n",
+           "modulus bits,moduli,base,exp\n10,1000,2,10\n3,7,3,4\n",
+           "mod\t\tbase\texp\n1000\t2\t10\n7\t\t3\t4\n",
+           "sep=;\nx1;x2;x3\n2;10;1000\n3;4;7\n",
+           "Each base to its exponent by its modulus\n2 10 1000\n3 4 7\n",
+           "# For each modulus, raise the base, to the exponent\n2 10 1000\n3 4 7\n",
+           "########\n#### 1 ####\n#1,2,3\n#\t1\t2\t3\n2 10 1000\n3 4 7\n",
        }) {
     EXPECT_EQ(answers_to(text), "24\n4\n") << text;
   }
@@ -59,10 +69,18 @@ TEST_F(PowmodCommand, NamesABadLineAndItsFault) {
   expect_bad_line("2;3;1,2E+30", "the modulus '1,2E+30' is in scientific notation");
   expect_bad_line("2 1e5 7", "the exponent '1e5' is in scientific notation");
   expect_bad_line("#NUM!,3,7", "the base '#NUM!'");
-  expect_bad_line("2 3", "it has 2 fields");
-  expect_bad_line("2,,3", "it has 2 fields");
-  expect_bad_line("1,000 7", "it has 2 fields");
-  expect_bad_line("1 2 3 4", "it has 4 fields");
+  expect_bad_line("#ZAHL!;3;7", "the base '#ZAHL!'");
+  expect_bad_line("#N/A 3 7", "the base '#N/A'");
+  expect_bad_line("########,3,7", "the base '########'");
+  expect_bad_line("2 3", "'2 3' has 2 fields");
+  expect_bad_line("2,,3", "the exponent '' is missing");
+  expect_bad_line("2,,10,1000", "has 4 fields");
+  expect_bad_line("2;;1 009", "the exponent '' is missing");
+  expect_bad_line("2;3;1 009", "'1 009' is not a whole number in plain digits");
+  expect_bad_line("1,000 7", "has 2 fields");
+  expect_bad_line("1 2 3 4", "has 4 fields");
+  expect_bad_line("\u22122 3 7", "a typeset minus sign");
+  expect_bad_line("now the modulus is under the base and exponent", "has 9 fields");
   expect_bad_line("\"1,000\",3,7", "'1,000' is not a whole number in plain digits");
   expect_bad_line("2.5 3 7", "'2.5' is not a whole number");
   expect_bad_line("2 3 ff", "hexadecimal needs 0x");
@@ -91,10 +109,19 @@ TEST_F(PowmodCommand, SkipsNoFirstLineThatMayBeData) {
            {"1.2E+30 3 7\n2 3 5\n", "line 1: the base"},
            {"two 3 7\n2 3 5\n", "line 1: the base"},
            {"deadbeef ff abc\n2 3 5\n", "line 1: the base"},
-           {"base,exp,mod,note\n1,000,3,7,x\n", "line 2: it has 5 fields, but needs 4"},
+           {"base,exp,mod,note\n1,000,3,7,x\n", "has 5 fields, but needs 4"},
            {"base,exp,mod,note\n2,,3,7\n", "line 2: the exponent '' is missing"},
            {"\nhello\n", "line 2: it has no numbers"},
            {"modulus,exponent,message\n7,3,2\n", "line 1: to put the columns in another order"},
+           {"modulus,public exponent,signature\n7,3,2\n", "line 1: to put the columns"},
+           {"n,e,m\n7,3,2\n", "line 1: to put the columns"},
+           {"For each modulus, raise the base, to the exponent\n7,3,2\n", "line 1: to put the"},
+           {"A title\nx y z\n2 3 5\n", "line 2: it is a second line of words"},
+           {"NaN,NaN,NaN\n2 3 5\n", "line 1: the base"},
+           {"#NUM!,#NUM!,#NUM!\n2 3 5\n", "line 1: the base"},
+           {"ff ab cd\n2 3 5\n", "line 1: the base"},
+           {"base=2 exp=3 mod=5\n2 3 5\n", "line 1: the base"},
+           {"\uff12 \uff13 \uff15\n2 3 5\n", "line 1: the base"},
            {std::string("\xff\xfe"
                         "2\0 \0",
                         6),

@@ -12,8 +12,11 @@ enum Role : std::size_t { base_role, exponent_role, modulus_role };
 /// Where a line has its base, its exponent and its modulus. By default it has just those, in order.
 class PowmodColumns {
  public:
-  /// Empty unless the header names all three. Throws BadLine if it puts only some out of order.
+  /// Empty unless the header is a list of names with all three among them.
   static std::optional<PowmodColumns> named_in(std::string_view header);
+
+  /// Whether words that are no such header still speak of the columns in an unusual order.
+  static bool hints_at_another_order(std::string_view words);
 
   /// The line's field for each Role. Throws BadLine if it has too few or too many.
   [[nodiscard]] std::array<std::string_view, 3> pick(std::string_view line) const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <vector>
 
 #include "cliffless/powmod.hpp"
 #include "numbers/fields.hpp"
@@ -27,15 +28,6 @@ std::string_view without_sign(std::string_view text) {
   return text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
 }
 
-/// Short, and safe to send to a terminal.
-std::string shown(std::string_view field) {
-  constexpr std::size_t longest = 40;
-  std::string text;
-  for (const unsigned char c : field.substr(0, longest))
-    text += std::isprint(c) != 0 ? std::string(1, c) : fmt::format("\\x{:02x}", c);
-  return "'" + text + (field.size() > longest ? "...'" : "'");
-}
-
 /// As 1.2E+30 or 1,2E+30.
 bool is_scientific(std::string_view text) {
   const std::size_t letter = text.find_first_of("eE");
@@ -53,6 +45,8 @@ const char* why_no_number(std::string_view text) {
   if (is_hexadecimal(text)) return "is not a decimal number: hexadecimal needs 0x in front";
   if (text.find_first_not_of("0123456789.,_' ") == std::string_view::npos)
     return "is not a whole number in plain digits: write it with no point, comma or grouping";
+  if (std::ranges::any_of(text, [](unsigned char c) { return c > 127; }))
+    return "has a character outside ASCII, such as a typeset minus sign, quote or space";
   return "is not a whole number, in decimal or 0x-hexadecimal";
 }
 
@@ -78,11 +72,28 @@ BigNumber number_in(std::string_view field, Role role) {
   return number;
 }
 
-/// Mistyped numbers count, so that a bad first line is not skipped as a header.
-bool resembles_number(std::string_view field) {
-  constexpr std::size_t longest_hex_word = 4;  // "a b c" is a header, and "deadbeef" is not
-  return is_decimal(without_sign(field).substr(0, 1)) ||
-         (field.size() > longest_hex_word && is_hexadecimal(field));
+/// Digits that end no name, as those of x1 and col_1 do. Full-width ones count.
+bool has_figure(std::string_view text) {
+  bool is_in_name = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const unsigned char c = text[at];
+    if (std::isdigit(c) == 0) is_in_name = std::isalpha(c) != 0 || c == '_';
+    if (std::isdigit(c) != 0 && !is_in_name) return true;
+    if (const auto wide = text.substr(at, 3); wide >= "\uff10" && wide <= "\uff19") return true;
+  }
+  return false;
+}
+
+/// Mistyped and missing numbers count, so that a bad first line is not skipped as a header.
+bool resembles_numbers(const std::vector<std::string_view>& fields) {
+  constexpr std::array<std::string_view, 7> missing = {"NaN",  "nan",  "NA", "None",
+                                                       "null", "NULL", "inf"};
+  // "a b c" is a header, and neither "ff ab cd" nor "deadbeef x y" is.
+  const std::size_t longest_hex_name = std::ranges::all_of(fields, is_hexadecimal) ? 1 : 4;
+  return std::ranges::any_of(fields, [&](std::string_view field) {
+    return has_figure(field) || field.starts_with('#') || std::ranges::count(missing, field) > 0 ||
+           (field.size() > longest_hex_name && is_hexadecimal(field));
+  });
 }
 
 }  // namespace
@@ -91,8 +102,13 @@ std::optional<PowmodItem> PowmodParser::parse(std::string_view line) {
   ++line_number_;
   line = plain_text(line);
   const auto fields = split_fields(line);
-  if (fields.empty()) return std::nullopt;
-  if (std::ranges::none_of(fields, resembles_number) && takes_as_header(line)) return std::nullopt;
+  if (fields.empty()) {
+    // NumPy writes its header as a comment.
+    if (line.starts_with('#') && !has_figure(line))
+      columns_ = PowmodColumns::named_in(line.substr(1)).value_or(columns_);
+    return std::nullopt;
+  }
+  if (!resembles_numbers(fields) && takes_as_header(line)) return std::nullopt;
   found_table_ = true;
 
   const auto read = [picked = columns_.pick(line)](Role role) {
@@ -113,7 +129,14 @@ bool PowmodParser::takes_as_header(std::string_view words) {
     found_table_ = true;
     return true;
   }
-  if (found_table_ || skipped_words_) return false;
+  if (words.starts_with("sep=")) return true;  // a hint for Excel
+  if (found_table_) return false;
+  if (PowmodColumns::hints_at_another_order(words)) {
+    throw BadLine(
+        "to put the columns in another order, name them base, exponent and modulus; "
+        "or start the line with # if it is a comment");
+  }
+  if (skipped_words_) throw BadLine("it is a second line of words: start comments with #");
   skipped_words_ = line_number_;
   return true;
 }
