@@ -19,7 +19,7 @@ TEST(Lists, TakeNumbersAndRanges) {
 
 TEST(Lists, NameTheFlagAndTheBadItem) {
   for (const std::string text : {"", "x", "0", "-3", "2.5", "1e99", "nan", "4..2", "1..", "1..9:0",
-                                 "1..9:*1", "1..1e12", "3 4"}) {
+                                 "1..9:*1", "1..1e12", "3 4", "048"}) {
     try {
       integers("1," + text);
       ADD_FAILURE() << "took '" << text << "'";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <vector>
 
 #include "bench/stopwatch.hpp"
 
@@ -60,16 +61,27 @@ bool OpensslPeer::agrees() const {
 }
 
 report::Attempt OpensslPeer::attempt() const {
-  // Doubling until this is passed takes at most four times as long in all.
-  constexpr double enough_seconds = 0.1;
-  for (std::int64_t items = threads_;; items *= 2) {
-    items = std::min(items, x_.batch);
-    const double seconds = seconds_taken([&] {
+  const auto time = [this](std::int64_t items) {
+    return seconds_taken([&] {
       in_parallel(threads_, items, [this](std::int64_t index) { static_cast<void>(power(index)); });
     });
-    if (seconds >= enough_seconds || items == x_.batch)
-      return {name, Timing{.seconds = seconds * x_.batch / items, .samples = 1}, 0};
+  };
+  // Doubling until this is passed takes at most four times as long in all.
+  constexpr double enough_seconds = 0.1;
+  std::int64_t items = std::min<std::int64_t>(threads_, x_.batch);
+  std::vector samples = {time(items)};
+  while (samples[0] < enough_seconds && items < x_.batch) {
+    items = std::min(2 * items, x_.batch);
+    samples[0] = time(items);
   }
+  // One sample of a short batch may be mostly the waking of the threads.
+  for (double spent = samples[0]; spent < enough_seconds && samples.size() < 25;)
+    spent += samples.emplace_back(time(items));
+  std::ranges::sort(samples);
+  const double median = samples[(samples.size() - 1) / 2];
+  return {name,
+          Timing{.seconds = median * x_.batch / items, .samples = static_cast<int>(samples.size())},
+          0};
 }
 
 BigNumber OpensslPeer::power(std::int64_t index) const {
