@@ -125,7 +125,7 @@ class Router {
       if (Record* record = shared_ledger()->record_for(call.shape, served.reason, served.detail))
         record->verification.try_write([&] { return verify(call, forward, context_, stream); });
     }
-    // Only a job's last kernel writes C, so after a failure cuBLAS can still take the call.
+    // Arguments and memory are refused before C is written, so cuBLAS can still take the call.
     return job.run(context_) == CLIFFLESS_OK ? served : refusal();
   }
 

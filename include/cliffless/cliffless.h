@@ -272,12 +272,12 @@ CLIFFLESS_API cliffless_status cliffless_mulmod(const cliffless_context* context
                                                 const cliffless_integers* result,
                                                 const cliffless_mulmod_options* options);
 
-/* What would serve a call, and why. The texts are for people and may change between releases. */
+/* What would serve a call, and why. A later release may choose otherwise, and add kernels. */
 typedef struct cliffless_plan {
   size_t size;
-  char kernel[32];
-  char reason[480];
-  int64_t beats_cublas; /* 1 if the planner expects our kernel to be the faster */
+  char kernel[32];      /* one word, from those in docs/architecture.md and docs/cpu.md */
+  char reason[480];     /* for people */
+  int64_t beats_cublas; /* 1 if it needs no cuBLAS, and is expected to beat cuBLAS's same call */
   size_t scratch_bytes; /* that our kernel takes for operands in device memory */
 } cliffless_plan;
 

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import overload
 
+MAX_MODULUS_LIMBS: int
+MAX_LIMBS: int
+
 class Error(RuntimeError): ...
 
 class Array:
@@ -26,6 +29,10 @@ class Timing:
     seconds: float
     spread: float
     samples: int
+    unchecked: bool
+    launch_bound: bool
+    noisy: bool
+    from_cache: bool
     host_time: bool
     def warnings(self) -> list[str]: ...
 

@@ -25,6 +25,10 @@ class Timing:
         samples: how many were taken.
         clock: "device" if events on a GPU's stream timed the work alone, or "host" if the time runs
             from the call until its work was done.
+        unchecked: there was no `check`.
+        launch_bound: an empty kernel takes over half as long.
+        noisy: the spread is over 5%.
+        from_cache: `hot` was set, and the data may fit in cache.
         warnings: a sentence for each reason to doubt the time.
     """
 
@@ -32,6 +36,10 @@ class Timing:
     spread: float
     samples: int
     clock: str
+    unchecked: bool
+    launch_bound: bool
+    noisy: bool
+    from_cache: bool
     warnings: tuple[str, ...]
 
 
@@ -42,7 +50,7 @@ def measure(
     outputs: Sequence[Any] = (),
     prepare: Callable[[], object] | None = None,
     nbytes: int = 0,
-    copies: int = 1,
+    copies: int | None = None,
     hot: bool = False,
     wait: bool = False,
     seconds: float = 0.1,
@@ -65,14 +73,14 @@ def measure(
         seconds: how long to take samples for.
         device: "cpu", "cuda" or "cuda:N". By default it is the GPU that this process uses, if any.
     """
-    if copies < 1 or nbytes < 0:
+    if (copies is not None and copies < 1) or nbytes < 0:
         raise ValueError(f"copies is {copies} and nbytes is {nbytes}: the least are 1 and 0")
     if _has_jax_arrays(list(outputs)):
         raise TypeError("outputs cannot be JAX's arrays, which never change")
     ordinal = None if device is None else parse_device(device)
 
     def call(copy: int) -> object:
-        return fn(copy) if copies > 1 else fn()
+        return fn() if copies is None else fn(copy)
 
     def spoil_and_prepare() -> None:
         for output in outputs if check is not None else ():
@@ -105,7 +113,7 @@ def measure(
         prepare=spoil_and_prepare,
         check=check,
         nbytes=nbytes,
-        copies=copies,
+        copies=copies or 1,
         hot=hot,
         seconds=seconds,
     )
@@ -121,7 +129,9 @@ def measure(
 
 
 def _reported(timing: _core.Timing, clock: str) -> Timing:
-    return Timing(timing.seconds, timing.spread, timing.samples, clock, tuple(timing.warnings()))
+    doubts = timing.unchecked, timing.launch_bound, timing.noisy, timing.from_cache
+    sentences = tuple(timing.warnings())
+    return Timing(timing.seconds, timing.spread, timing.samples, clock, *doubts, sentences)
 
 
 def _has_jax_arrays(result: object) -> bool:

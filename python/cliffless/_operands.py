@@ -9,8 +9,8 @@ from ._devices import CPU
 from ._frameworks import framework_of
 from ._limbs import LIMB_BITS, LIMB_TYPES, as_ints, limbs_for, pack
 
-MAX_MODULUS_BITS = 8192
-MAX_BITS = 16384
+MAX_MODULUS_BITS = _core.MAX_MODULUS_LIMBS * LIMB_BITS
+MAX_BITS = _core.MAX_LIMBS * LIMB_BITS
 
 
 class Operand:

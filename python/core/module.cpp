@@ -9,6 +9,7 @@
 
 #include "array.hpp"
 #include "cliffless/measure.hpp"
+#include "cliffless/powmod.hpp"
 #include "matrices.hpp"
 
 namespace cliffless::python {
@@ -89,6 +90,8 @@ void define(nb::module_& module) {
       PyExc_RuntimeError, nullptr);
   module.attr("Error") = nb::handle(error);
   nb::register_exception_translator(translate, error);
+  module.attr("MAX_MODULUS_LIMBS") = max_modulus_limbs;
+  module.attr("MAX_LIMBS") = max_limbs;
 
   nb::class_<Array>(module, "Array")
       .def(nb::init<const nb::capsule&, nb::str>())
@@ -107,6 +110,10 @@ void define(nb::module_& module) {
       .def_ro("seconds", &Timing::seconds)
       .def_ro("spread", &Timing::spread)
       .def_ro("samples", &Timing::samples)
+      .def_ro("unchecked", &Timing::unchecked)
+      .def_ro("launch_bound", &Timing::launch_bound)
+      .def_ro("noisy", &Timing::noisy)
+      .def_ro("from_cache", &Timing::from_cache)
       .def_ro("host_time", &Timing::host_time)
       .def("warnings", &Timing::warnings);
 

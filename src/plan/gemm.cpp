@@ -117,26 +117,20 @@ GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
 }
 
 Plan describe(const GemmPlan& plan) {
+  std::string reason = plan.reason;
+  if (plan.split.obstacle != nullptr) reason += std::string("; ") + plan.split.obstacle;
+  const auto with_details = [&](const char* kernel, const auto& details) {
+    return Plan{kernel, reason + "; " + describe(details), false, details.scratch_bytes};
+  };
   switch (plan.kernel) {
-    case Kernel::staged:
-      return {"staged", std::string(plan.reason) + "; " + describe(*plan.staged)};
-    case Kernel::gemv:
-      return {"gemv", std::string(plan.reason) + "; " + describe(plan.gemv), false,
-              plan.gemv.scratch_bytes};
-    case Kernel::skinny:
-      return {"skinny", std::string(plan.reason) + "; " + describe(*plan.skinny), false,
-              plan.skinny->scratch_bytes};
-    case Kernel::split:
-      return {"split", std::string(plan.reason) + "; " + describe(plan.split), false,
-              plan.split.scratch_bytes};
-    case Kernel::packed:
-      return {"packed", std::string(plan.reason) + "; " + describe(plan.packing), false,
-              plan.packing.scratch_bytes};
+    case Kernel::staged: return {"staged", reason + "; " + describe(*plan.staged)};
+    case Kernel::gemv: return with_details("gemv", plan.gemv);
+    case Kernel::skinny: return with_details("skinny", *plan.skinny);
+    case Kernel::split: return with_details("split", plan.split);
+    case Kernel::packed: return with_details("packed", plan.packing);
     case Kernel::cublas:
     case Kernel::general: break;
   }
-  std::string reason = plan.reason;
-  if (plan.split.obstacle != nullptr) reason += std::string("; ") + plan.split.obstacle;
   return {plan.kernel == Kernel::cublas ? "cublas" : "general", reason};
 }
 

@@ -18,7 +18,8 @@ class StandIns : public Command {
 };
 
 TEST_F(StandIns, TheCallsAreWrittenAsShapesThatBenchTakes) {
-  ASSERT_EQ(with_stand_ins(R"(run --shapes=shapes.csv "$bin/dropin_linked")"), 0) << read("err");
+  ASSERT_EQ(with_stand_ins(R"(run --save-shapes=shapes.csv "$bin/dropin_linked")"), 0)
+      << read("err");
   EXPECT_TRUE(read("shapes.csv")
                   .starts_with("op,type,m,n,k,batch,ops,beta,offset,pointers,calls\n"
                                "gemm,f32,3,3,3,1,NN,1,"));

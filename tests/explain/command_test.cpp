@@ -43,7 +43,7 @@ TEST_F(Command, ExplainRefusesBeforeTheProgramRuns) {
   expect_refusal("explain --json a --html ./a echo ran", 2, "the same file");
   expect_refusal("explain --json nowhere/a echo ran", 1, "cannot write");
   write("program", "");
-  expect_refusal("explain --html program ./program", 2, "overwrite the program");
+  expect_refusal("explain --html program ./program", 2, "--html would overwrite");
   if (!has_collector()) expect_refusal("explain echo ran", 1, "CUDA 12.6");
 }
 

@@ -13,6 +13,7 @@ def test_times_a_callable():
     timing = cliffless.measure(lambda: time.sleep(0.003), seconds=0.01)
     assert timing.seconds >= 0.003
     assert (timing.clock, timing.samples >= 5) == ("host", True)
+    assert timing.unchecked
     assert "the result was not checked" in timing.warnings
 
 
@@ -22,7 +23,7 @@ def test_an_old_result_does_not_pass(kind, dtype):
     a, out = (kind.array(np.eye(4, dtype=dtype)) for _ in range(2))
     options = {"check": lambda: (out == a).all(), "outputs": [out], "seconds": 0.01, "hot": True}
     timing = cliffless.measure(lambda: cliffless.transpose(a, out), **options)
-    assert "the result was not checked" not in timing.warnings
+    assert not timing.unchecked
     with pytest.raises(cliffless.Error, match="the result is wrong"):
         cliffless.measure(lambda: cliffless.transpose(a), **options)
 
@@ -39,10 +40,11 @@ def test_a_check_must_give_a_verdict():
         cliffless.measure(int, check=lambda: None)
 
 
-def test_copies_take_turns():
+@pytest.mark.parametrize("copies", [1, 3])
+def test_copies_take_turns(copies):
     seen = set()
-    cliffless.measure(seen.add, copies=3, seconds=0.01)
-    assert seen == {0, 1, 2}
+    cliffless.measure(seen.add, copies=copies, seconds=0.01)
+    assert seen == set(range(copies))
 
 
 def test_an_exception_comes_through():

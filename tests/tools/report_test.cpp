@@ -32,7 +32,7 @@ TEST(Report, AFailedCaseHasNoTimeInJson) {
   EXPECT_EQ(json["schema"], 1);
   EXPECT_EQ(json["results"][0]["m"], 3);
   EXPECT_EQ(json["results"][0]["seconds"], 2e-3);
-  EXPECT_EQ(json["results"][0]["warnings"].size(), 1U);
+  EXPECT_EQ(json["results"][0]["warnings"], nlohmann::json::array({"noisy"}));
   EXPECT_EQ(json["results"][1]["ok"], false);
   EXPECT_TRUE(json["results"][1]["seconds"].is_null());
   EXPECT_EQ(json["results"][1]["peer"]["seconds"], 8e-3);

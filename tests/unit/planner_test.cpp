@@ -305,6 +305,17 @@ TEST(Planner, SplitsOnlyWhereAskedAbleAndQuicker) {
   EXPECT_FALSE(splits(Type::f32, 2048, 2048, Precision::split, with_warpgroups, ample));
 }
 
+TEST(Planner, SaysWhyCopiesTakeThePlaceOfASplit) {
+  GemmProblem problem =
+      problem_of(dense(Type::f32, 4000, 4000, 200, 1), {.precision = Precision::split});
+  problem.a.row_stride = 2;
+  problem.a.col_stride = 8000;
+  const Plan plan = describe(plan_gemm(problem, with_warpgroups, unlimited));
+  EXPECT_EQ(plan.kernel, "packed");
+  EXPECT_PRED_FORMAT2(testing::IsSubstring,
+                      plan_split(problem, with_warpgroups, ~std::size_t{0}).obstacle, plan.reason);
+}
+
 TEST(Planner, SplitsWithinTheOperandsSizeAnd32Megabytes) {
   test::Random random(9);
   int split = 0;

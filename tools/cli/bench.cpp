@@ -64,8 +64,7 @@ class Outputs {
 
   void add(const char* flag, const Path& path, Format format, const Path& input) {
     if (!path) return;
-    if (std::error_code ignored; input && std::filesystem::equivalent(*path, *input, ignored))
-      throw std::invalid_argument(fmt::format("{} would overwrite the shapes", flag));
+    if (input) report::refuse_to_overwrite(*input, flag, *path);
     const report::OutputFile file(*path);
     for (const Output& other : outputs_) {
       if (other.file == file)

@@ -17,11 +17,8 @@ void explain(const CommonFlags& common, const ExplainFlags& flags,
   const File json = common.json ? File(*common.json) : std::nullopt;
   const File html = flags.html ? File(*flags.html) : std::nullopt;
   if (json && json == html) throw std::invalid_argument("--json and --html name the same file");
-  for (const auto& path : {common.json, flags.html}) {
-    if (std::error_code ignored;
-        path && std::filesystem::equivalent(*path, program.front(), ignored))
-      throw std::invalid_argument("the report would overwrite the program");
-  }
+  if (common.json) report::refuse_to_overwrite(program.front(), "--json", *common.json);
+  if (flags.html) report::refuse_to_overwrite(program.front(), "--html", *flags.html);
 
   const trace::Recording recording(flags.counters);
   launch::supervise(program, [&](int status) {

@@ -90,10 +90,7 @@ bool report_gates(const std::set<findings::Id>& gates, const report::Inspection&
 int inspect(const CommonFlags& common, const InspectFlags& flags) {
   const auto gates = parse_gates(flags.fail_on);
   const auto gpu = flags.arch ? std::optional(parse_gpu(*flags.arch)) : std::nullopt;
-  if (std::error_code ignored;
-      common.json && std::filesystem::equivalent(*common.json, flags.file, ignored)) {
-    throw std::invalid_argument("--json would overwrite the file to inspect");
-  }
+  if (common.json) report::refuse_to_overwrite(flags.file, "--json", *common.json);
   const auto json = common.json ? std::optional<report::OutputFile>(*common.json) : std::nullopt;
 
   report::Inspection inspection{common.command, flags.file, gpu, flags.dynamic_shared,

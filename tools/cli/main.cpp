@@ -60,7 +60,7 @@ void add_bench(CLI::App& app, CommonFlags& common, BenchFlags& flags) {
       ->type_name("MB")
       ->check(between(0.001, 1e9));
   app.add_option("--sample-seconds", flags.sample_seconds,
-                 "How long to take samples of each timing: 0.1")
+                 "How long to take samples of each timing: 0.1, or in a hunt 0.002")
       ->type_name("S")
       ->check(between(0.001, 3600));
 }
@@ -241,7 +241,7 @@ void add_run(CLI::App& app, RunFlags& flags) {
   app.add_flag("--stats", flags.stats, "At exit, list the cuBLAS calls, who served them and why");
   app.add_flag("--verify", flags.verify,
                "Compare and time each kind of call that we serve against cuBLAS");
-  app.add_option("--shapes", flags.shapes, "At exit, write the calls as CSV for bench --shapes")
+  app.add_option("--save-shapes", flags.shapes, "At exit, write the calls for bench --shapes")
       ->type_name("FILE");
   app.footer(
       "The program and its arguments follow the options, or --. Reports go to standard error.\n\n"
@@ -250,7 +250,7 @@ void add_run(CLI::App& app, RunFlags& flags) {
 
 void add_explain(CLI::App& app, CommonFlags& common, ExplainFlags& flags) {
   app.add_flag("--counters", flags.counters,
-               "Also read the hardware's counters, by replaying each kernel once");
+               "Also read the hardware's counters, by replaying a launch of each kernel");
   app.add_option("--json", common.json, "Write the report as JSON; - is standard output")
       ->type_name("FILE");
   app.add_option("--html", flags.html, "Write it as a page with a timeline and charts")

@@ -22,8 +22,7 @@ std::string device_of(const report::Run& run) {
 }  // namespace
 
 int draw(const ReportFlags& flags) {
-  if (std::error_code ignored; std::filesystem::equivalent(flags.output, flags.results, ignored))
-    throw std::invalid_argument("-o would overwrite the results");
+  report::refuse_to_overwrite(flags.results, "-o", flags.output);
   const report::Run run = report::read_json(flags.results);
   const report::OutputFile output(flags.output);
   if (!flags.output.ends_with(".svg") && !flags.output.ends_with(".SVG")) {

@@ -14,9 +14,7 @@ namespace cliffless::cli {
 void run(const RunFlags& flags, std::span<const std::string> program) {
   if (program.empty())
     throw std::invalid_argument("name the program, as in: cliffless run -- python train.py");
-  if (std::error_code ignored;
-      flags.shapes && std::filesystem::equivalent(*flags.shapes, program[0], ignored))
-    throw std::invalid_argument("--shapes would overwrite the program");
+  if (flags.shapes) report::refuse_to_overwrite(program[0], "--save-shapes", *flags.shapes);
   const auto shapes =
       flags.shapes ? std::optional<report::OutputFile>(*flags.shapes) : std::nullopt;
   if (CLIFFLESS_WITH_CUDA == 0) {

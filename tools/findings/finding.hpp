@@ -11,6 +11,7 @@
 
 namespace cliffless::findings {
 
+/// Those of a file come first, and those that need counters last.
 enum class Id {
   debug_build,
   register_spill,
@@ -40,6 +41,7 @@ inline constexpr std::array id_names = {
     "cold-start",    "too-short-to-time", "single-sample", "launch-bound",   "too-few-blocks",
     "partial-warps", "low-occupancy",     "pageable-copy", "transfer-bound", "managed-faults",
     "library-cliff", "uncoalesced",       "bank-conflict", "divergence",     "memory-imbalance"};
+static_assert(id_names.size() == static_cast<std::size_t>(Id::memory_imbalance) + 1);
 
 /// Those that a file alone can show.
 inline constexpr auto static_id_names = std::span(id_names).first<4>();

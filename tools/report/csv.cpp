@@ -36,14 +36,13 @@ std::vector<std::pair<std::string, std::string>> fields_of(const Result& result,
   for (const std::string& flag : flags) fields.emplace_back(flag, parameter_field(result, flag));
   const auto add_attempt = [&fields](const std::string& prefix, const Attempt& attempt) {
     const Timing timing = attempt.timing.value_or(Timing{});
-    fields.insert(
-        fields.end(),
-        {{prefix + "seconds", number_field(seconds_of(attempt))},
-         {prefix + "spread", attempt.timing ? number_field(timing.spread) : ""},
-         {prefix + "samples", std::to_string(timing.samples)},
-         {prefix + "error", number_field(attempt.error)},
-         {prefix + "warnings", text_field(fmt::format("{}", fmt::join(timing.warnings(), "; ")))},
-         {prefix + "failure", text_field(attempt.failure)}});
+    fields.insert(fields.end(),
+                  {{prefix + "seconds", number_field(seconds_of(attempt))},
+                   {prefix + "spread", attempt.timing ? number_field(timing.spread) : ""},
+                   {prefix + "samples", std::to_string(timing.samples)},
+                   {prefix + "error", number_field(attempt.error)},
+                   {prefix + "warnings", fmt::format("{}", fmt::join(warning_ids(timing), " "))},
+                   {prefix + "failure", text_field(attempt.failure)}});
   };
   fields.insert(fields.end(),
                 {{"ok", result.ok() ? "true" : "false"}, {"kernel", text_field(result.ours.name)}});

@@ -42,7 +42,7 @@ void add_attempt(Json& json, const Attempt& attempt) {
   if (const auto& timing = attempt.timing) {
     json["spread"] = timing->spread;
     json["samples"] = timing->samples;
-    if (const auto warnings = timing->warnings(); !warnings.empty()) json["warnings"] = warnings;
+    if (const auto warnings = warning_ids(*timing); !warnings.empty()) json["warnings"] = warnings;
   } else {
     json["failure"] = attempt.failure;
   }

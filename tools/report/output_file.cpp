@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <stdexcept>
 #include <string>
 #include <system_error>
 
@@ -72,6 +73,11 @@ bool OutputFile::is_stream() const {
 
 fs::path OutputFile::draft() const {
   return path_.parent_path() / (".cliffless-" + std::to_string(getpid()) + ".tmp");
+}
+
+void refuse_to_overwrite(const fs::path& input, std::string_view flag, const fs::path& output) {
+  if (std::error_code ignored; fs::equivalent(input, output, ignored))
+    throw std::invalid_argument(std::string(flag) + " would overwrite '" + input.string() + "'");
 }
 
 }  // namespace cliffless::report

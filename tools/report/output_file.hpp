@@ -23,4 +23,8 @@ class OutputFile {
   std::filesystem::path path_;
 };
 
+/// Throws if `output`, which `flag` has named, is the file `input`.
+void refuse_to_overwrite(const std::filesystem::path& input, std::string_view flag,
+                         const std::filesystem::path& output);
+
 }  // namespace cliffless::report

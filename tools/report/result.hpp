@@ -63,6 +63,17 @@ struct Run {
   std::vector<Result> results = {};
 };
 
+/// For files, which programs read: the sentences of Timing::warnings() may change.
+inline std::vector<std::string> warning_ids(const Timing& timing) {
+  std::vector<std::string> ids;
+  if (timing.unchecked) ids.emplace_back("unchecked");
+  if (timing.launch_bound) ids.emplace_back("launch_bound");
+  if (timing.noisy) ids.emplace_back("noisy");
+  if (timing.from_cache) ids.emplace_back("from_cache");
+  if (timing.host_time) ids.emplace_back("host_time");
+  return ids;
+}
+
 inline std::optional<double> seconds_of(const Attempt& attempt) {
   if (!attempt.timing) return std::nullopt;
   return attempt.timing->seconds;
