@@ -58,6 +58,7 @@ TEST_F(PowmodCommand, TakesFilesAsPeopleSaveThem) {
            "sep=;\nx1;x2;x3\n2;10;1000\n3;4;7\n",
            "Each base to its exponent by its modulus\n2 10 1000\n3 4 7\n",
            "# For each modulus, raise the base, to the exponent\n2 10 1000\n3 4 7\n",
+           "# power tests, random base, odd modulus\n2 10 1000\n3 4 7\n",
            "########\n#### 1 ####\n#1,2,3\n#\t1\t2\t3\n2 10 1000\n3 4 7\n",
        }) {
     EXPECT_EQ(answers_to(text), "24\n4\n") << text;

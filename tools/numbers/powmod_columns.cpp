@@ -110,6 +110,12 @@ std::optional<PowmodColumns> PowmodColumns::named_in(std::string_view header) {
   return columns;
 }
 
+std::optional<PowmodColumns> PowmodColumns::named_in_comment(std::string_view comment) {
+  const auto is_phrase = [](const Words& name) { return name.size() > 1; };
+  if (std::ranges::any_of(columns_in(comment).first, is_phrase)) return std::nullopt;
+  return named_in(comment);
+}
+
 bool PowmodColumns::hints_at_another_order(std::string_view words) {
   std::vector<Role> mentioned;
   for (const std::string& word : words_in(words)) {

@@ -15,6 +15,9 @@ class PowmodColumns {
   /// Empty unless the header is a list of names with all three among them.
   static std::optional<PowmodColumns> named_in(std::string_view header);
 
+  /// The same, but only for names of one word: a comment is more likely to be prose.
+  static std::optional<PowmodColumns> named_in_comment(std::string_view comment);
+
   /// Whether words that are no such header still speak of the columns in an unusual order.
   static bool hints_at_another_order(std::string_view words);
 

@@ -105,7 +105,7 @@ std::optional<PowmodItem> PowmodParser::parse(std::string_view line) {
   if (fields.empty()) {
     // NumPy writes its header as a comment.
     if (line.starts_with('#') && !has_figure(line))
-      columns_ = PowmodColumns::named_in(line.substr(1)).value_or(columns_);
+      columns_ = PowmodColumns::named_in_comment(line.substr(1)).value_or(columns_);
     return std::nullopt;
   }
   if (!resembles_numbers(fields) && takes_as_header(line)) return std::nullopt;
