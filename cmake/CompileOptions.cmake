@@ -29,5 +29,7 @@ endif()
 if(CLIFFLESS_SANITIZE)
   set(sanitizers -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitizers};-fno-omit-frame-pointer>")
+  # With sanitizers, GCC gives this warning falsely for <regex> (its bug 105562).
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
   add_link_options(${sanitizers})
 endif()
