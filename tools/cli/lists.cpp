@@ -64,7 +64,7 @@ std::vector<Sides> sample_of(const std::vector<std::vector<std::int64_t>>& lists
 }
 
 std::int64_t integer_in(std::string_view text, std::int64_t least, std::string_view part = "") {
-  if (text.find_first_not_of("0123456789") > 1 && text.size() > 1 && text.starts_with('0'))
+  if (text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9')
     throw std::invalid_argument("starts with 0: commas separate items, so write 2048, not 2,048");
   const auto value = number_in(text);
   if (!value || *value != std::floor(*value)) {

@@ -133,8 +133,8 @@ bool PowmodColumns::hints_at_another_order(std::string_view words) {
   });
 }
 
-std::array<std::string_view, 3> PowmodColumns::pick(std::string_view line) const {
-  Fields fields = delimiter_ ? split_cells(line, *delimiter_) : split_fields(line);
+std::array<std::string_view, 3> PowmodColumns::pick(std::string_view line, Fields fields) const {
+  if (delimiter_) fields = split_cells(line, *delimiter_);
   while (fields.size() > count_ && fields.back().empty()) fields.pop_back();
   if (fields.size() != count_) {
     throw BadLine(fmt::format("{} has {} {}, but needs {}{}", shown(line), fields.size(),

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace cliffless::numbers {
 
@@ -21,8 +22,10 @@ class PowmodColumns {
   /// Whether words that are no such header still speak of the columns in an unusual order.
   static bool hints_at_another_order(std::string_view words);
 
-  /// The line's field for each Role. Throws BadLine if it has too few or too many.
-  [[nodiscard]] std::array<std::string_view, 3> pick(std::string_view line) const;
+  /// The line's field for each Role, given its split_fields(). Throws BadLine if it has too few or
+  /// too many.
+  [[nodiscard]] std::array<std::string_view, 3> pick(std::string_view line,
+                                                     std::vector<std::string_view> fields) const;
 
  private:
   std::array<std::size_t, 3> places_ = {0, 1, 2};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 #include <vector>
 
 #include "cliffless/powmod.hpp"
@@ -86,12 +87,13 @@ bool has_figure(std::string_view text) {
 
 /// Mistyped and missing numbers count, so that a bad first line is not skipped as a header.
 bool resembles_numbers(const std::vector<std::string_view>& fields) {
+  if (std::ranges::any_of(fields, has_figure)) return true;
   constexpr std::array<std::string_view, 7> missing = {"NaN",  "nan",  "NA", "None",
                                                        "null", "NULL", "inf"};
   // "a b c" is a header, and neither "ff ab cd" nor "deadbeef x y" is.
   const std::size_t longest_hex_name = std::ranges::all_of(fields, is_hexadecimal) ? 1 : 4;
   return std::ranges::any_of(fields, [&](std::string_view field) {
-    return has_figure(field) || field.starts_with('#') || std::ranges::count(missing, field) > 0 ||
+    return field.starts_with('#') || std::ranges::count(missing, field) > 0 ||
            (field.size() > longest_hex_name && is_hexadecimal(field));
   });
 }
@@ -101,7 +103,7 @@ bool resembles_numbers(const std::vector<std::string_view>& fields) {
 std::optional<PowmodItem> PowmodParser::parse(std::string_view line) {
   ++line_number_;
   line = plain_text(line);
-  const auto fields = split_fields(line);
+  auto fields = split_fields(line);
   if (fields.empty()) {
     // NumPy writes its header as a comment.
     if (line.starts_with('#') && !has_figure(line))
@@ -111,7 +113,7 @@ std::optional<PowmodItem> PowmodParser::parse(std::string_view line) {
   if (!resembles_numbers(fields) && takes_as_header(line)) return std::nullopt;
   found_table_ = true;
 
-  const auto read = [picked = columns_.pick(line)](Role role) {
+  const auto read = [picked = columns_.pick(line, std::move(fields))](Role role) {
     return number_in(picked[role], role);
   };
   const BigNumber base = read(base_role);
