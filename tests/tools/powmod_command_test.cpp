@@ -55,6 +55,7 @@ TEST_F(PowmodCommand, TakesFilesAsPeopleSaveThem) {
            "modulus_hex,bases,public exponent\n0x3e8,2,10\n7,3,4\n",
            "modulus bits,moduli,base,exp\n10,1000,2,10\n3,7,3,4\n",
            "mod\t\tbase\texp\n1000\t2\t10\n7\t\t3\t4\n",
+           "\u2116\tbase\texp\tmod\n1\t2\t10\t1000\n2\t3\t4\t7\n",
            "sep=;\nx1;x2;x3\n2;10;1000\n3;4;7\n",
            "Each base to its exponent by its modulus\n2 10 1000\n3 4 7\n",
            "# For each modulus, raise the base, to the exponent\n2 10 1000\n3 4 7\n",

@@ -78,6 +78,10 @@ std::vector<Words> names_in(const Fields& cells) {
 Fields cells_in(std::string_view header, char delimiter) {
   Fields cells = split_cells(header, delimiter);
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  // Several tabs may only line the names up.
+  if (delimiter == '\t' && !header.starts_with('\t') &&
+      std::ssize(cells) - std::ranges::count(cells, "") == std::ssize(roles))
+    std::erase(cells, "");
   return cells;
 }
 
@@ -95,11 +99,7 @@ std::pair<std::vector<Words>, std::optional<char>> columns_in(std::string_view h
 }  // namespace
 
 std::optional<PowmodColumns> PowmodColumns::named_in(std::string_view header) {
-  auto [names, delimiter] = columns_in(header);
-  // Several tabs may only line the names up.
-  if (delimiter == '\t' && !header.starts_with('\t') &&
-      std::ssize(names) - std::ranges::count(names, Words()) == std::ssize(roles))
-    std::erase(names, Words());
+  const auto [names, delimiter] = columns_in(header);
   const bool has_others = names.size() > roles.size();
   const auto places = places_in(names);
   if (!places || (has_others && !delimiter)) return std::nullopt;
