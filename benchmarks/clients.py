@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times unchanged PyTorch and CuPy code with and without `cliffless run`, and a forwarded call.
+"""Times unchanged PyTorch and CuPy code with and without `cliffless run`, and single calls.
 
 clients.py BIN RESULTS.json
 
@@ -8,6 +8,7 @@ BIN is the directory with the built cliffless and forwarding_cost.
 
 import json
 import math
+import os
 import subprocess
 import sys
 import time
@@ -15,18 +16,24 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
-# A name, and a function that does the work and returns an array that depends on all of it.
-Workload = tuple[str, Callable[[], Any]]
 
-# Processes that are alike differ by a few percent, so each side has several.
+class Workload(NamedTuple):
+    name: str
+    work: Callable[[], Any]  # returns an array that depends on all of it
+    on_device: bool = False  # the host's time does not count
+
+
+# Processes that are alike differ by a few percent, so each side has several. Each counts with its
+# best round, since whatever else the host does can only add time.
 PROCESSES = 3
-ROUNDS = 7
-ROUND_SECONDS = 0.02
+ROUNDS = 20
+ROUND_SECONDS = 0.005
+SPIN_CYCLES = 30_000_000
 
 
-def training_step(width: int, heads: int, tokens: int, batch: int) -> Workload:
+def training_step(width: int, heads: int, tokens: int, batch: int) -> Iterator[Workload]:
     import torch
 
     layer = torch.nn.TransformerEncoderLayer(width, heads, 4 * width, 0.0, "gelu", batch_first=True)
@@ -42,7 +49,8 @@ def training_step(width: int, heads: int, tokens: int, batch: int) -> Workload:
         optimizer.step()
         return model.layers[0].self_attn.in_proj_weight.grad
 
-    return f"A transformer's training step, width {width}, {batch} × {tokens} tokens", step
+    yield Workload(f"A transformer's training step, width {width}, {batch} × {tokens} tokens", step)
+    yield Workload("The same, the device's time alone", step, on_device=True)
 
 
 def large_products() -> Iterator[Workload]:
@@ -51,7 +59,7 @@ def large_products() -> Iterator[Workload]:
     torch.manual_seed(1)
     for side in (2048, 4097, 8192):
         a, b = torch.randn(2, side, side, device="cuda")
-        yield f"`torch.mm`, {side:,}² f32, `--precision split`", partial(torch.mm, a, b)
+        yield Workload(f"`torch.mm`, {side:,}² f32, `--precision split`", partial(torch.mm, a, b))
 
 
 def workloads() -> Iterator[Workload]:
@@ -60,13 +68,13 @@ def workloads() -> Iterator[Workload]:
 
     torch.manual_seed(1)
     a, b = torch.randn(2, 4_000_000, 3, 3, device="cuda")
-    yield "`torch.bmm`, 4 million 3×3 f32", lambda: torch.bmm(a, b)
+    yield Workload("`torch.bmm`, 4 million 3×3 f32", lambda: torch.bmm(a, b))
     x, y = cupy.from_dlpack(a), cupy.from_dlpack(b)
-    yield "`cupy.matmul`, the same", lambda: cupy.matmul(x, y)
+    yield Workload("`cupy.matmul`, the same", lambda: cupy.matmul(x, y))
     tall = torch.randn(20_000_000, 3, device="cuda")
-    yield "`x.T @ x` in PyTorch, 20 million × 3 f32", lambda: tall.T @ tall
-    yield training_step(width=64, heads=8, tokens=16, batch=2048)
-    yield training_step(width=256, heads=4, tokens=128, batch=16)
+    yield Workload("`x.T @ x` in PyTorch, 20 million × 3 f32", lambda: tall.T @ tall)
+    yield from training_step(width=64, heads=8, tokens=16, batch=2048)
+    yield from training_step(width=256, heads=4, tokens=128, batch=16)
 
 
 def seconds_a_call(work: Callable[[], Any], calls: int) -> float:
@@ -80,15 +88,34 @@ def seconds_a_call(work: Callable[[], Any], calls: int) -> float:
     return (time.perf_counter() - start) / calls
 
 
+def device_seconds(work: Callable[[], Any]) -> float:
+    """The call is queued behind a kernel that spins for longer than that takes."""
+    import torch
+
+    start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    torch.cuda._sleep(SPIN_CYCLES)
+    start.record()
+    work()
+    stop.record()
+    stop.synchronize()
+    return float(start.elapsed_time(stop)) / 1000
+
+
 def serve(precision: str) -> None:
     """Answers each line of input with a round's time, and an empty one with the next workload."""
-    for name, work in large_products() if precision == "split" else workloads():
+    import torch
+
+    # A small model's step is the host's work. One thread on one core does it at a steady pace.
+    torch.autograd.set_multithreading_enabled(False)
+    core = max(os.sched_getaffinity(0))
+    for name, work, on_device in large_products() if precision == "split" else workloads():
         norm = math.sqrt(float((work() ** 2).sum()))
+        os.sched_setaffinity(0, {core})
         print(json.dumps([name, norm]), flush=True)
         calls = 0
         while input():
             calls = calls or math.ceil(ROUND_SECONDS / seconds_a_call(work, 3))
-            print(seconds_a_call(work, calls), flush=True)
+            print(device_seconds(work) if on_device else seconds_a_call(work, calls), flush=True)
     print("null", flush=True)
 
 
@@ -96,7 +123,11 @@ class Worker:
     def __init__(self, precision: str, *launcher: str) -> None:
         command = [*launcher, sys.executable, __file__, "--serve", precision]
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"PYTHONHASHSEED": "0"},
         )
 
     def tell(self, line: str) -> None:
@@ -128,7 +159,7 @@ def compare(command: str, precision: str, processes: int) -> Iterator[dict[str, 
         name, plain_norm = ready[1]
         ok = all(math.isclose(norm, plain_norm, rel_tol=1e-3) for _, norm in ready)
         rounds = [[worker.time_round() for worker in workers] for _ in range(ROUNDS)]
-        times = [median(of_one) for of_one in zip(*rounds, strict=True)]
+        times = [min(of_one) for of_one in zip(*rounds, strict=True)]
         yield result(name, ok, times[::2], times[1::2])
         for worker in workers:
             worker.tell("")
@@ -142,10 +173,10 @@ def main() -> None:
     directory, output = map(Path, sys.argv[1:])
     launcher = [str(directory / "cliffless"), "run", "--"]
     results = [*compare(launcher[0], "plain", PROCESSES), *compare(launcher[0], "split", 1)]
-    forwarded, direct = subprocess.check_output([*launcher, directory / "forwarding_cost"]).split()
-    results.append(
-        result("A forwarded call, on the host", True, [float(forwarded)], [float(direct)])
-    )
+    costs = subprocess.check_output([*launcher, directory / "forwarding_cost"]).splitlines()
+    for kind, line in zip(("forwarded", "served"), costs, strict=True):
+        ours, direct = map(float, line.split())
+        results.append(result(f"A {kind} call, on the host", True, [ours], [direct]))
     run = {"command": f"benchmarks/clients.py build/bin {output.name}", "results": results}
     output.write_text(json.dumps(run, indent=1) + "\n")
     return None

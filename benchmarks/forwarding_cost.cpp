@@ -1,5 +1,5 @@
-// Under `cliffless run`, prints the host's seconds for a call that the drop-in forwards: first
-// through the drop-in, then straight into cuBLAS.
+// Under `cliffless run`, prints a line for a call that the drop-in forwards and one for a call that
+// it serves. Each has the host's seconds through the drop-in, and then straight into cuBLAS.
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
 #include <dlfcn.h>
@@ -14,8 +14,9 @@ namespace {
 
 using Sgemm = decltype(&cublasSgemm_v2);
 
-constexpr int side = 96;
-constexpr int rounds = 400;
+constexpr int forwarded_side = 96;
+constexpr int served_side = 16;
+constexpr int rounds = 200;
 constexpr int calls_a_round = 100;  // too few to fill the queue of launches
 
 /// The drop-in leaves dlvsym alone.
@@ -25,7 +26,7 @@ Sgemm own_function_of_cublas() {
   return reinterpret_cast<Sgemm>(dlvsym(library, "cublasSgemm_v2", name.c_str()));
 }
 
-double seconds_a_call(Sgemm sgemm, cublasHandle_t handle, float* data) {
+double seconds_a_call(Sgemm sgemm, cublasHandle_t handle, float* data, int side) {
   const float one = 1;
   const float zero = 0;
   cudaDeviceSynchronize();
@@ -56,15 +57,17 @@ int main() {
   cublasHandle_t handle = nullptr;
   float* data = nullptr;
   if (cublasCreate(&handle) != CUBLAS_STATUS_SUCCESS ||
-      cudaMalloc(&data, sizeof(float) * 2 * side * side) != cudaSuccess)
+      cudaMalloc(&data, sizeof(float) * 2 * forwarded_side * forwarded_side) != cudaSuccess)
     return fail("there is no usable GPU");
 
-  std::vector<double> forwarded;
-  std::vector<double> direct;
-  for (int round = 0; round < rounds; ++round) {
-    forwarded.push_back(seconds_a_call(cublasSgemm_v2, handle, data));
-    direct.push_back(seconds_a_call(original, handle, data));
+  for (const int side : {forwarded_side, served_side}) {
+    std::vector<double> ours;
+    std::vector<double> direct;
+    for (int round = 0; round < rounds; ++round) {
+      ours.push_back(seconds_a_call(cublasSgemm_v2, handle, data, side));
+      direct.push_back(seconds_a_call(original, handle, data, side));
+    }
+    if (cudaDeviceSynchronize() != cudaSuccess) return fail("a product failed");
+    std::printf("%g %g\n", median(ours), median(direct));
   }
-  if (cudaDeviceSynchronize() != cudaSuccess) return fail("a product failed");
-  std::printf("%g %g\n", median(forwarded), median(direct));
 }

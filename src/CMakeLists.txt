@@ -21,6 +21,8 @@ add_library(cliffless_objects OBJECT
   plan/cublas_calls.cpp
   plan/gemm.cpp
   plan/gemv.cpp
+  plan/general.cpp
+  plan/general_choice.cpp
   plan/modular.cpp
   plan/modular_problem.cpp
   plan/packing.cpp

@@ -56,7 +56,7 @@ class CudaBackend final : public Backend {
       case plan::Kernel::split: run_split(problem, plan.split); break;
       case plan::Kernel::cublas: cublas_gemm(problem, plan.cublas, device_, context_); break;
       case plan::Kernel::packed: run_packed(problem, plan.packing); break;
-      case plan::Kernel::general: launch_general(problem, device_, context_.stream); break;
+      case plan::Kernel::general: with_scratch(launch_general, problem, *plan.general); break;
     }
   }
 

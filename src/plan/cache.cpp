@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <unordered_map>
 
+#include "plan/general_choice.hpp"
+
 namespace cliffless::plan {
 namespace {
 
@@ -62,6 +64,18 @@ const SkinnyPlan& cached_plan_skinny(const GemmProblem& problem, const DeviceFac
   const Key key = key_of(problem, facts, problem.batch.total, scratch_bytes);
   const auto make = [&] { return plan_skinny(problem, facts, scratch_bytes); };
   return remembered(key, make);
+}
+
+const GeneralPlan& cached_plan_general(const GemmProblem& problem, const DeviceFacts& facts,
+                                       std::size_t scratch_bytes) {
+  const Key key = key_of(problem, facts, problem.batch.total, scratch_bytes);
+  return remembered(key, [&] { return plan_general(problem, facts, scratch_bytes); });
+}
+
+const GemvPlan& cached_plan_gemv(const GemmProblem& problem, const DeviceFacts& facts,
+                                 std::size_t scratch_bytes) {
+  const Key key = key_of(problem, facts, problem.batch.total, scratch_bytes);
+  return remembered(key, [&] { return plan_gemv(problem, facts, scratch_bytes); });
 }
 
 }  // namespace cliffless::plan

@@ -2,6 +2,8 @@
 // call here.
 #pragma once
 
+#include "plan/gemv.hpp"
+#include "plan/general.hpp"
 #include "plan/skinny.hpp"
 #include "plan/staged.hpp"
 
@@ -12,5 +14,11 @@ const StagedPlan* cached_plan_staged(const GemmProblem& problem, const DeviceFac
 
 const SkinnyPlan& cached_plan_skinny(const GemmProblem& problem, const DeviceFacts& facts,
                                      std::size_t scratch_bytes);
+
+const GeneralPlan& cached_plan_general(const GemmProblem& problem, const DeviceFacts& facts,
+                                       std::size_t scratch_bytes);
+
+const GemvPlan& cached_plan_gemv(const GemmProblem& problem, const DeviceFacts& facts,
+                                 std::size_t scratch_bytes);
 
 }  // namespace cliffless::plan

@@ -78,7 +78,7 @@ GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
   if (has_vector && suits_gemv(problem)) {
     return {.kernel = Kernel::gemv,
             .reason = "a matrix times a vector",
-            .gemv = plan_gemv(problem, facts, resources.scratch_bytes)};
+            .gemv = cached_plan_gemv(problem, facts, resources.scratch_bytes)};
   }
   if (shortest <= skinny_side) {
     if (is_quicker_in_cublas(problem, facts)) {
@@ -91,7 +91,7 @@ GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
             .skinny = &cached_plan_skinny(problem, facts, resources.scratch_bytes)};
   }
   if (is_small)
-    return {.kernel = Kernel::general, .reason = "this card's shared memory cannot hold a product"};
+    return {.kernel = Kernel::general, .reason = "this card's shared memory cannot hold a product", .general = &cached_plan_general(problem, facts, resources.scratch_bytes)};
 
   const SplitPlan split =
       problem.may_split ? plan_split(problem, facts, resources.large_scratch_bytes) : SplitPlan{};
@@ -113,7 +113,7 @@ GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
             .split = split,
             .cublas = calls};
   if (staged != nullptr) return as_staged();
-  return {.kernel = Kernel::general, .reason = calls.obstacle, .split = split};
+  return {.kernel = Kernel::general, .reason = calls.obstacle, .general = &cached_plan_general(problem, facts, resources.scratch_bytes), .split = split};
 }
 
 Plan describe(const GemmPlan& plan) {
@@ -128,10 +128,10 @@ Plan describe(const GemmPlan& plan) {
     case Kernel::skinny: return with_details("skinny", *plan.skinny);
     case Kernel::split: return with_details("split", plan.split);
     case Kernel::packed: return with_details("packed", plan.packing);
-    case Kernel::cublas:
-    case Kernel::general: break;
+    case Kernel::general: return with_details("general", *plan.general);
+    case Kernel::cublas: break;
   }
-  return {plan.kernel == Kernel::cublas ? "cublas" : "general", reason};
+  return {"cublas", reason};
 }
 
 }  // namespace cliffless::plan

@@ -6,6 +6,7 @@
 #include "cliffless/gemm.hpp"
 #include "plan/cublas_calls.hpp"
 #include "plan/gemv.hpp"
+#include "plan/general.hpp"
 #include "plan/packing.hpp"
 #include "plan/skinny.hpp"
 #include "plan/split.hpp"
@@ -20,6 +21,7 @@ struct GemmPlan {
   const char* reason = "";
   const StagedPlan* staged = nullptr;  ///< for Kernel::staged; valid until this thread plans again
   const SkinnyPlan* skinny = nullptr;  ///< for Kernel::skinny; valid as long
+  const GeneralPlan* general = nullptr;  ///< for Kernel::general; valid as long
   GemvPlan gemv{};                     ///< for Kernel::gemv
   SplitPlan split{};                   ///< for Kernel::split; else it may say why not
   CublasCalls cublas{};                ///< for Kernel::cublas

@@ -4,112 +4,171 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "plan/box.hpp"
 
 namespace cliffless::plan {
 namespace {
 
-constexpr int usual_threads = gemv_max_threads(gemv_shared_rows);
+using enum Resource;
 
-int power_of_two_from(std::int64_t least, int most) {
-  return static_cast<int>(
-      std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(least, 1, most))));
+/// For contiguous rows, and for contiguous columns.
+constexpr std::array<Term, 22> terms = {{
+    {all, "launch", {2.05, 1.67}},
+    {all, "second kernel", {2.52, 1.94}},
+    {all, "bytes of partial sums", {2.84e-08, 3.2e-06}},
+    {all, "rounds of the last block", {0.0159, 0.0257}},
+    {all, "loads of the last wave", {0.000299, 1.23e-05}},
+    {all, "warps of the last wave", {6.34e-05, 9.36e-05}},
+    {memory, "bytes", {2.97e-07, 3.07e-07}},
+    {memory, "bytes that share a load of x", {5.31e-08, 3.25e-09}},
+    {memory, "pieces", {4.61e-06, 1.53e-07}},
+    {memory, "misaligned pieces", {1.22e-06, 2.18e-06}},
+    {memory, "pieces of a warp's load", {1.17e-08, 4.49e-09}},
+    {issue, "warps", {0.0272, 0.0244}},
+    {issue, "warps with several rows", {0.0406, 0.0508}},
+    {issue, "rounds", {0.00712, 0.00462}},
+    {issue, "cache lines", {9.89e-05, 0.000461}},
+    {issue, "loads of x", {0.001, 0.00138}},
+    {issue, "barriers", {0.000807, 0.00592}},
+    {waiting, "blocks", {0.391, 0.821}},
+    {waiting, "rounds", {0.732, 0.767}},
+    {waiting, "rounds with one row", {0.00022, 0.0145}},
+    {waiting, "barriers", {0.309, 0.157}},
+    {waiting, "loads of y", {0.415, 0.491}},
+}};
+
+GemmProblem with_one_column(const GemmProblem& given) {
+  return given.n > 1 ? transposed(given) : given;
 }
 
 int columns_in_flight(const GemvPlan& plan, const GemmProblem& problem) {
   return gemv_columns_in_flight(size_of(problem.type), plan.rows_per_thread);
 }
 
-/// For contiguous rows. A row gets the threads that can take it in one round of loads, up to a
-/// warp, and more only where there are too few rows or too much in them for one block.
-void arrange_along_k(GemvPlan& plan, const GemmProblem& problem, std::int64_t block_elements,
-                     bool is_short) {
-  // A short vector stays in the L1 cache, and needs no sharing.
-  const bool shares_vector = problem.type != Type::f32 || problem.k <= 1024 || problem.k > 16384;
-  plan.rows_per_thread = problem.m >= 3 && shares_vector && !is_short ? gemv_shared_rows : 1;
-  const std::int64_t for_one_round = ceil_div(problem.k, columns_in_flight(plan, problem));
-  const std::int64_t rows = std::clamp<std::int64_t>(block_elements / problem.k, 1, problem.m);
-  const int for_few_rows =
-      usual_threads / power_of_two_from(ceil_div(rows, plan.rows_per_thread), usual_threads);
-  const int for_coalescing = power_of_two_from(problem.k / 4, warp_size);
-  plan.k_threads = std::max(
-      std::min(power_of_two_from(for_one_round, usual_threads), std::max(warp_size, for_few_rows)),
-      for_coalescing);
-  plan.row_threads = static_cast<int>(std::min<std::int64_t>(
-      usual_threads / plan.k_threads, ceil_div(problem.m, plan.rows_per_thread)));
-}
-
-/// For contiguous columns. A block's part of a column is long enough to be read efficiently.
-void arrange_across_rows(GemvPlan& plan, const GemmProblem& problem, std::int64_t block_elements,
-                         bool is_short) {
-  const int least_rows = (is_short ? 64 : 512) / size_of(problem.type);
-  const std::int64_t aim =
-      power_of_two_from(std::max<std::int64_t>(block_elements / problem.k, least_rows),
-                        usual_threads * gemv_shared_rows);
-  const std::int64_t rows = problem.m <= aim ? problem.m : aim;
-  plan.rows_per_thread = rows >= 64 ? gemv_shared_rows : 1;
-  plan.row_threads = static_cast<int>(ceil_div(rows, plan.rows_per_thread));
-  plan.k_threads = static_cast<int>(
-      std::min<std::int64_t>(usual_threads / plan.row_threads, ceil_div(problem.k, 4)));
-}
-
-/// For contiguous columns that are about as long as the rows. One block on each multiprocessor
-/// takes all of k, which spares the second kernel.
-void arrange_in_one_wave(GemvPlan& plan, const GemmProblem& problem, int multiprocessors) {
-  const std::int64_t share = ceil_div(problem.m * problem.batch.total, multiprocessors);
-  const std::int64_t rows = round_up(share, sector_bytes / size_of(problem.type));
-  plan.row_threads = static_cast<int>(std::min<std::int64_t>({rows, problem.m, usual_threads}));
-  plan.k_threads = static_cast<int>(
-      std::min<std::int64_t>(gemv_max_threads(1) / plan.row_threads, ceil_div(problem.k, 8)));
-}
-
-void cut_k(GemvPlan& plan, const GemmProblem& problem, std::int64_t block_elements,
-           std::int64_t full_card, std::size_t scratch_bytes) {
-  const std::int64_t rows =
-      std::min<std::int64_t>(plan.row_threads * plan.rows_per_thread, problem.m);
+/// Adds `plan` with each sensible number of slices.
+void add_slicings(std::vector<GemvPlan>& plans, GemvPlan plan, const GemmProblem& problem,
+                  const DeviceFacts& facts, std::size_t scratch_bytes) {
   const std::size_t slice_bytes = partial_sum_bytes(problem);
-  const std::int64_t slices = std::min({rows * problem.k / block_elements,
-                                        full_card / (plan.row_blocks * problem.batch.total),
-                                        static_cast<std::int64_t>(scratch_bytes / slice_bytes)});
   const int round = plan.k_threads * columns_in_flight(plan, problem);
-  plan.slice_length = round_up(ceil_div(problem.k, std::max<std::int64_t>(slices, 1)), round);
-  plan.slices = static_cast<int>(ceil_div(problem.k, plan.slice_length));
-  if (plan.slices > 1) plan.scratch_bytes = plan.slices * slice_bytes;
+  plan.row_blocks = ceil_div(problem.m, plan.row_threads * plan.rows_per_thread);
+  plan.slices = 0;
+  for (const int blocks_each : {0, 1, 2, 4, 8, 16, 32}) {
+    const std::int64_t wanted =
+        std::min(blocks_each * facts.multiprocessors / (plan.row_blocks * problem.batch.total),
+                 static_cast<std::int64_t>(scratch_bytes / slice_bytes));
+    plan.slice_length = round_up(ceil_div(problem.k, std::max<std::int64_t>(wanted, 1)), round);
+    const auto slices = static_cast<int>(ceil_div(problem.k, plan.slice_length));
+    if (std::exchange(plan.slices, slices) == slices) continue;
+    plan.scratch_bytes = slices > 1 ? slices * slice_bytes : 0;
+    plans.push_back(plan);
+  }
+}
+
+/// Gives a block about `threads`, of which `width` are neighbours in the contiguous direction.
+/// Returns whether that makes sense.
+bool arrange(GemvPlan& plan, const GemmProblem& problem, int threads, int width) {
+  constexpr int least_width = 8;  // of threads that share their sectors
+  const std::int64_t row_groups = ceil_div(problem.m, plan.rows_per_thread);
+  const std::int64_t length = plan.along_k ? problem.k : row_groups;
+  const std::int64_t across = plan.along_k ? row_groups : ceil_div(problem.k, 2);
+  if (width >= 2 * length || (width < least_width && (plan.along_k ? 8 * width : width) < length))
+    return false;
+  if (!plan.along_k) width = static_cast<int>(std::min<std::int64_t>(width, length));
+  const auto height = static_cast<int>(std::min<std::int64_t>(threads / width, across));
+  plan.row_threads = plan.along_k ? height : width;
+  plan.k_threads = plan.along_k ? width : height;
+  return threads == 2 * warp_size || 2 * width * height > threads;
 }
 
 }  // namespace
 
-GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size_t scratch_bytes) {
-  GemvPlan plan{.transposed = given.n > 1};
-  const GemmProblem problem = plan.transposed ? transposed(given) : given;
-  plan.along_k = has_dense_rows(problem.a, {problem.m, problem.k});
-
-  const int bytes = size_of(problem.type);
-  const double elements = static_cast<double>(problem.m) * static_cast<double>(problem.k) *
-                          static_cast<double>(problem.batch.total);
-  const double per_multiprocessor = elements / facts.multiprocessors;
-  // Work that ends within some 20 µs is spread thinly, and spared the second kernel.
-  const bool is_short = per_multiprocessor * bytes < (512 << 10);
-  const auto block_elements =
-      static_cast<std::int64_t>(std::clamp<double>(per_multiprocessor / (is_short ? 3 : 8), 2048,
-                                                   plan.along_k ? (128 << 10) / bytes : 32 << 10));
-  const bool is_one_wave = !plan.along_k && per_multiprocessor * bytes < (1 << 20) &&
-                           problem.k <= 4 * problem.m && problem.m <= 4 * problem.k;
-  if (is_one_wave) {
-    arrange_in_one_wave(plan, problem, facts.multiprocessors);
-  } else {
-    (plan.along_k ? arrange_along_k : arrange_across_rows)(plan, problem, block_elements, is_short);
+std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& facts,
+                                 std::size_t scratch_bytes) {
+  const GemmProblem problem = with_one_column(given);
+  GemvPlan plan{.transposed = given.n > 1,
+                .along_k = has_dense_rows(problem.a, {problem.m, problem.k})};
+  std::vector<GemvPlan> plans;
+  for (const int rows : {1, gemv_shared_rows}) {
+    if (rows > 1 && problem.m < 3) break;
+    plan.rows_per_thread = rows;
+    for (int threads = 2 * warp_size; threads <= gemv_max_threads(rows); threads *= 2) {
+      for (int width = 1; width <= threads; width *= 2) {
+        if (arrange(plan, problem, threads, width))
+          add_slicings(plans, plan, problem, facts, scratch_bytes);
+      }
+    }
   }
-  const std::int64_t block_rows = plan.row_threads * plan.rows_per_thread;
-  plan.row_blocks = ceil_div(problem.m, block_rows);
+  return plans;
+}
 
-  constexpr std::int64_t short_slice_bytes = 128 << 10;
-  const bool is_one_slice_quick =
-      is_one_wave || (is_short && block_rows * problem.k * bytes <= short_slice_bytes);
-  cut_k(plan, problem, block_elements, 32 * facts.multiprocessors,
-        is_one_slice_quick ? 0 : scratch_bytes);
-  return plan;
+Estimate<22> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
+  constexpr double line_bytes = 128;
+  const GemmProblem problem = with_one_column(given);
+  const int bytes = size_of(problem.type);
+  const auto [m, k, batch] =
+      std::array<double, 3>{1.0 * problem.m, 1.0 * problem.k, 1.0 * problem.batch.total};
+  const bool has_several_rows = plan.rows_per_thread > 1;
+  const bool loads_y = !problem.beta.is(0);
+  const int warps = ceil_div(plan.row_threads * plan.k_threads, warp_size);
+  const int resident_warps = has_several_rows || bytes == 8 ? 36 : 32;  // by their registers
+  const double blocks =  // of the busiest multiprocessor
+      std::ceil(batch * plan.row_blocks * plan.slices / facts.multiprocessors);
+  const double waves = std::max(blocks / std::min(resident_warps / warps, 32), 1.0);
+  const double all_warps = blocks * warps;
+
+  // Of one block.
+  const double rows = std::min(1.0 * plan.row_threads * plan.rows_per_thread, m);
+  const double cols = std::min(1.0 * plan.slice_length, k);
+  const double steps = cols / plan.k_threads;
+  const double rounds = std::ceil(steps / columns_in_flight(plan, problem));
+  const unsigned to_add = plan.along_k ? ceil_div(plan.k_threads, warp_size) : plan.k_threads;
+  const double barriers = ceil_div(std::bit_width(to_add - 1), 2);
+  const bool is_whole = plan.along_k ? cols == k : rows == m;
+  const double piece = bytes * (is_whole ? rows * cols : (plan.along_k ? cols : rows));
+
+  // Of a warp's load.
+  const double stride = bytes * std::abs(plan.along_k ? problem.a.row_stride : problem.a.col_stride);
+  const bool is_aligned = std::fmod(stride, line_bytes) == 0 && problem.a.alignment == 16;
+  const double lanes = std::min(plan.along_k ? plan.k_threads : plan.row_threads, warp_size);
+  const double run = lanes * bytes / line_bytes;
+  const double run_lines = std::ceil(run) + (is_aligned ? 0 : std::min(run, 1.0));
+  const double lines =
+      std::max(warp_size / lanes * std::min(stride / line_bytes, run_lines), std::ceil(run));
+
+  const double moved = batch * bytes * (m * k + k + m * (loads_y ? 2 : 1));
+  const double loads = all_warps * steps * plan.rows_per_thread * lines;
+  return {&terms,
+          plan.along_k ? 0 : 1,
+          {1,
+           plan.slices > 1 ? 1.0 : 0,
+           static_cast<double>(plan.scratch_bytes),
+           rounds,
+           loads / waves,
+           all_warps / waves,
+           moved,
+           has_several_rows ? moved : 0,
+           moved / piece,
+           is_aligned && std::fmod(piece, line_bytes) == 0 ? 0 : moved / piece,
+           moved / (lanes * bytes),
+           all_warps,
+           has_several_rows ? all_warps : 0,
+           all_warps * rounds,
+           loads,
+           all_warps * steps,
+           all_warps * barriers,
+           waves,
+           waves * rounds,
+           has_several_rows ? 0 : waves * rounds,
+           waves * barriers,
+           loads_y ? waves * plan.rows_per_thread : 0}};
+}
+
+GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size_t scratch_bytes) {
+  std::vector<GemvPlan> plans = gemv_plans(given, facts, scratch_bytes);
+  for (GemvPlan& plan : plans) plan.microseconds = estimate(given, plan, facts).microseconds();
+  return std::ranges::min(plans, {}, &GemvPlan::microseconds);
 }
 
 std::string describe(const GemvPlan& plan) {

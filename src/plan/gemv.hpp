@@ -5,16 +5,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "plan/device_facts.hpp"
 #include "plan/problem.hpp"
+#include "plan/time_model.hpp"
 
 namespace cliffless::plan {
 
 /// The rows of a thread that has more than one. They share its loads of the vector.
 inline constexpr int gemv_shared_rows = 4;
 
-constexpr int gemv_max_threads(int rows_per_thread) { return rows_per_thread == 1 ? 512 : 256; }
+constexpr int gemv_max_threads(int rows_per_thread) { return rows_per_thread == 1 ? 1024 : 256; }
 
 /// Of each of its rows, a thread loads this many elements before it uses any.
 constexpr int gemv_columns_in_flight(int element_bytes, int rows_per_thread) {
@@ -34,10 +36,16 @@ struct GemvPlan {
   int slices = 1;
   std::int64_t slice_length = 0;
   std::size_t scratch_bytes = 0;
+  double microseconds = 0;  ///< see time_model.hpp
 };
 
-/// m or n is 1.
+/// The quickest of gemv_plans. m or n is 1.
 GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size_t scratch_bytes);
+
+std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& facts,
+                                 std::size_t scratch_bytes);
+
+Estimate<22> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts);
 
 std::string describe(const GemvPlan& plan);
 

@@ -148,6 +148,13 @@ TransposePlan plan_transpose(const TransposeProblem& problem, const DeviceFacts&
   plan.boxes_along = ceil_div(problem.length + plan.halo, plan.length);
   plan.boxes_across = ceil_div(problem.lines, plan.lines);
   plan.matrix_elements = Divisor(plan.length * plan.lines);
+
+  // Blocks that make one wave of four end together, unless some multiprocessors take a fifth.
+  constexpr int wave = 4;
+  const std::int64_t blocks =
+      plan.boxes_along * plan.boxes_across * ceil_div(problem.batch.total, plan.matrices);
+  if (ceil_div(blocks, facts.multiprocessors) == wave)
+    plan.least_shared_bytes = facts.shared_bytes_per_multiprocessor / wave - 2 * reserved_shared_bytes;
   return plan;
 }
 

@@ -41,6 +41,7 @@ struct TransposePlan {
   /// address bits that this distance changes are folded into those that choose the chunk's banks.
   int swizzle_shift = 0, swizzle_mask = 0;
   int box_bytes = 0;  ///< of shared memory; in place, a block takes a box and its mirror image
+  int least_shared_bytes = 0;  ///< of a block, to limit those on a multiprocessor
 };
 
 TransposePlan plan_transpose(const TransposeProblem& problem, const DeviceFacts& facts);

@@ -70,7 +70,10 @@ struct RowSums {
 
   /// Adds up the threads along k, always in the same order. The one at position 0 gets the total.
   __device__ void add_block(const plan::GemvPlan& plan, int position) {
-    __shared__ Accumulator<T> shared[rows][plan::gemv_max_threads(rows)];
+    extern __shared__ __align__(16) char room[];
+    const auto shared = [](int i, unsigned thread) -> Accumulator<T>& {
+      return reinterpret_cast<Accumulator<T>*>(room)[i * blockDim.x + thread];
+    };
     const int within_warp = plan.along_k ? min(plan.k_threads, warp_size) : 1;
 #pragma unroll
     for (int i = 0; i < rows; ++i) sum[i] = add_lanes(sum[i], within_warp);
@@ -81,14 +84,14 @@ struct RowSums {
       const bool takes = (position & (4 * distance - 1)) == 0;
       if (!takes && (position & (distance - 1)) == 0) {
 #pragma unroll
-        for (int i = 0; i < rows; ++i) shared[i][threadIdx.x] = sum[i];
+        for (int i = 0; i < rows; ++i) shared(i, threadIdx.x) = sum[i];
       }
       __syncthreads();
 #pragma unroll
       for (int other = 1; other < 4; ++other) {
         if (!takes || position + other * distance >= plan.k_threads) break;
 #pragma unroll
-        for (int i = 0; i < rows; ++i) sum[i] += shared[i][threadIdx.x + other * distance * apart];
+        for (int i = 0; i < rows; ++i) sum[i] += shared(i, threadIdx.x + other * distance * apart);
       }
     }
   }
@@ -166,9 +169,11 @@ void launch_gemv(const GemmProblem& problem, const plan::GemvPlan& plan, void* s
   const Kernels kernels = kernels_for(problem.type);
   const Arguments args{plan.transposed ? transposed(problem) : problem, plan,
                        Divisor(plan.along_k ? plan.k_threads : plan.row_threads), scratch};
+  const int threads = round_up(plan.row_threads * plan.k_threads, warp_size);
+  const int sum_bytes = std::max(size_of(problem.type), 4);
   launch(plan.rows_per_thread == 1 ? kernels.one_row : kernels.shared_rows,
          {plan.row_blocks * plan.slices * problem.batch.total,
-          round_up(plan.row_threads * plan.k_threads, warp_size), 0, device.overlaps_launches},
+          threads, threads * plan.rows_per_thread * sum_bytes, device.overlaps_launches},
          stream, args);
   if (plan.slices > 1) launch_add_slices(problem, plan.slices, scratch, device, stream);
 }

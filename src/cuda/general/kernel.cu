@@ -1,167 +1,195 @@
-// The general kernel: any size and any strides. It serves what is too large for the staged kernel
-// and that cuBLAS cannot take. A block computes 64×64 elements of c, stepping along k in panels.
-#include <algorithm>
-#include <cstdint>
+// The general kernel; plan/general.hpp describes its blocks.
+#include <array>
+#include <utility>
 
 #include "cuda/general/launch.hpp"
+#include "cuda/general/panel.cuh"
+#include "cuda/general/warp_tile.cuh"
+#include "cuda/ptx/grid_overlap.cuh"
 #include "cuda/runtime/launch.hpp"
-#include "cuda/tiles/tile.cuh"
+#include "cuda/slices/launch.hpp"
+#include "cuda/slices/sums.cuh"
 
 namespace cliffless::cuda {
 namespace {
 
-constexpr int side = 64;
-constexpr int depth = 32;
-constexpr int threads = 256;
-
-__device__ int at_most(std::int64_t value, int limit) {
-  return value < limit ? static_cast<int>(value) : limit;
-}
-
-/// side × depth elements of a, or of bᵀ, on their way through registers to shared memory.
-/// Neighbouring threads read along whichever direction is denser in global memory.
-template <class T>
-class Panel {
- public:
-  /// Padding of 8 halves, or 1 wider element, keeps the tiles' reads in different banks.
-  static constexpr int padding = sizeof(T) == 2 ? 8 : 1;
-  static constexpr int bytes = side * (depth + padding) * sizeof(T);
-
-  __device__ Panel(SharedAddress shared, GlobalAddress global, std::int64_t side_stride,
-                   std::int64_t depth_stride, int lines)
-      : lines_(lines) {
-    const bool along_side =
-        depth_stride == 0 || (side_stride != 0 && llabs(side_stride) <= llabs(depth_stride));
-    const int thread = threadIdx.x;
-    line_ = along_side ? thread % side : thread / depth;
-    depth_ = along_side ? thread / side : thread % depth;
-    line_step_ = along_side ? 0 : threads / depth;
-    depth_step_ = along_side ? threads / side : 0;
-    shared_ = along_side ? SharedMatrix{shared, element_bytes, (side + padding) * element_bytes}
-                         : SharedMatrix{shared, (depth + padding) * element_bytes, element_bytes};
-    next_ = global + (line_ * side_stride + depth_ * depth_stride) * element_bytes;
-    step_ = (line_step_ * side_stride + depth_step_ * depth_stride) * element_bytes;
-    panel_step_ = depth * depth_stride * element_bytes;
-  }
-
-  /// Reads the next panel, of which `depth_left` is within k.
-  __device__ void fetch(int depth_left) {
-#pragma unroll
-    for (int i = 0; i < per_thread; ++i) {
-      const bool inside = line_ + i * line_step_ < lines_ && depth_ + i * depth_step_ < depth_left;
-      values_[i] = inside ? element_at<Bits<T>>(next_ + i * step_) : Bits<T>{0};
-    }
-    next_ += panel_step_;
-  }
-
-  __device__ void publish() const {
-#pragma unroll
-    for (int i = 0; i < per_thread; ++i) {
-      element_at<Bits<T>>(shared_.origin + (line_ + i * line_step_) * shared_.row_pitch +
-                          (depth_ + i * depth_step_) * shared_.col_pitch) = values_[i];
-    }
-  }
-
-  __device__ SharedMatrix as_a() const { return shared_; }
-  __device__ SharedMatrix as_b() const {
-    return {shared_.origin, shared_.col_pitch, shared_.row_pitch};
-  }
-
- private:
-  static constexpr int element_bytes = sizeof(T);
-  static constexpr int per_thread = side * depth / threads;
-
-  SharedMatrix shared_;
-  GlobalAddress next_;
-  std::int64_t step_, panel_step_;
-  int lines_, line_, depth_, line_step_, depth_step_;
-  Bits<T> values_[per_thread];
+struct Arguments {
+  GemmProblem problem;  ///< transposed if the plan says so
+  plan::GeneralPlan plan;
+  void* partial_sums;  ///< see slices/launch.hpp
 };
 
-template <class T, plan::Unit unit>
-__global__ void __launch_bounds__(threads)
-    general_gemm(const __grid_constant__ GemmProblem problem) {
-  constexpr auto shape =
-      unit == plan::Unit::fma ? plan::Tile{unit, 4, 4} : plan::Tile{unit, 32, 16};
-  constexpr int row_tiles = side / shape.rows;
-  constexpr int element_bytes = sizeof(T);
-  __shared__ __align__(16) char shared[2 * Panel<T>::bytes];
-  const auto alpha = problem.alpha.read<Accumulator<T>>();
-  const auto beta = problem.beta.read<Accumulator<T>>();
-  const int position = threadIdx.x / shape.threads();
-  const std::int64_t row_blocks = ceil_div(problem.m, side);
-  const std::int64_t col_blocks = ceil_div(problem.n, side);
+/// What one block computes.
+struct Task {
+  unsigned matrix;
+  int slice;
+  std::int64_t row, col;
+  int rows, cols;
+};
 
-  for (std::int64_t block = blockIdx.x; block < row_blocks * col_blocks * problem.batch.total;
-       block += gridDim.x) {
-    const std::int64_t row = block % row_blocks * side;
-    const std::int64_t col = block / row_blocks % col_blocks * side;
-    const std::int64_t matrix = block / row_blocks / col_blocks;
-    const int rows = at_most(problem.m - row, side);
-    const int cols = at_most(problem.n - col, side);
-    const auto corner = [&](const Operand& operand, std::int64_t i, std::int64_t j) {
-      return global_address(matrix_address(operand, problem.batch, matrix, element_bytes)) +
-             (i * operand.row_stride + j * operand.col_stride) * element_bytes;
-    };
+/// Blocks that share panels run together.
+__device__ Task task_of_block(const Arguments& args) {
+  const plan::GeneralShape& shape = args.plan.shape;
+  unsigned rest = blockIdx.x;
+  const auto take = [&rest](std::int64_t count) -> unsigned {
+    if (count == 1) return 0;
+    const unsigned all = rest;
+    rest /= static_cast<unsigned>(count);
+    return all - rest * static_cast<unsigned>(count);
+  };
+  const std::int64_t col = std::int64_t{take(args.plan.col_blocks)} * shape.cols;
+  const std::int64_t row = std::int64_t{take(args.plan.row_blocks)} * shape.rows;
+  const auto slice = static_cast<int>(take(shape.slices));
+  return {rest,
+          slice,
+          row,
+          col,
+          share_of(args.problem.m - row, shape.rows),
+          share_of(args.problem.n - col, shape.cols)};
+}
 
-    RegisterTile<T, shape> tile{position % row_tiles, position / row_tiles, row_tiles,
-                                side / shape.cols};
-    if (alpha != 0) {
-      Panel<T> a(shared_address(shared), corner(problem.a, row, 0), problem.a.row_stride,
-                 problem.a.col_stride, rows);
-      Panel<T> b(shared_address(shared) + Panel<T>::bytes, corner(problem.b, 0, col),
-                 problem.b.col_stride, problem.b.row_stride, cols);
-      a.fetch(at_most(problem.k, depth));
-      b.fetch(at_most(problem.k, depth));
-      for (std::int64_t left = problem.k; left > 0; left -= depth) {
-        a.publish();
-        b.publish();
-        __syncthreads();
-        // The next panels travel while this pair is multiplied.
-        a.fetch(at_most(left - depth, depth));
-        b.fetch(at_most(left - depth, depth));
-        tile.accumulate(a.as_a(), b.as_b(), side, side, at_most(left, depth));
-        __syncthreads();
-      }
+template <int grain>
+__device__ Share share_for(int warp, Divisor warps, int length) {
+  const int grains = static_cast<int>(ceil_div(static_cast<unsigned>(length), grain));
+  const int before = warps.divide(warp * grains).quotient;
+  return {before * grain, warps.divide((warp + 1) * grains).quotient - before};
+}
+
+/// All stages but the one that is being multiplied are on their way.
+template <class T, class Tile>
+__device__ void walk_along_k(Tile& tile, const Arguments& args, const Task& task, int warp,
+                             SharedAddress room) {
+  const GemmProblem& problem = args.problem;
+  const plan::GeneralPlan& plan = args.plan;
+  const std::int64_t first = std::int64_t{task.slice} * plan.slice_steps * plan.shape.depth;
+  PanelMover<T> a(plan.a, start_of<T>(problem.a, problem.batch, task.matrix, task.row, first),
+                  task.rows);
+  PanelMover<T> b(plan.b, start_of<T>(problem.b, problem.batch, task.matrix, first, task.col),
+                  task.cols);
+  const SharedAddress a_start =
+      pinned(tile.start_in_a(plan.a, [&](int line) { return a.phase_of(line); }));
+  const SharedAddress b_start =
+      pinned(tile.start_in_b(plan.b, [&](int line) { return b.phase_of(line); }) + plan.a.bytes);
+  const auto after = [&](SharedAddress stage) {
+    return stage + plan.stage_bytes == room + plan.ring_bytes ? room : stage + plan.stage_bytes;
+  };
+  const auto depth_of = [&](int step) {
+    return step + 1 == plan.steps ? plan.last_depth : plan.shape.depth;
+  };
+
+  int step = task.slice * plan.slice_steps;
+  const int end = min(step + plan.slice_steps, plan.steps);
+  int loaded = step;
+  SharedAddress to_load = room;
+  SharedAddress to_use = room;
+  // The first round only loads.
+#pragma unroll 1
+  for (bool has_begun = false; step < end; has_begun = true) {
+    if (has_begun) {
+      ptx::wait_for_copy_groups<plan::general_max_stages - 1>(loaded - step - 1);
+      __syncthreads();
     }
-    write_tile<T>(tile, corner(problem.c, row, col), problem.c.row_stride * element_bytes,
-                  problem.c.col_stride * element_bytes, rows, cols, alpha, beta);
+#pragma unroll 1
+    for (; loaded < min(step + plan.shape.stages, end); ++loaded) {
+      const int depth = depth_of(loaded);
+      a.load_next(to_load, depth);
+      b.load_next(to_load + plan.a.bytes, depth);
+      if (depth % plan::grain_of(sizeof(T)).depth != 0) {
+        a.pad(to_load, depth);
+        b.pad(to_load + plan.a.bytes, depth);
+      }
+      ptx::end_copy_group();
+      to_load = after(to_load);
+    }
+    if (!has_begun) continue;
+    if (sizeof(T) == 2 && (plan.a.phase_mask | plan.b.phase_mask) != 0) {
+      if (plan.a.phase_mask != 0) a.remove_phases(to_use, depth_of(step), warp);
+      if (plan.b.phase_mask != 0) b.remove_phases(to_use + plan.a.bytes, depth_of(step), warp);
+      __syncthreads();
+    }
+    tile.accumulate({to_use + a_start, plan.a.side_pitch, plan.a.depth_pitch},
+                    {to_use + b_start, plan.b.side_pitch, plan.b.depth_pitch}, depth_of(step));
+    to_use = after(to_use);
+    ++step;
   }
+  __syncthreads();
 }
 
-using GeneralKernel = void (*)(GemmProblem);
+template <class T, plan::Unit unit, int tile_rows, int tile_cols, int max_warps, int resident_warps>
+__global__ void __launch_bounds__(max_warps* plan::warp_size, resident_warps / max_warps)
+    general_gemm(const __grid_constant__ Arguments args) {
+  extern __shared__ __align__(128) char shared[];
+  constexpr plan::Grain grain = plan::grain_of(sizeof(T));
+  const GemmProblem& problem = args.problem;
+  const plan::GeneralPlan& plan = args.plan;
+  const Task task = task_of_block(args);
+  // The shuffle tells the compiler that a warp's lanes agree.
+  const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x / plan::warp_size), 0);
+  const auto [warp_row, warp_col] = plan.col_warps.divide(warp);
+  WarpTile<T, plan::Tile{unit, tile_rows, tile_cols}> tile(
+      share_for<grain.rows>(warp_row, plan.row_warps, task.rows),
+      share_for<grain.cols>(warp_col, plan.col_warps, task.cols));
+  const SharedAddress room = shared_address(shared);
 
-template <class T>
-GeneralKernel kernel_on(bool tensor_cores) {
-  return tensor_cores ? general_gemm<T, plan::Unit::tensor> : general_gemm<T, plan::Unit::fma>;
+  ptx::wait_for_earlier_kernels();
+  if (problem.alpha.read<Accumulator<T>>() != 0) walk_along_k<T>(tile, args, task, warp, room);
+
+  if (plan.shape.slices > 1) {
+    const auto sums =
+        partial_sums_of<T>(problem, args.partial_sums, task.matrix, task.slice, plan.transposed);
+    tile.template write<Accumulator<T>>(
+        sums.origin + task.row * sums.row_stride + task.col * sums.col_stride, sums.row_stride,
+        task.rows, task.cols, 1, 0);
+    return;
+  }
+  const auto beta = problem.beta.read<Accumulator<T>>();
+  const Start c = start_of<T>(problem.c, problem.batch, task.matrix, task.row, task.col);
+  const BoxMover<T> c_box(plan.c, room, c.corner, task.rows, task.cols);
+  if (beta != 0) {
+    c_box.load(c.operand);
+    ptx::wait_for_async_copies();
+    __syncthreads();
+  }
+  tile.template write<T>(c_box.in_shared().origin, plan.c.row_pitch, task.rows, task.cols,
+                         problem.alpha.read<Accumulator<T>>(), beta);
+  __syncthreads();
+  c_box.store();
 }
 
-GeneralKernel kernel_for(Type type, bool tensor_cores) {
-  switch (type) {
-    case Type::f32: return general_gemm<float, plan::Unit::fma>;
-    case Type::f64: return kernel_on<double>(tensor_cores);
-    case Type::f16: return general_gemm<__half, plan::Unit::tensor>;
-    case Type::bf16: return kernel_on<__nv_bfloat16>(tensor_cores);
-    default: return nullptr;
-  }
+using Kernel = void (*)(Arguments);
+
+template <class T, std::size_t... index>
+std::span<const Kernel> kernels_for(std::index_sequence<index...>) {
+  constexpr auto shapes = plan::warp_shapes(type_of<T>);
+  static const std::array kernels = {
+      general_gemm<T, shapes[index].tile.unit, shapes[index].tile.rows, shapes[index].tile.cols,
+                   shapes[index].max_warps, shapes[index].resident_warps>...};
+  return kernels;
+}
+
+/// One for each of plan::warp_shapes.
+std::span<const Kernel> kernels_for(Type type) {
+  return with_element_type(type, []<class T>(T) {
+    return kernels_for<T>(std::make_index_sequence<plan::warp_shapes(type_of<T>).size()>());
+  });
 }
 
 }  // namespace
 
-void launch_general(const GemmProblem& problem, const Device& device, cudaStream_t stream) {
-  const bool tensor_cores = plan::has_tensor_cores_for(problem.type, device.facts.architecture);
-  const std::int64_t blocks =
-      ceil_div(problem.m, side) * ceil_div(problem.n, side) * problem.batch.total;
-  launch(kernel_for(problem.type, tensor_cores), {std::min(blocks, max_blocks), threads}, stream,
-         problem);
+void launch_general(const GemmProblem& problem, const plan::GeneralPlan& plan, void* scratch,
+                    const Device& device, cudaStream_t stream) {
+  const int slices = plan.shape.slices;
+  launch(kernels_for(problem.type)[plan.shape.warp_shape],
+         {plan.row_blocks * plan.col_blocks * slices * problem.batch.total, plan.threads,
+          plan.shared_bytes, device.overlaps_launches},
+         stream, {plan.transposed ? transposed(problem) : problem, plan, scratch});
+  if (slices > 1) launch_add_slices(problem, slices, scratch, device, stream);
 }
 
 std::vector<const void*> all_general_kernels() {
   std::vector<const void*> all;
   for (const Type type : all_types) {
-    for (const bool tensor_cores : {false, true}) {
-      all.push_back(reinterpret_cast<const void*>(kernel_for(type, tensor_cores)));
-    }
+    for (const auto kernel : kernels_for(type)) all.push_back(reinterpret_cast<const void*>(kernel));
   }
   return all;
 }

@@ -3,11 +3,13 @@
 #include <vector>
 
 #include "cuda/runtime/device.hpp"
-#include "plan/problem.hpp"
+#include "plan/general.hpp"
 
 namespace cliffless::cuda {
 
-void launch_general(const GemmProblem& problem, const Device& device, cudaStream_t stream);
+/// `scratch` has the plan's scratch_bytes.
+void launch_general(const GemmProblem& problem, const plan::GeneralPlan& plan, void* scratch,
+                    const Device& device, cudaStream_t stream);
 
 std::vector<const void*> all_general_kernels();
 

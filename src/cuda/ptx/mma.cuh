@@ -84,6 +84,28 @@ __device__ inline void mma_half(float& c0, float& c1, float& c2, float& c3, std:
   }
 }
 
+/// Depth 16: a's registers are rows g and g + 8 of the depth's first half, and then of its second.
+template <class T>
+__device__ inline void mma_deep(float& d00, float& d01, float& d10, float& d11,
+                                const std::uint32_t (&a)[4], std::uint32_t b0, std::uint32_t b1) {
+#if __CUDA_ARCH__ >= 800
+#define CLIFFLESS_MMA_DEEP(types)                                                \
+  asm("mma.sync.aligned.m16n8k16.row.col.f32." types                             \
+      ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"               \
+      : "+f"(d00), "+f"(d01), "+f"(d10), "+f"(d11)                               \
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1))
+  if constexpr (std::is_same_v<T, __half>) {
+    CLIFFLESS_MMA_DEEP("f16.f16");
+  } else {
+    CLIFFLESS_MMA_DEEP("bf16.bf16");
+  }
+#undef CLIFFLESS_MMA_DEEP
+#else
+  mma_half<T>(d00, d01, d10, d11, a[0], a[1], b0);
+  mma_half<T>(d00, d01, d10, d11, a[2], a[3], b1);
+#endif
+}
+
 /// A lane's share of `count` blocks of 8×8 halves, as the instructions above take them.
 template <int count>
 struct Blocks {

@@ -4,7 +4,7 @@
 
 #include "cuda/ptx/grid_overlap.cuh"
 #include "cuda/skinny/arguments.hpp"
-#include "cuda/skinny/box.cuh"
+#include "cuda/tiles/box.cuh"
 #include "cuda/tiles/tile.cuh"
 
 namespace cliffless::cuda {

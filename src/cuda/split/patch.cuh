@@ -73,8 +73,8 @@ struct Patch {
     GlobalAddress from = corner + position * dense.stride + run * sparse.stride;
 #pragma unroll
     for (int ahead = 0; ahead < lines * depth / width; ahead += runs_at_once) {
-      ptx::copy_async_or_zero(room + 4 * ((run + ahead) * pitch + position), from,
-                              ahead < runs_left);
+      ptx::copy_async_padded<float>(room + 4 * ((run + ahead) * pitch + position), from,
+                                    ahead < runs_left ? 4 : 0);
       from = pinned(from + runs_at_once * sparse.stride);
     }
   }

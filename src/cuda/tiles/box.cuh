@@ -130,15 +130,24 @@ class BoxMover {
     const int runs = box_.copy == Copy::span ? 1 : lines_;
     const int run_bytes = box_.copy == Copy::span ? span_bytes() : line_bytes_;
     if ((global_ | run_bytes | (runs > 1 ? box_.line_stride : 0)) % sector_bytes == 0) return;
-    const bool is_tail = threadIdx.x / lanes % 2 != 0;
+    const int end = threadIdx.x / lanes % 2 != 0 ? run_bytes : 0;
+    const int own = end + threadIdx.x % lanes * bytes;
+    const int first = threadIdx.x / (2 * lanes);
+    const int apart = blockDim.x / (2 * lanes);
+    SharedAddress shared = shared_ + first * box_.line_pitch;
+    GlobalAddress global = global_ + first * box_.line_stride;
+    constexpr int unrolled = 4;
 #pragma unroll 1
-    for (int run = threadIdx.x / (2 * lanes); run < runs; run += blockDim.x / (2 * lanes)) {
-      const GlobalAddress start = global_ + run * box_.line_stride;
-      const int head = min(static_cast<int>(-start % sector_bytes), run_bytes);
-      const int tail = run_bytes - ((run_bytes - head) & (sector_bytes - 1));
-      const int at = threadIdx.x % lanes * bytes + (is_tail ? tail : 0);
-      if (at < (is_tail ? run_bytes : head))
-        store_word<Bits<T>>(shared_ + run * box_.line_pitch + at, start + at);
+    for (int left = runs - first; left > 0; left -= unrolled * apart) {
+#pragma unroll
+      for (int i = 0; i < unrolled; ++i) {
+        const int phase = static_cast<int>(global + end) & (sector_bytes - 1);
+        const unsigned at = own - phase;
+        if (i * apart < left && phase != 0 && at < static_cast<unsigned>(run_bytes))
+          store_word<Bits<T>>(shared + at, global + at);
+        shared += apart * box_.line_pitch;
+        global += apart * box_.line_stride;
+      }
     }
   }
 

@@ -1,0 +1,91 @@
+#!/usr/bin/env python3
+"""Fits a table of plan/time_model.hpp to the output of time_sweep. Needs NumPy and SciPy.
+
+Usage: fit_times.py SWEEP.csv...
+"""
+
+import csv
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import least_squares, minimize
+
+Floats: TypeAlias = NDArray[np.float64]
+
+FIRST_COUNT = 4  # the column
+
+
+@dataclass
+class Sweep:
+    resources: list[str]  # of each count
+    cases: NDArray[np.intp]
+    times: Floats
+    counts: Floats
+
+    def least(self, values: Floats) -> Floats:
+        """For each row, the least value of its case."""
+        of_case = np.full(self.cases.max() + 1, np.inf)
+        np.minimum.at(of_case, self.cases, values)
+        return of_case[self.cases]
+
+    def mean(self, values: Floats, shares: Floats) -> Floats:
+        """Of each case."""
+        return np.bincount(self.cases, values * shares) / np.bincount(self.cases, shares)
+
+    def errors(self, log_weights: Floats) -> Floats:
+        """Logarithms of Estimate::microseconds() over the measured times."""
+        names = ["all", *(set(self.resources) - {"all"})]
+        uses = np.equal.outer(self.resources, names) * np.exp(log_weights)[:, None]
+        times = self.counts @ uses
+        return np.asarray(np.log((times[:, 0] + np.linalg.norm(times[:, 1:], axis=1)) / self.times))
+
+
+def fit(sweep: Sweep) -> Floats:
+    """First the times themselves, and from there the choices that come of them."""
+    regret = np.log(sweep.times / sweep.least(sweep.times))
+    shares = np.exp(-2 * regret)
+    start = np.log(0.1 / (np.mean(sweep.counts / sweep.times[:, None], axis=0) + 1e-9))
+
+    def misfit(log_weights: Floats) -> Floats:
+        errors = sweep.errors(log_weights)
+        within_case = errors - 0.6 * sweep.mean(errors, shares)[sweep.cases]
+        return np.concatenate([within_case * np.sqrt(shares), 0.03 * (log_weights - start)])
+
+    def loss(log_weights: Floats) -> float:
+        errors = sweep.errors(log_weights)
+        expected = errors + np.log(sweep.times)
+        chances = np.exp((sweep.least(expected) - expected) / 0.015)
+        return float(sweep.mean(regret + 2 * regret**2 + errors**2, chances).mean())
+
+    rough = least_squares(misfit, start, loss="soft_l1", f_scale=0.1, max_nfev=50).x
+    best = minimize(lambda x: loss(x) + 2e-4 * np.sum((x - rough) ** 2), rough).x
+    expected = sweep.errors(best) + np.log(sweep.times)
+    chosen = expected == sweep.least(expected)
+    print(
+        f"// The chosen plans take {np.exp(regret[chosen].mean()):.3f} times the best's time, and",
+        f"the estimates err by {sweep.errors(best)[chosen].std():.0%}.",
+    )
+    return np.asarray(np.exp(best) * sweep.counts.any(axis=0))
+
+
+def main() -> None:
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    rows = [row for path in sys.argv[1:] for row in csv.reader(Path(path).read_text().splitlines())]
+    terms = [name.split(": ") for name in rows[0][FIRST_COUNT:]]
+    columns = []
+    for family in "01":
+        own = [row for row in rows if row[2] == family]
+        numbers = np.array([row[FIRST_COUNT - 1 :] for row in own], dtype=float)
+        cases = np.unique([row[0] for row in own], return_inverse=True)[1]
+        columns.append(fit(Sweep([term[0] for term in terms], cases, numbers[:, 0], numbers[:, 1:])))
+    for (resource, name), first, second in zip(terms, *columns, strict=True):
+        print(f'    {{{resource}, "{name}", {{{first:.3g}, {second:.3g}}}}},')
+
+
+if __name__ == "__main__":
+    main()

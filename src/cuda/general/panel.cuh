@@ -1,0 +1,151 @@
+// Brings panels (plan/general.hpp) to shared memory. A thread always copies the same word of lines
+// that have the same phase, so all that a step leaves it to do is to add strides.
+#pragma once
+
+#include "cuda/ptx/async_copy.cuh"
+#include "cuda/tiles/box.cuh"
+#include "plan/general.hpp"
+
+namespace cliffless::cuda {
+
+/// One block's part of a, or of bᵀ.
+template <class T>
+class PanelMover {
+ public:
+  __device__ PanelMover(const plan::Panel& panel, Start start, int side)
+      : panel_(panel), side_(side), corner_(static_cast<int>(start.corner % chunk_bytes)) {
+    const auto [line, word] = panel.words.divide(threadIdx.x);
+    const int phase = phase_of(line);
+    at_ = word * panel.word_bytes - phase;
+    line_ = line < panel.lines_at_once ? line : idle;
+    slot_ = pinned(line * panel.pitch + static_cast<SharedAddress>(word * panel.word_bytes));
+    next_ = pinned(start.corner - phase + static_cast<unsigned>(line) * panel.line_stride +
+                   static_cast<unsigned>(word) * panel.word_stride);
+    const GlobalAddress lowest = start.operand + panel.lowest;
+    before_operand_ = at_ < 0 && next_ < lowest ? static_cast<int>(lowest - next_) : 0;
+  }
+
+  /// Starts copying the next `depth` of k.
+  __device__ void load_next(SharedAddress room, int depth) {
+    if (panel_.word_bytes == chunk_bytes) {
+      load<uint4>(room + slot_, depth);
+    } else {
+      load<Bits<T>>(room + slot_, depth);
+    }
+    next_ += panel_.step_stride;
+  }
+
+  /// Zeros must follow the end of k up to a whole grain. Lines along k get them from their copies.
+  __device__ void pad(SharedAddress room, int depth) const {
+    if (panel_.lines_follow_k) return;
+#pragma unroll 1
+    for (int at = depth * panel_.pitch + static_cast<int>(threadIdx.x) * chunk_bytes;
+         at < whole_grains(depth) * panel_.pitch; at += static_cast<int>(blockDim.x) * chunk_bytes)
+      element_at<uint4>(room + at) = {};
+  }
+
+  /// `ldmatrix` needs aligned lines, so this moves them back to the start of their slots. A warp
+  /// takes 8 chunks of 8 lines at a time, first the even ones, whose phases put them in different
+  /// banks.
+  __device__ void remove_phases(SharedAddress room, int depth, int warp) const {
+    const auto lane = static_cast<int>(threadIdx.x % plan::warp_size);
+    const int own_line = lane / 8 * 2;
+    const int own_byte = lane % 8 * chunk_bytes;
+    const int phases[] = {phase_of(own_line), phase_of(own_line + 1)};
+    const int length = line_bytes(whole_grains(depth));
+#pragma unroll 1
+    for (int line = 8 * warp; line < lines_in(depth); line += static_cast<int>(blockDim.x / 4)) {
+      const SharedAddress start = room + (line + own_line) * panel_.pitch + own_byte;
+#pragma unroll 1
+      for (int at = 0; at < length; at += 8 * chunk_bytes) {
+        const bool is_inside = at + own_byte < length;
+        const SharedAddress even = start + at - (is_inside ? 0 : own_byte);
+        const SharedAddress odd = even + panel_.pitch;
+        const uint4 chunks[] = {chunk_at(even, phases[0]), chunk_at(odd, phases[1])};
+        __syncwarp();
+        if (is_inside) {
+          element_at<uint4>(even) = chunks[0];
+          element_at<uint4>(odd) = chunks[1];
+        }
+      }
+    }
+  }
+
+  /// It is the same in every step.
+  __device__ int phase_of(int line) const {
+    return (corner_ + line * panel_.phase_step) & panel_.phase_mask;
+  }
+
+ private:
+  static constexpr int bytes = sizeof(T);
+  static constexpr int chunk_bytes = plan::chunk_bytes;
+  static constexpr int idle = 1 << 16;  ///< past any line
+
+  __device__ static int whole_grains(int depth) {
+    constexpr int grain = plan::grain_of(bytes).depth;
+    return (depth + grain - 1) & -grain;
+  }
+
+  __device__ int lines_in(int depth) const { return panel_.lines_follow_k ? side_ : depth; }
+  __device__ int line_bytes(int depth) const {
+    return (panel_.lines_follow_k ? depth : side_) * bytes;
+  }
+
+  __device__ static uint4 chunk_at(SharedAddress aligned, int phase) {
+    const std::uint32_t* words = &element_at<std::uint32_t>(aligned + (phase & ~3));
+    const auto shifted = [&](int i) { return __funnelshift_r(words[i], words[i + 1], 8 * phase); };
+    return {shifted(0), shifted(1), shifted(2), shifted(3)};
+  }
+
+  template <class Word>
+  __device__ void load(SharedAddress shared, int depth) {
+    const int size = min(max(line_bytes(depth) - at_, 0), int{sizeof(Word)});
+    const int apart = panel_.lines_at_once;
+    GlobalAddress global = next_;
+    int left = lines_in(depth) - line_;
+    const auto move_on = [&] {
+      left -= apart;
+      shared = pinned(shared + panel_.pass_pitch);
+      global += panel_.pass_stride;
+    };
+    if (sizeof(Word) == chunk_bytes && before_operand_ != 0) {
+      load_first_chunk(shared, size);
+      move_on();
+    }
+    const auto copy = [&] {
+      ptx::copy_async_padded<Word>(shared, global, size);
+      move_on();
+    };
+#pragma unroll 1
+    while (left > 2 * apart) {
+      copy();
+      copy();
+      copy();
+    }
+    if (left > 0) copy();
+    if (left > 0) copy();
+  }
+
+  /// A chunk takes in bytes before its line, but none before the operand.
+  __device__ void load_first_chunk(SharedAddress shared, int size) {
+#pragma unroll
+    for (int at = bytes; at < chunk_bytes; at += bytes) {
+      ptx::copy_async_padded<Bits<T>>(shared + at, next_ + at,
+                                      at >= before_operand_ && at < size ? bytes : 0);
+    }
+    before_operand_ = 0;
+  }
+
+  const plan::Panel& panel_;
+  int side_;
+  int corner_;  ///< modulo 16
+
+  // Of this thread's first word.
+  int line_;
+  int at_;  ///< in bytes from the start of its line
+  int before_operand_;
+  SharedAddress slot_;
+  GlobalAddress next_;
+};
+
+}  // namespace cliffless::cuda

@@ -1,0 +1,211 @@
+// One warp's part of a box of c. Its size is known only at run time, so that the warps can share any
+// box evenly: each size has its own inner loop, over the same registers.
+#pragma once
+
+#include <type_traits>
+
+#include "cuda/ptx/mma.cuh"
+#include "cuda/tiles/element.cuh"
+#include "plan/general.hpp"
+
+namespace cliffless::cuda {
+
+/// Some rows, or some columns.
+struct Share {
+  int first;
+  int grains;
+};
+
+/// A lane's place in a panel.
+struct Cursor {
+  __device__ SharedAddress down(int rows) const { return at + rows * side_pitch; }
+  __device__ void advance(int depth) { at += depth * depth_pitch; }
+
+  SharedAddress at;
+  int side_pitch, depth_pitch;
+};
+
+/// Calls `body` with `count` as a constant, unless it is 0.
+template <int most, class Body>
+__device__ inline void with_constant(int count, const Body& body) {
+  if constexpr (most > 0) {
+    if (count == most) return body(std::integral_constant<int, most>{});
+    with_constant<most - 1>(count, body);
+  }
+}
+
+/// Lane 4g + t holds rows 8i + g, and columns 8j + 2t and the next.
+template <class T, plan::Tile shape>
+class WarpTile {
+ public:
+  __device__ WarpTile(Share rows, Share cols) : rows_(rows), cols_(cols) {}
+
+  /// Where in a's panel this lane starts. `phase_of` gives a line's phase.
+  template <class Phase>
+  __device__ SharedAddress start_in_a(const plan::Panel& a, const Phase& phase_of) const {
+    const auto lane = static_cast<int>(threadIdx.x);
+    if constexpr (loads_blocks) return block_line(a, rows_.first + (lane & 8), lane / 2 & 8);
+    return own_element(a, rows_.first, group(), phase_of);
+  }
+
+  template <class Phase>
+  __device__ SharedAddress start_in_b(const plan::Panel& b, const Phase& phase_of) const {
+    const auto lane = static_cast<int>(threadIdx.x);
+    if constexpr (loads_blocks) return block_line(b, cols_.first + (lane / 2 & 8), lane & 8);
+    return own_element(b, cols_.first, has_tensor_cores ? group() : 2 * member(), phase_of);
+  }
+
+  /// Adds a · bᵀ, which have zeros from `depth` to a whole grain.
+  __device__ void accumulate(Cursor a, Cursor b, int depth) {
+    with_constant<shape.rows / grain.rows>(rows_.grains, [&](auto row_grains) {
+      with_constant<shape.cols / grain.cols>(cols_.grains, [&](auto col_grains) {
+        constexpr int rows = row_grains * grain.rows;
+        constexpr int cols = col_grains * grain.cols;
+        if constexpr (loads_blocks) {
+          add_halves<rows, cols>(a, b, depth);
+        } else if constexpr (has_tensor_cores) {
+          add_in_f64<rows, cols>(a, b, depth);
+        } else {
+          add_by_fmas<rows, cols>(a, b, depth);
+        }
+      });
+    });
+  }
+
+  /// c = alpha·sum + beta·c within m×n, where c's rows are contiguous. With beta = 0, c is not read.
+  template <class Element, class Address>
+  __device__ void write(Address c, int row_pitch, int m, int n, Accumulator<T> alpha,
+                        Accumulator<T> beta) const {
+    constexpr int bytes = sizeof(Element);
+    const int rows = min(rows_.grains * grain.rows, m - rows_.first) - group();
+    const int cols = min(cols_.grains * grain.cols, n - cols_.first) - 2 * member();
+    c += (rows_.first + group()) * row_pitch + (cols_.first + 2 * member()) * bytes;
+    const auto update_each = [&](auto updated) {
+#pragma unroll
+      for (int i = 0; i < shape.rows / 8; ++i) {
+        if (8 * i >= rows) break;
+        const Address row = pinned(c + 8 * i * row_pitch);
+#pragma unroll
+        for (int j = 0; j < shape.cols / 4; ++j) {
+          const int col = j / 2 * 8 + j % 2;
+          Element& element = (&element_at<Element>(row))[col];
+          const Accumulator<T> product = alpha * static_cast<Accumulator<T>>(sum_[i][j]);
+          if (col < cols) element = static_cast<Element>(updated(product, element));
+        }
+      }
+    };
+    if (beta == 0) {
+      update_each([](Accumulator<T> product, const Element&) { return product; });
+    } else {
+      update_each([beta](Accumulator<T> product, const Element& old) {
+        return fma(beta, static_cast<Accumulator<T>>(old), product);
+      });
+    }
+  }
+
+ private:
+  static constexpr plan::Grain grain = plan::grain_of(sizeof(T));
+  static constexpr bool has_tensor_cores = shape.unit == plan::Unit::tensor;
+  static constexpr bool loads_blocks = has_tensor_cores && sizeof(T) == 2;
+  using Sum = std::conditional_t<has_tensor_cores && !loads_blocks, double, Accumulator<T>>;
+
+  __device__ static int group() { return static_cast<int>(threadIdx.x % 32 / 4); }
+  __device__ static int member() { return static_cast<int>(threadIdx.x % 4); }
+
+  /// For `ldmatrix`: a line of the block of 8×8 at this row and depth.
+  __device__ static SharedAddress block_line(const plan::Panel& x, int row, int depth) {
+    return row * x.side_pitch + depth * x.depth_pitch + threadIdx.x % 8 * x.pitch;
+  }
+
+  /// A lane's later elements are 8 rows or 4 of k further, and so have the same phase.
+  template <class Phase>
+  __device__ static SharedAddress own_element(const plan::Panel& x, int first, int row,
+                                              const Phase& phase_of) {
+    if constexpr (!has_tensor_cores) return (first + row) * x.side_pitch;
+    return (first + row) * x.side_pitch + member() * x.depth_pitch +
+           phase_of(x.lines_follow_k ? row : member());
+  }
+
+  __device__ static ptx::Blocks<4> load_blocks(Cursor x, int row) {
+    return x.depth_pitch == sizeof(T) ? ptx::load_blocks<4, false>(x.down(row))
+                                  : ptx::load_blocks<4, true>(x.down(row));
+  }
+
+  template <int rows, int cols>
+  __device__ void add_halves(Cursor a, Cursor b, int depth) {
+#pragma unroll 1
+    for (; depth > 0; depth -= 16, a.advance(16), b.advance(16)) {
+      ptx::Blocks<4> b_blocks[cols / 16];
+      ptx::Blocks<4> a_blocks[rows / 16];
+#pragma unroll
+      for (int j = 0; j < cols / 16; ++j) b_blocks[j] = load_blocks(b, 16 * j);
+#pragma unroll
+      for (int i = 0; i < rows / 16; ++i) a_blocks[i] = load_blocks(a, 16 * i);
+#pragma unroll
+      for (int i = 0; i < rows / 8; i += 2) {
+#pragma unroll
+        for (int j = 0; j < cols / 4; j += 2) {
+          ptx::mma_deep<T>(sum_[i][j], sum_[i][j + 1], sum_[i + 1][j], sum_[i + 1][j + 1],
+                           a_blocks[i / 2].words, b_blocks[j / 4].words[j % 4],
+                           b_blocks[j / 4].words[j % 4 + 1]);
+        }
+      }
+    }
+  }
+
+  template <int count>
+  __device__ static void load_every_eighth(T (&values)[count], Cursor x) {
+#pragma unroll
+    for (int i = 0; i < count; ++i) values[i] = element_at<T>(x.down(8 * i));
+  }
+
+  /// Elements are loaded a grain ahead, since few warps fit to cover for each other.
+  template <int rows, int cols>
+  __device__ void add_in_f64(Cursor a, Cursor b, int depth) {
+    T a_next[rows / 8];
+    T b_next[cols / 8];
+    load_every_eighth(a_next, a);
+    load_every_eighth(b_next, b);
+#pragma unroll 1
+    for (; depth > 0; depth -= 4) {
+      double a_values[rows / 8];
+#pragma unroll
+      for (int i = 0; i < rows / 8; ++i) a_values[i] = a_next[i];
+      const int ahead = depth > 4 ? 4 : 0;
+      a.advance(ahead);
+      b.advance(ahead);
+      load_every_eighth(a_next, a);
+#pragma unroll
+      for (int j = 0; j < cols / 4; j += 2) {
+        const double b_value = b_next[j / 2];
+#pragma unroll
+        for (int i = 0; i < rows / 8; i += 2) {
+          ptx::mma_f64(sum_[i][j], sum_[i][j + 1], sum_[i + 1][j], sum_[i + 1][j + 1], a_values[i],
+                       a_values[i + 1], b_value);
+        }
+        b_next[j / 2] = element_at<T>(b.down(4 * j));
+      }
+    }
+  }
+
+  template <int rows, int cols>
+  __device__ void add_by_fmas(Cursor a, Cursor b, int depth) {
+#pragma unroll 1
+    for (; depth > 0; --depth, a.advance(1), b.advance(1)) {
+      T a_values[rows / 8];
+      load_every_eighth(a_values, a);
+#pragma unroll
+      for (int j = 0; j < cols / 4; ++j) {
+        const Sum b_value = element_at<T>(b.down(j / 2 * 8 + j % 2));
+#pragma unroll
+        for (int i = 0; i < rows / 8; ++i)
+          sum_[i][j] = fma(static_cast<Sum>(a_values[i]), b_value, sum_[i][j]);
+      }
+    }
+  }
+
+  Share rows_, cols_;
+  Sum sum_[shape.rows / 8][shape.cols / 4] = {};
+};
+
+}  // namespace cliffless::cuda

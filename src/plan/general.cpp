@@ -1,0 +1,108 @@
+#include "plan/general.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "plan/cublas_calls.hpp"
+
+namespace cliffless::plan {
+namespace {
+
+bool lies_by_columns(const GemmProblem& problem) {
+  return !has_dense_rows(problem.c, {problem.m, problem.n});
+}
+
+/// Of a, for `side` of its rows.
+Panel lay_out_panel(const GemmProblem& problem, int side, const GeneralShape& shape) {
+  const int bytes = size_of(problem.type);
+  const Operand& a = problem.a;
+  const bool follows_k = has_dense_rows(a, {problem.m, problem.k});
+  Panel panel{.lines_follow_k = follows_k,
+              .line_stride = (follows_k ? a.row_stride : a.col_stride) * bytes,
+              .word_stride = (follows_k ? a.col_stride : a.row_stride) * bytes,
+              .step_stride = a.col_stride * bytes * shape.depth,
+              .lowest = reach_of(a, problem.m, problem.k, problem.batch).lowest * bytes};
+  const bool is_aligned = alignment_of_lines(a, bytes) == chunk_bytes;
+  // A lane of the FMA tile meets every line, and so cannot keep to one phase.
+  const bool takes_phases = bytes == 2 || warp_shapes(problem.type)[shape.warp_shape].tile.unit != Unit::fma;
+  // Only the first line's first chunk may then start before the operand.
+  const bool ascends = panel.line_stride >= chunk_bytes;
+  const bool in_chunks = panel.word_stride == bytes && (is_aligned || (takes_phases && ascends));
+  panel.word_bytes = in_chunks ? chunk_bytes : bytes;
+  if (in_chunks) panel.word_stride = chunk_bytes;
+  const bool has_phases = in_chunks && !is_aligned;
+  if (has_phases) {
+    panel.phase_mask = chunk_bytes - 1;
+    panel.phase_step = static_cast<int>(panel.line_stride % chunk_bytes);
+  }
+
+  const int length = follows_k ? shape.depth : side;
+  const int chunks = length * bytes / chunk_bytes + (has_phases ? 1 : 0);
+  // The pitches with which a warp's fragments fall in different banks.
+  const int odd_unit = bytes == 2 || (bytes == 4 && follows_k) ? 1 : 2;
+  panel.pitch = (ceil_div(chunks, odd_unit) | 1) * odd_unit * chunk_bytes;
+  panel.side_pitch = follows_k ? panel.pitch : bytes;
+  panel.depth_pitch = follows_k ? bytes : panel.pitch;
+  panel.bytes = (follows_k ? side : shape.depth) * panel.pitch;
+
+  const int threads = shape.row_warps * shape.col_warps * warp_size;
+  const int period = chunk_bytes / std::gcd(panel.phase_step, chunk_bytes);
+  panel.words = Divisor(in_chunks ? chunks : length);
+  panel.lines_at_once = threads / panel.words.value() / period * period;
+  panel.pass_pitch = panel.lines_at_once * panel.pitch;
+  panel.pass_stride = panel.lines_at_once * panel.line_stride;
+  return panel;
+}
+
+}  // namespace
+
+GemmProblem with_c_by_rows(const GemmProblem& given) {
+  return lies_by_columns(given) ? transposed(given) : given;
+}
+
+GeneralPlan outline_general(const GemmProblem& given, const GeneralShape& shape) {
+  const GemmProblem problem = with_c_by_rows(given);
+  GeneralPlan plan{
+      .transposed = lies_by_columns(given),
+      .shape = shape,
+      .row_warps = Divisor(shape.row_warps),
+      .col_warps = Divisor(shape.col_warps),
+      .threads = shape.row_warps * shape.col_warps * warp_size,
+      .row_blocks = ceil_div(problem.m, shape.rows),
+      .col_blocks = ceil_div(problem.n, shape.cols),
+      .steps = static_cast<int>(ceil_div(problem.k, shape.depth)),
+      .a = lay_out_panel(problem, shape.rows, shape),
+      .b = lay_out_panel(transposed(problem), shape.cols, shape),
+      .c = {},
+      .scratch_bytes = shape.slices > 1 ? shape.slices * partial_sum_bytes(problem) : 0};
+  plan.slice_steps = ceil_div(plan.steps, shape.slices);
+  plan.last_depth = static_cast<int>(problem.k - (plan.steps - std::int64_t{1}) * shape.depth);
+  plan.stage_bytes = plan.a.bytes + plan.b.bytes;
+  plan.ring_bytes = shape.stages * plan.stage_bytes;
+  plan.shared_bytes = std::max(plan.ring_bytes, shape.rows * shape.cols * size_of(problem.type));
+  return plan;
+}
+
+GeneralPlan lay_out_general(const GemmProblem& given, const GeneralShape& shape) {
+  const GemmProblem problem = with_c_by_rows(given);
+  GeneralPlan plan = outline_general(given, shape);
+  LanePattern lanes{};
+  for (int lane = 0; lane < warp_size; ++lane) lanes[lane] = {lane / 4, lane % 4 * 2};
+  const Extent box{std::min<std::int64_t>(shape.rows, problem.m),
+                   std::min<std::int64_t>(shape.cols, problem.n)};
+  plan.c = lay_out_box(problem, problem.c, {problem.m, problem.n}, box, lanes, plan.threads);
+  plan.shared_bytes = std::max(plan.ring_bytes, plan.c.bytes);
+  return plan;
+}
+
+std::string describe(const GeneralPlan& plan) {
+  const GeneralShape& shape = plan.shape;
+  return fmt::format(
+      "{} steps of {}x{}x{} in {} stages; {}x{} warps; {} bytes of shared memory; slices of k: {}",
+      plan.steps, shape.rows, shape.cols, shape.depth, shape.stages, shape.row_warps,
+      shape.col_warps, plan.shared_bytes, shape.slices);
+}
+
+}  // namespace cliffless::plan

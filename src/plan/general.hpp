@@ -1,0 +1,103 @@
+// Plans for the general kernel: any size, strides and alignment. A block keeps a box of c in
+// registers, and panels of a and b pass through a ring in shared memory.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "plan/box.hpp"
+#include "plan/device_facts.hpp"
+
+namespace cliffless::plan {
+
+/// The most of c that a warp of one kernel can hold, and the warps whose registers then fit.
+struct WarpShape {
+  Tile tile;
+  int max_warps;
+  int resident_warps;
+};
+
+inline constexpr int general_max_stages = 3;
+
+inline constexpr WarpShape shape_without_tensor_cores{{Unit::fma, 32, 32}, 8, 16};
+inline constexpr std::array half_warp_shapes = {shape_without_tensor_cores,
+                                                WarpShape{{Unit::tensor, 32, 32}, 8, 24},
+                                                WarpShape{{Unit::tensor, 64, 32}, 8, 16}};
+inline constexpr std::array wide_warp_shapes = {
+    shape_without_tensor_cores, WarpShape{{Unit::tensor, 32, 16}, 8, 24},
+    WarpShape{{Unit::tensor, 32, 32}, 8, 16}, WarpShape{{Unit::tensor, 48, 32}, 6, 12}};
+
+constexpr std::span<const WarpShape> warp_shapes(Type type) {
+  if (size_of(type) == 2) return half_warp_shapes;
+  return wide_warp_shapes;
+}
+
+/// Warps share a box of c in units of this size, and go along k by this depth.
+struct Grain {
+  int rows, cols, depth;
+};
+
+CLIFFLESS_HOST_DEVICE constexpr Grain grain_of(int element_bytes) {
+  return element_bytes == 2 ? Grain{16, 16, 16} : Grain{16, 8, 4};
+}
+
+/// One step's part of a, or of bᵀ. Each line has a slot of its own in shared memory. Distances are
+/// in bytes: pitches there, and strides in global memory.
+struct Panel {
+  bool lines_follow_k = false;
+  /// An element's, or a chunk's. In chunks, a line keeps its address modulo 16: its phase.
+  int word_bytes = 0;
+  int phase_mask = 0;      ///< 0 if no line has a phase
+  int phase_step = 0;      ///< from one line to the next
+  int bytes = 0;
+  int pitch = 0, side_pitch = 0, depth_pitch = 0;
+  std::int64_t line_stride = 0, word_stride = 0, step_stride = 0;
+  std::int64_t lowest = 0;  ///< see reach_of
+
+  // The block's threads form a grid, of a line's words by lines, which moves down.
+  Divisor words = {};
+  int lines_at_once = 0;  ///< 0 if there are too few threads
+  int pass_pitch = 0;
+  std::int64_t pass_stride = 0;
+};
+
+/// What a plan is chosen from.
+struct GeneralShape {
+  int warp_shape = 0;  ///< an index into warp_shapes
+  int row_warps = 1, col_warps = 1;
+  int rows = 0, cols = 0, depth = 0;  ///< a step's share of m, n and k
+  int stages = 1;
+  int slices = 1;
+};
+
+struct GeneralPlan {
+  bool transposed = false;  ///< see with_c_by_rows
+  GeneralShape shape;
+  Divisor row_warps, col_warps;
+  int threads = 0;
+  int shared_bytes = 0;
+  std::int64_t row_blocks = 1, col_blocks = 1;
+  int steps = 1;  ///< of all slices
+  int slice_steps = 1;
+  int last_depth = 0;
+  int stage_bytes = 0, ring_bytes = 0;
+  Panel a, b;
+  Box c;
+  std::size_t scratch_bytes = 0;
+  double microseconds = 0;  ///< see time_model.hpp
+};
+
+/// The problem that a plan is for: the given one, or its transpose.
+GemmProblem with_c_by_rows(const GemmProblem& given);
+
+GeneralPlan lay_out_general(const GemmProblem& given, const GeneralShape& shape);
+
+/// The same but for c's box, which takes long to lay out. shared_bytes has no room for its padding.
+GeneralPlan outline_general(const GemmProblem& given, const GeneralShape& shape);
+
+std::string describe(const GeneralPlan& plan);
+
+}  // namespace cliffless::plan

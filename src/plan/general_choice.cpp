@@ -1,0 +1,220 @@
+#include "plan/general_choice.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <tuple>
+#include <utility>
+
+namespace cliffless::plan {
+namespace {
+
+using enum Resource;
+
+/// For halves, and for wider types.
+constexpr std::array<Term, 28> terms = {{
+    {all, "launch", {2.45, 2.8}},
+    {all, "second kernel", {1.27, 1.32}},
+    {all, "bytes of partial sums", {1.97e-06, 1.19e-06}},
+    {all, "steps of the last block", {0.0284, 0.00179}},
+    {all, "fragments of the last block", {0.00137, 0.000124}},
+    {memory, "bytes", {1.78e-07, 2.45e-07}},
+    {memory, "cuts within a sector", {2.99e-05, 1.62e-05}},
+    {cache, "bytes", {2.63e-05, 2.18e-05}},
+    {cache, "lines", {0.00131, 0.00117}},
+    {tensor_cores, "grains", {0.0017, 0.00128}},
+    {tensor_cores, "grains of the busiest scheduler", {0.000131, 0.00355}},
+    {issue, "warps", {0.112, 0.0489}},
+    {issue, "steps", {0.000577, 0.0418}},
+    {issue, "copies", {0.000917, 0.000844}},
+    {issue, "shifts", {0.00483, 0}},
+    {issue, "fragments", {0.0028, 0.000494}},
+    {issue, "fragments to widen", {0, 8.97e-06}},
+    {issue, "bytes of c", {0.000269, 0.00102}},
+    {issue, "ends of lines", {0.00368, 0.00135}},
+    {waiting, "blocks", {1.06, 1}},
+    {waiting, "steps", {0.788, 0.164}},
+    {waiting, "steps that are not loaded ahead", {0.0203, 0.0884}},
+    {waiting, "copies", {0.0198, 6.78e-05}},
+    {waiting, "shifts", {0.119, 0}},
+    {waiting, "fragments", {0.0112, 0.0182}},
+    {waiting, "bytes of c", {0.13, 0.0553}},
+    {waiting, "ends of lines", {0.0305, 0.0182}},
+    {waiting, "loads of c", {1.98, 1.51}},
+}};
+
+struct Warps {
+  int rows, cols;
+};
+
+/// Larger blocks gained nothing.
+constexpr Warps arrangements[] = {{2, 2}, {1, 2}, {2, 1}, {1, 3}, {3, 1}, {1, 4}, {4, 1}, {2, 3},
+                                  {3, 2}, {1, 6}, {2, 4}, {4, 2}, {1, 8}, {8, 1}};
+
+/// The size of equal parts of `length`, in whole `unit`s and at most `most`.
+int even_part(std::int64_t length, int most, int unit) {
+  return static_cast<int>(round_up(ceil_div(length, ceil_div(length, most)), unit));
+}
+
+/// Adds `shape` with each sensible depth, number of slices and number of stages.
+void add_walks(std::vector<GeneralShape>& shapes, GeneralShape shape, const GemmProblem& problem,
+               const DeviceFacts& facts, std::int64_t most_slices) {
+  const int bytes = size_of(problem.type);
+  const int unit = grain_of(bytes).depth;
+  const std::int64_t boxes =
+      ceil_div(problem.m, shape.rows) * ceil_div(problem.n, shape.cols) * problem.batch.total;
+  for (const int line_bytes : {64, 128, 192, 256, 496}) {
+    const int depth = even_part(problem.k, line_bytes / bytes / unit * unit, unit);
+    if (std::exchange(shape.depth, depth) == depth) continue;
+    const std::int64_t steps = ceil_div(problem.k, depth);
+    shape.slices = 0;
+    for (const int blocks_each : {0, 1, 2, 4}) {
+      const std::int64_t wanted = std::min(blocks_each * facts.multiprocessors / boxes, most_slices);
+      const std::int64_t slice_steps = ceil_div(steps, std::max<std::int64_t>(wanted, 1));
+      const auto slices = static_cast<int>(ceil_div(steps, slice_steps));
+      if (std::exchange(shape.slices, slices) == slices) continue;
+      for (shape.stages = slice_steps > 1 ? 2 : 1;
+           shape.stages <= std::min<std::int64_t>(slice_steps, general_max_stages); ++shape.stages)
+        shapes.push_back(shape);
+    }
+  }
+}
+
+/// What a warp does for a panel in one step.
+struct PanelWork {
+  double copies, shifts, lines;
+};
+
+PanelWork work_for(const Panel& panel, int side, const GeneralPlan& plan, int bytes) {
+  const int lines = panel.lines_follow_k ? side : plan.shape.depth;
+  const int line_bytes = (panel.lines_follow_k ? plan.shape.depth : side) * bytes;
+  const bool has_phases = panel.phase_mask != 0;
+  const int shifts = ceil_div(lines, plan.threads / 4) * ceil_div(line_bytes, 128);
+  return {1.0 * ceil_div(lines, panel.lines_at_once), has_phases && bytes == 2 ? shifts : 0.0,
+          lines * (has_phases ? 2.0 : 1.0)};
+}
+
+}  // namespace
+
+std::vector<GeneralShape> general_shapes(const GemmProblem& given, const DeviceFacts& facts,
+                                         std::size_t scratch_bytes) {
+  const GemmProblem problem = with_c_by_rows(given);
+  const Grain grain = grain_of(size_of(problem.type));
+  const auto kinds = warp_shapes(problem.type);
+  const auto most_slices = static_cast<std::int64_t>(scratch_bytes / partial_sum_bytes(problem));
+  const bool has_tensor_cores = has_tensor_cores_for(problem.type, facts.architecture);
+  const int first = has_tensor_cores ? 1 : 0;
+  std::vector<GeneralShape> shapes;
+  for (int index = first; index < (has_tensor_cores ? std::ssize(kinds) : 1); ++index) {
+    for (const Warps warps : arrangements) {
+      if (warps.rows * warps.cols > kinds[index].max_warps) continue;
+      const Tile tile = kinds[index].tile;
+      const int cols = even_part(problem.n, warps.cols * tile.cols, grain.cols);
+      int last_rows = 0;
+      // A small problem is spread over more blocks.
+      for (int most = tile.rows; most >= (index == first ? grain.rows : tile.rows); most /= 2) {
+        const int rows = even_part(problem.m, warps.rows * most, grain.rows);
+        const bool has_idle_warps = rows < warps.rows * grain.rows || cols < warps.cols * grain.cols;
+        const bool is_last_resort = index == first && warps.rows == 2 && warps.cols == 2;
+        const bool fits_lesser_tile = index > first &&
+                                      rows <= warps.rows * kinds[index - 1].tile.rows &&
+                                      cols <= warps.cols * kinds[index - 1].tile.cols;
+        if (std::exchange(last_rows, rows) != rows && (!has_idle_warps || is_last_resort) &&
+            !fits_lesser_tile)
+          add_walks(shapes, {index, warps.rows, warps.cols, rows, cols}, problem, facts,
+                    most_slices);
+      }
+    }
+  }
+  std::erase_if(shapes, [&](const GeneralShape& shape) {
+    const GeneralPlan plan = outline_general(problem, shape);
+    constexpr int widest_padding = 160;  // of a line of c
+    return plan.a.lines_at_once == 0 || plan.b.lines_at_once == 0 ||
+           plan.shared_bytes + widest_padding * shape.rows > facts.shared_bytes_per_block;
+  });
+  return shapes;
+}
+
+Estimate<28> estimate(const GemmProblem& given, const GeneralPlan& plan, const DeviceFacts& facts) {
+  const GemmProblem problem = with_c_by_rows(given);
+  const GeneralShape& shape = plan.shape;
+  const int bytes = size_of(problem.type);
+  const Grain grain = grain_of(bytes);
+  const auto [m, n, k, batch] = std::array<double, 4>{1.0 * problem.m, 1.0 * problem.n,
+                                                      1.0 * problem.k, 1.0 * problem.batch.total};
+  const bool is_sliced = shape.slices > 1;
+  const bool loads_c = !problem.beta.is(0);
+  const int warps = plan.threads / warp_size;
+  const int resident = std::min(
+      warp_shapes(problem.type)[shape.warp_shape].resident_warps / warps,
+      std::max(facts.shared_bytes_per_multiprocessor / (plan.shared_bytes + reserved_shared_bytes),
+               1));
+  const double blocks =  // of the busiest multiprocessor
+      std::ceil(batch * plan.row_blocks * plan.col_blocks * shape.slices / facts.multiprocessors);
+  const double waves = std::max(blocks / resident, 1.0);
+  const double all_warps = blocks * warps;
+
+  // Of one block, or of its busiest warp.
+  const double steps = plan.slice_steps;
+  const double deep = std::min(steps * shape.depth / grain.depth, std::ceil(k / grain.depth));
+  const int row_grains = ceil_div(shape.rows / grain.rows, shape.row_warps);
+  const int col_grains = ceil_div(shape.cols / grain.cols, shape.col_warps);
+  const PanelWork a = work_for(plan.a, shape.rows, plan, bytes);
+  const PanelWork b = work_for(plan.b, shape.cols, plan, bytes);
+  const double copies = steps * (a.copies + b.copies);
+  const double shifts = steps * (a.shifts + b.shifts);
+  const double fragments = deep * (row_grains + col_grains);
+  const double output = row_grains * col_grains * bytes;
+  const bool is_span = plan.col_blocks == 1 && problem.c.row_stride == problem.n;
+  const bool has_ends = !is_span && !is_sliced &&
+                        (problem.c.row_stride * bytes % sector_bytes != 0 ||
+                         problem.c.alignment < chunk_bytes);
+  const double ends = has_ends ? 1.0 * shape.rows / warps : 0;
+
+  return {&terms,
+          bytes == 2 ? 0 : 1,
+          {1,
+           is_sliced ? 1.0 : 0,
+           static_cast<double>(plan.scratch_bytes),
+           steps,
+           fragments,
+           batch * bytes * (m * k + k * n + m * n * (loads_c ? 2 : 1)),
+           has_ends ? batch * m * plan.col_blocks : 0,
+           blocks * (m / plan.row_blocks + n / plan.col_blocks) * deep * grain.depth * bytes,
+           blocks * steps * (a.lines + b.lines),
+           blocks * deep * std::ceil(m / grain.rows) / plan.row_blocks * std::ceil(n / grain.cols) /
+               plan.col_blocks,
+           blocks * deep * ceil_div(warps, 4) * row_grains * col_grains,
+           all_warps,
+           all_warps * steps,
+           all_warps * copies,
+           all_warps * shifts,
+           all_warps * fragments,
+           bytes == 4 ? all_warps * fragments : 0,
+           all_warps * output,
+           all_warps * ends,
+           waves,
+           waves * steps,
+           waves * (steps - 1) / std::max(shape.stages - 1, 1),
+           waves * copies,
+           waves * shifts,
+           waves * fragments,
+           waves * output,
+           waves * ends,
+           loads_c && !is_sliced ? waves : 0}};
+}
+
+GeneralPlan plan_general(const GemmProblem& given, const DeviceFacts& facts,
+                         std::size_t scratch_bytes) {
+  const GemmProblem problem = with_c_by_rows(given);
+  GeneralShape best;
+  double least = std::numeric_limits<double>::infinity();
+  for (const GeneralShape& shape : general_shapes(problem, facts, scratch_bytes)) {
+    const double time = estimate(problem, outline_general(problem, shape), facts).microseconds();
+    if (time < least) std::tie(best, least) = std::pair(shape, time);
+  }
+  GeneralPlan plan = lay_out_general(given, best);
+  plan.microseconds = least;
+  return plan;
+}
+
+}  // namespace cliffless::plan

@@ -1,0 +1,21 @@
+// Chooses the general kernel's shape: it lists the sensible ones, and takes the quickest.
+#pragma once
+
+#include <vector>
+
+#include "plan/general.hpp"
+#include "plan/time_model.hpp"
+
+namespace cliffless::plan {
+
+/// The quickest. m and n exceed 1, and k is not 0.
+GeneralPlan plan_general(const GemmProblem& given, const DeviceFacts& facts,
+                         std::size_t scratch_bytes);
+
+/// There is always one.
+std::vector<GeneralShape> general_shapes(const GemmProblem& given, const DeviceFacts& facts,
+                                         std::size_t scratch_bytes);
+
+Estimate<28> estimate(const GemmProblem& given, const GeneralPlan& plan, const DeviceFacts& facts);
+
+}  // namespace cliffless::plan
