@@ -1,5 +1,7 @@
-add_executable(plan_sweep plan_sweep.cpp)
-target_link_libraries(plan_sweep PRIVATE cliffless_tools cliffless_objects)
+foreach(sweep plan_sweep time_sweep)
+  add_executable(${sweep} ${sweep}.cpp)
+  target_link_libraries(${sweep} PRIVATE cliffless_tools cliffless_objects)
+endforeach()
 
 add_executable(split_accuracy split_accuracy.cu)
 target_link_libraries(split_accuracy PRIVATE cliffless::cliffless)

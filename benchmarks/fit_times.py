@@ -78,13 +78,14 @@ def main() -> None:
     rows = [row for path in sys.argv[1:] for row in csv.reader(Path(path).read_text().splitlines())]
     terms = [name.split(": ") for name in rows[0][FIRST_COUNT:]]
     columns = []
-    for family in "01":
+    for family in sorted({row[2] for row in rows} - {"family"}):
         own = [row for row in rows if row[2] == family]
         numbers = np.array([row[FIRST_COUNT - 1 :] for row in own], dtype=float)
         cases = np.unique([row[0] for row in own], return_inverse=True)[1]
         columns.append(fit(Sweep([term[0] for term in terms], cases, numbers[:, 0], numbers[:, 1:])))
-    for (resource, name), first, second in zip(terms, *columns, strict=True):
-        print(f'    {{{resource}, "{name}", {{{first:.3g}, {second:.3g}}}}},')
+    for (resource, name), *weights in zip(terms, *columns, strict=True):
+        listed = ", ".join(f"{weight:.3g}" for weight in weights)
+        print(f'    {{{resource}, "{name}", {{{listed}}}}},')
 
 
 if __name__ == "__main__":

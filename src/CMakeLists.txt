@@ -27,6 +27,7 @@ add_library(cliffless_objects OBJECT
   plan/modular_problem.cpp
   plan/packing.cpp
   plan/problem.cpp
+  plan/rivals.cpp
   plan/skinny.cpp
   plan/split.cpp
   plan/staged.cpp

@@ -47,17 +47,8 @@ class CudaBackend final : public Backend {
     check_operands({&problem.a, &problem.b, &problem.c});
     check_scalars(problem.alpha, problem.beta);
     const plan::GemmPlan plan = plan::plan_gemm(problem, device_.facts, resources_);
-    switch (plan.kernel) {
-      case plan::Kernel::staged:
-        launch_staged(problem, *plan.staged, device_, context_.stream);
-        break;
-      case plan::Kernel::gemv: with_scratch(launch_gemv, problem, plan.gemv); break;
-      case plan::Kernel::skinny: with_scratch(launch_skinny, problem, *plan.skinny); break;
-      case plan::Kernel::split: run_split(problem, plan.split); break;
-      case plan::Kernel::cublas: cublas_gemm(problem, plan.cublas, device_, context_); break;
-      case plan::Kernel::packed: run_packed(problem, plan.packing); break;
-      case plan::Kernel::general: with_scratch(launch_general, problem, *plan.general); break;
-    }
+    if (plan.kernel == plan::Kernel::split) return run_split(problem, plan.split);
+    run_plain(problem, plan);
   }
 
   [[nodiscard]] Plan plan(const GemmProblem& problem) const override {
@@ -123,19 +114,31 @@ class CudaBackend final : public Backend {
     }
   }
 
-  /// Short of memory, it takes the default path. If that has none either, or would be the general
-  /// kernel, the full-range path needs none.
+  void run_plain(const GemmProblem& problem, const plan::GemmPlan& plan) const {
+    switch (plan.kernel) {
+      case plan::Kernel::staged:
+        launch_staged(problem, *plan.staged, device_, context_.stream);
+        break;
+      case plan::Kernel::gemv: with_scratch(launch_gemv, problem, plan.gemv); break;
+      case plan::Kernel::skinny: with_scratch(launch_skinny, problem, *plan.skinny); break;
+      case plan::Kernel::split: break;
+      case plan::Kernel::cublas: cublas_gemm(problem, plan.cublas, device_, context_); break;
+      case plan::Kernel::packed: run_packed(problem, plan.packing); break;
+      case plan::Kernel::general: with_scratch(launch_general, problem, *plan.general); break;
+    }
+  }
+
+  /// Short of memory, it takes the default path. If that has none either, the full-range path needs
+  /// none.
   void run_split(const GemmProblem& problem, const plan::SplitPlan& plan) const {
     if (has_memory_for([&] { with_scratch(launch_split, problem, plan); })) return;
     GemmProblem plain = problem;
     plain.may_split = false;
     const plan::GemmPlan usual = plan::plan_gemm(plain, device_.facts, resources_);
-    const bool is_served = usual.kernel == plan::Kernel::cublas && has_memory_for([&] {
-                             cublas_gemm(plain, usual.cublas, device_, context_);
-                           });
+    const bool is_served = has_memory_for([&] { run_plain(plain, usual); });
     if (!is_served) launch_split(problem, plan, nullptr, device_, context_.stream);
     log_line("gemm {} -> {}: the {} bytes of scratch memory for splitting could not be had",
-             describe(problem), is_served ? "cublas" : "full range", plan.scratch_bytes);
+             describe(problem), is_served ? describe(usual).kernel : "full range", plan.scratch_bytes);
   }
 
   const Device& device_;

@@ -9,10 +9,9 @@ namespace cliffless::plan {
 namespace {
 
 const char* obstacle_in_layouts(const GemmProblem& problem) {
-  const bool valid = blas_layout(problem.a, problem.m, problem.k).valid &&
-                     blas_layout(problem.b, problem.k, problem.n).valid &&
-                     blas_layout(problem.c, problem.m, problem.n).valid;
-  return valid ? nullptr : "cuBLAS needs a unit stride and a leading dimension in every operand";
+  return has_blas_layouts(problem)
+             ? nullptr
+             : "cuBLAS needs a unit stride and a leading dimension in every operand";
 }
 
 const char* obstacle_in_batch(const GemmProblem& problem, int dim) {

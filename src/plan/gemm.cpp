@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "plan/cache.hpp"
+#include "plan/rivals.hpp"
 
 namespace cliffless::plan {
 namespace {
@@ -15,33 +17,17 @@ constexpr std::int64_t small_side = 64;
 /// idle.
 constexpr std::int64_t longest_staged_sum = 256;
 
-/// Past that side, whether the staged kernel is expected to keep up with memory.
-bool keeps_up(const StagedPlan& plan, const GemmProblem& problem) {
-  constexpr double bytes_per_cycle = 13;  // of one multiprocessor, on the card of the cost model
-  const std::int64_t elements = problem.m * problem.k + problem.k * problem.n +
-                                problem.m * problem.n * (problem.beta.is(0) ? 1 : 2);
-  return plan.costs.cycles() * bytes_per_cycle <
-         0.85 * static_cast<double>(elements * size_of(problem.type));
-}
+/// Up to this side it has no rival.
+constexpr std::int64_t tiny_side = 32;
 
-/// The staged kernel overlaps loads and work only between blocks.
-bool is_among_many(const StagedPlan& plan, const DeviceFacts& facts) {
-  return 4 * plan.shared_bytes <= facts.shared_bytes_per_multiprocessor;
-}
+/// If the shortest side is longer, cuBLAS or copies for it are quicker than the general kernel.
+constexpr std::int64_t longest_side_to_compare = 1024;
 
-/// The GEMV kernel starts sooner and streams a little faster than the skinny one, but it loads
-/// single elements, and pays for each row's sum and each element of y.
-bool suits_gemv(const GemmProblem& given) {
-  const GemmProblem problem = given.n > 1 ? transposed(given) : given;
-  const int bytes = size_of(problem.type);
-  const double megabytes_each = 1e-6 * bytes * problem.m * problem.k;
-  const double megabytes = megabytes_each * problem.batch.total;
-  if (megabytes < (bytes == 2 ? 4 : 8) || megabytes_each < 0.01) return true;
-  if (bytes == 2 || problem.k <= (problem.beta.is(0) ? 2 : 8)) return false;
-  if (has_dense_rows(problem.a, {problem.m, problem.k}))
-    return problem.k > (problem.beta.is(0) ? 400 : 700);
-  return bytes == 4 || problem.m > 128 || megabytes < 64;
-}
+/// Estimates err by about a tenth. So that a choice seldom loses, a kernel's is raised by this much
+/// where it competes with one that is known to be good.
+constexpr double doubt_of_general = 1.05;
+constexpr double doubt_beside_cublas = 1.1;
+constexpr double doubt_beside_small_staged = 1.15;
 
 /// Hopper's cuBLAS streams aligned halves with two long sides faster than the skinny kernel does,
 /// unless k is tiny, or one side dwarfs the others.
@@ -57,63 +43,131 @@ bool is_quicker_in_cublas(const GemmProblem& problem, const DeviceFacts& facts) 
   return longest <= 32768 || middle >= 128;
 }
 
+void keep_quicker(std::optional<GemmPlan>& best, const GemmPlan& rival, double doubt = 1) {
+  if (!best || doubt * rival.microseconds < best->microseconds) best = rival;
+}
+
+class Chooser {
+ public:
+  Chooser(const GemmProblem& problem, const DeviceFacts& facts, const Resources& resources)
+      : problem_(problem),
+        facts_(facts),
+        resources_(resources),
+        shortest_(std::min({problem.m, problem.n, problem.k})),
+        longest_(std::max({problem.m, problem.n, problem.k})),
+        scratch_bytes_(longest_ <= small_side ? 0 : resources.scratch_bytes),
+        has_vector_(std::min(problem.m, problem.n) == 1 && problem.k > 0),
+        // Its estimates hold on Hopper's tensor cores, and for lines that move in chunks.
+        general_competes_(facts.architecture == 90 && shortest_ > 1 && has_blas_layouts(problem)) {}
+
+  GemmPlan choose() const {
+    std::optional<GemmPlan> best = staged();
+    if (best && longest_ <= small_side) {
+      if (longest_ > tiny_side && general_competes_)
+        keep_quicker(best, general("the batch is short"), doubt_beside_small_staged);
+      return *best;
+    }
+    if (shortest_ <= skinny_side) return for_short_side(best);
+    if (longest_ <= small_side) return general("this card's shared memory cannot hold a product");
+
+    const SplitPlan split = problem_.may_split
+                                ? plan_split(problem_, facts_, resources_.large_scratch_bytes)
+                                : SplitPlan{};
+    GemmPlan plan = problem_.may_split && split.obstacle == nullptr
+                        ? GemmPlan{.kernel = Kernel::split, .reason = "the products are large"}
+                        : for_long_sides(best);
+    plan.split = split;
+    return plan;
+  }
+
+ private:
+  [[nodiscard]] std::optional<GemmPlan> staged() const {
+    const bool may_stage = !has_vector_ || (problem_.batch.total >= facts_.multiprocessors &&
+                                            problem_.k <= longest_staged_sum);
+    const StagedPlan* plan = may_stage ? cached_plan_staged(problem_, facts_) : nullptr;
+    if (plan == nullptr) return std::nullopt;
+    return GemmPlan{.kernel = Kernel::staged,
+                    .reason = "each product fits in shared memory",
+                    .microseconds = estimate(problem_, *plan, facts_).microseconds(),
+                    .staged = plan};
+  }
+
+  [[nodiscard]] GemmPlan general(const char* reason) const {
+    const GeneralPlan& plan = cached_plan_general(problem_, facts_, scratch_bytes_);
+    return {.kernel = Kernel::general,
+            .reason = reason,
+            .microseconds = plan.microseconds,
+            .general = &plan};
+  }
+
+  [[nodiscard]] GemmPlan for_short_side(std::optional<GemmPlan> best) const {
+    const SkinnyPlan& skinny = cached_plan_skinny(problem_, facts_, scratch_bytes_);
+    keep_quicker(best, {.kernel = Kernel::skinny,
+                        .reason = "a side is short",
+                        .microseconds = estimate(problem_, skinny, facts_).microseconds(),
+                        .skinny = &skinny});
+    if (has_vector_) {
+      const GemvPlan& gemv = cached_plan_gemv(problem_, facts_, scratch_bytes_);
+      keep_quicker(best, {.kernel = Kernel::gemv,
+                          .reason = "a matrix times a vector",
+                          .microseconds = gemv.microseconds,
+                          .gemv = gemv});
+    } else if (general_competes_) {
+      keep_quicker(best, general("it is expected to be quickest"), doubt_of_general);
+    }
+    if (best->kernel != Kernel::staged && best->kernel != Kernel::gemv &&
+        is_quicker_in_cublas(problem_, facts_)) {
+      const CublasCalls calls = plan_cublas_calls(problem_, scratch_bytes_);
+      if (calls.obstacle == nullptr && resources_.has_cublas())
+        return {.kernel = Kernel::cublas, .reason = "the halves are aligned", .cublas = calls};
+    }
+    return *best;
+  }
+
+  /// With or without copies. Its reason is the obstacle, if there is no way.
+  [[nodiscard]] GemmPlan through_cublas() const {
+    if (const auto packing = plan_packing(problem_, facts_, resources_.large_scratch_bytes)) {
+      return {.kernel = Kernel::packed,
+              .reason = "the products are large, and cuBLAS gets aligned copies",
+              .microseconds = packing->microseconds,
+              .packing = *packing};
+    }
+    const CublasCalls calls = plan_cublas_calls(problem_, scratch_bytes_);
+    if (calls.obstacle != nullptr) return {.reason = calls.obstacle};
+    return {.kernel = Kernel::cublas,
+            .reason = "the products are large",
+            .microseconds = estimate_for_cublas(problem_, facts_).microseconds(),
+            .cublas = calls};
+  }
+
+  [[nodiscard]] GemmPlan for_long_sides(std::optional<GemmPlan> best) const {
+    const GemmPlan theirs = through_cublas();
+    const bool has_way = theirs.kernel != Kernel::general;
+    const bool compares = general_competes_ && (shortest_ <= longest_side_to_compare || !has_way);
+    if (compares) {
+      const char* reason = has_way ? "it is expected to be quickest" : theirs.reason;
+      keep_quicker(best, general(reason), doubt_of_general);
+    }
+    if (best && (!has_way || doubt_beside_cublas * best->microseconds < theirs.microseconds))
+      return *best;
+    if (has_way && resources_.has_cublas()) return theirs;
+    if (best && best->kernel == Kernel::staged) return *best;
+    return general(has_way ? "the products are large, and cuBLAS is not at hand" : theirs.reason);
+  }
+
+  const GemmProblem& problem_;
+  const DeviceFacts& facts_;
+  const Resources& resources_;
+  std::int64_t shortest_, longest_;
+  std::size_t scratch_bytes_;  ///< small products are promised to need none
+  bool has_vector_, general_competes_;
+};
+
 }  // namespace
 
 GemmPlan plan_gemm(const GemmProblem& problem, const DeviceFacts& facts,
                    const Resources& resources) {
-  const std::int64_t shortest = std::min({problem.m, problem.n, problem.k});
-  const bool is_small = std::max({problem.m, problem.n, problem.k}) <= small_side;
-  const bool fills_card = problem.batch.total >= facts.multiprocessors;
-  const bool has_vector = std::min(problem.m, problem.n) == 1 && problem.k > 0;
-  const bool may_stage =
-      has_vector ? fills_card && problem.k <= longest_staged_sum : fills_card || is_small;
-  const StagedPlan* staged = may_stage ? cached_plan_staged(problem, facts) : nullptr;
-  const auto as_staged = [&] {
-    return GemmPlan{
-        .kernel = Kernel::staged, .reason = "each product fits in shared memory", .staged = staged};
-  };
-  if (staged != nullptr &&
-      (is_small || keeps_up(*staged, problem) || (shortest < 16 && is_among_many(*staged, facts))))
-    return as_staged();
-  if (has_vector && suits_gemv(problem)) {
-    return {.kernel = Kernel::gemv,
-            .reason = "a matrix times a vector",
-            .gemv = cached_plan_gemv(problem, facts, resources.scratch_bytes)};
-  }
-  if (shortest <= skinny_side) {
-    if (is_quicker_in_cublas(problem, facts)) {
-      const CublasCalls calls = plan_cublas_calls(problem, resources.scratch_bytes);
-      if (calls.obstacle == nullptr && resources.has_cublas())
-        return {.kernel = Kernel::cublas, .reason = "the halves are aligned", .cublas = calls};
-    }
-    return {.kernel = Kernel::skinny,
-            .reason = "a side is short",
-            .skinny = &cached_plan_skinny(problem, facts, resources.scratch_bytes)};
-  }
-  if (is_small)
-    return {.kernel = Kernel::general, .reason = "this card's shared memory cannot hold a product", .general = &cached_plan_general(problem, facts, resources.scratch_bytes)};
-
-  const SplitPlan split =
-      problem.may_split ? plan_split(problem, facts, resources.large_scratch_bytes) : SplitPlan{};
-  if (problem.may_split && split.obstacle == nullptr)
-    return {.kernel = Kernel::split, .reason = "the products are large", .split = split};
-  if (const auto packing = plan_packing(problem, facts, resources.large_scratch_bytes);
-      packing && staged == nullptr && resources.has_cublas()) {
-    return {.kernel = Kernel::packed,
-            .reason = "the products are large, and cuBLAS gets aligned copies",
-            .split = split,
-            .packing = *packing};
-  }
-  CublasCalls calls = plan_cublas_calls(problem, resources.scratch_bytes);
-  if (calls.obstacle == nullptr && !resources.has_cublas())
-    calls.obstacle = "the products are large, and cuBLAS is not at hand";
-  if (calls.obstacle == nullptr)
-    return {.kernel = Kernel::cublas,
-            .reason = "the products are large",
-            .split = split,
-            .cublas = calls};
-  if (staged != nullptr) return as_staged();
-  return {.kernel = Kernel::general, .reason = calls.obstacle, .general = &cached_plan_general(problem, facts, resources.scratch_bytes), .split = split};
+  return Chooser(problem, facts, resources).choose();
 }
 
 Plan describe(const GemmPlan& plan) {

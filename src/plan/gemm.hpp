@@ -19,6 +19,7 @@ enum class Kernel { staged, gemv, skinny, split, cublas, packed, general };
 struct GemmPlan {
   Kernel kernel = Kernel::general;
   const char* reason = "";
+  double microseconds = 0;  ///< see time_model.hpp; 0 if there was no choice to make
   const StagedPlan* staged = nullptr;  ///< for Kernel::staged; valid until this thread plans again
   const SkinnyPlan* skinny = nullptr;  ///< for Kernel::skinny; valid as long
   const GeneralPlan* general = nullptr;  ///< for Kernel::general; valid as long

@@ -7,36 +7,37 @@
 #include <utility>
 
 #include "plan/box.hpp"
+#include "plan/cublas_calls.hpp"
 
 namespace cliffless::plan {
 namespace {
 
 using enum Resource;
 
-/// For contiguous rows, and for contiguous columns.
-constexpr std::array<Term, 22> terms = {{
-    {all, "launch", {2.05, 1.67}},
-    {all, "second kernel", {2.52, 1.94}},
-    {all, "bytes of partial sums", {2.84e-08, 3.2e-06}},
-    {all, "rounds of the last block", {0.0159, 0.0257}},
-    {all, "loads of the last wave", {0.000299, 1.23e-05}},
-    {all, "warps of the last wave", {6.34e-05, 9.36e-05}},
-    {memory, "bytes", {2.97e-07, 3.07e-07}},
-    {memory, "bytes that share a load of x", {5.31e-08, 3.25e-09}},
-    {memory, "pieces", {4.61e-06, 1.53e-07}},
-    {memory, "misaligned pieces", {1.22e-06, 2.18e-06}},
-    {memory, "pieces of a warp's load", {1.17e-08, 4.49e-09}},
-    {issue, "warps", {0.0272, 0.0244}},
-    {issue, "warps with several rows", {0.0406, 0.0508}},
-    {issue, "rounds", {0.00712, 0.00462}},
-    {issue, "cache lines", {9.89e-05, 0.000461}},
-    {issue, "loads of x", {0.001, 0.00138}},
-    {issue, "barriers", {0.000807, 0.00592}},
-    {waiting, "blocks", {0.391, 0.821}},
-    {waiting, "rounds", {0.732, 0.767}},
-    {waiting, "rounds with one row", {0.00022, 0.0145}},
-    {waiting, "barriers", {0.309, 0.157}},
-    {waiting, "loads of y", {0.415, 0.491}},
+/// For contiguous rows, for contiguous columns, and for those with Rows::four_adjacent.
+constexpr std::array<Term<3>, 22> terms = {{
+    {all, "launch", {2.05, 1.67, 1.67}},
+    {all, "second kernel", {2.52, 1.94, 1.94}},
+    {all, "bytes of partial sums", {2.84e-08, 3.2e-06, 3.2e-06}},
+    {all, "rounds of the last block", {0.0159, 0.0257, 0.0257}},
+    {all, "loads of the last wave", {0.000299, 1.23e-05, 1.23e-05}},
+    {all, "warps of the last wave", {6.34e-05, 9.36e-05, 9.36e-05}},
+    {memory, "bytes", {2.97e-07, 3.07e-07, 3.07e-07}},
+    {memory, "bytes that share a load of x", {5.31e-08, 3.25e-09, 3.25e-09}},
+    {memory, "pieces", {4.61e-06, 1.53e-07, 1.53e-07}},
+    {memory, "misaligned pieces", {1.22e-06, 2.18e-06, 2.18e-06}},
+    {memory, "pieces of a warp's load", {1.17e-08, 4.49e-09, 4.49e-09}},
+    {issue, "warps", {0.0272, 0.0244, 0.0244}},
+    {issue, "warps with several rows", {0.0406, 0.0508, 0.0508}},
+    {issue, "rounds", {0.00712, 0.00462, 0.00462}},
+    {issue, "cache lines", {9.89e-05, 0.000461, 0.000461}},
+    {issue, "loads of x", {0.001, 0.00138, 0.00138}},
+    {issue, "barriers", {0.000807, 0.00592, 0.00592}},
+    {waiting, "blocks", {0.391, 0.821, 0.821}},
+    {waiting, "rounds", {0.732, 0.767, 0.767}},
+    {waiting, "rounds with one row", {0.00022, 0.0145, 0.0145}},
+    {waiting, "barriers", {0.309, 0.157, 0.157}},
+    {waiting, "loads of y", {0.415, 0.491, 0.491}},
 }};
 
 GemmProblem with_one_column(const GemmProblem& given) {
@@ -44,7 +45,13 @@ GemmProblem with_one_column(const GemmProblem& given) {
 }
 
 int columns_in_flight(const GemvPlan& plan, const GemmProblem& problem) {
-  return gemv_columns_in_flight(size_of(problem.type), plan.rows_per_thread);
+  return gemv_columns_in_flight(size_of(problem.type), plan.rows);
+}
+
+bool has_aligned_fours(const GemmProblem& problem) {
+  const int bytes = size_of(problem.type);
+  return problem.a.row_stride == 1 && problem.m % 4 == 0 &&
+         alignment_of_lines(problem.a, bytes) >= std::min(4 * bytes, chunk_bytes);
 }
 
 /// Adds `plan` with each sensible number of slices.
@@ -52,7 +59,7 @@ void add_slicings(std::vector<GemvPlan>& plans, GemvPlan plan, const GemmProblem
                   const DeviceFacts& facts, std::size_t scratch_bytes) {
   const std::size_t slice_bytes = partial_sum_bytes(problem);
   const int round = plan.k_threads * columns_in_flight(plan, problem);
-  plan.row_blocks = ceil_div(problem.m, plan.row_threads * plan.rows_per_thread);
+  plan.row_blocks = ceil_div(problem.m, plan.row_threads * count_of(plan.rows));
   plan.slices = 0;
   for (const int blocks_each : {0, 1, 2, 4, 8, 16, 32}) {
     const std::int64_t wanted =
@@ -69,8 +76,9 @@ void add_slicings(std::vector<GemvPlan>& plans, GemvPlan plan, const GemmProblem
 /// Gives a block about `threads`, of which `width` are neighbours in the contiguous direction.
 /// Returns whether that makes sense.
 bool arrange(GemvPlan& plan, const GemmProblem& problem, int threads, int width) {
-  constexpr int least_width = 8;  // of threads that share their sectors
-  const std::int64_t row_groups = ceil_div(problem.m, plan.rows_per_thread);
+  // Of threads that share their sectors.
+  const int least_width = plan.rows == Rows::four_adjacent ? 2 : 8;
+  const std::int64_t row_groups = ceil_div(problem.m, count_of(plan.rows));
   const std::int64_t length = plan.along_k ? problem.k : row_groups;
   const std::int64_t across = plan.along_k ? row_groups : ceil_div(problem.k, 2);
   if (width >= 2 * length || (width < least_width && (plan.along_k ? 8 * width : width) < length))
@@ -79,6 +87,9 @@ bool arrange(GemvPlan& plan, const GemmProblem& problem, int threads, int width)
   const auto height = static_cast<int>(std::min<std::int64_t>(threads / width, across));
   plan.row_threads = plan.along_k ? height : width;
   plan.k_threads = plan.along_k ? width : height;
+  const bool tiles_warp = width <= warp_size && warp_size % width == 0;
+  const int across_warp = tiles_warp ? warp_size / width : 1;
+  plan.lanes_along_k = plan.along_k ? std::min(width, warp_size) : across_warp;
   return threads == 2 * warp_size || 2 * width * height > threads;
 }
 
@@ -90,9 +101,10 @@ std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& fa
   GemvPlan plan{.transposed = given.n > 1,
                 .along_k = has_dense_rows(problem.a, {problem.m, problem.k})};
   std::vector<GemvPlan> plans;
-  for (const int rows : {1, gemv_shared_rows}) {
-    if (rows > 1 && problem.m < 3) break;
-    plan.rows_per_thread = rows;
+  for (const Rows rows : {Rows::one, Rows::four_apart, Rows::four_adjacent}) {
+    if (rows == Rows::four_apart && problem.m < 3) break;
+    if (rows == Rows::four_adjacent && (plan.along_k || !has_aligned_fours(problem))) break;
+    plan.rows = rows;
     for (int threads = 2 * warp_size; threads <= gemv_max_threads(rows); threads *= 2) {
       for (int width = 1; width <= threads; width *= 2) {
         if (arrange(plan, problem, threads, width))
@@ -103,46 +115,44 @@ std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& fa
   return plans;
 }
 
-Estimate<22> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
+Estimate<22, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
   constexpr double line_bytes = 128;
+  const auto is_whole_lines = [](double x) { return x == std::floor(x / line_bytes) * line_bytes; };
   const GemmProblem problem = with_one_column(given);
   const int bytes = size_of(problem.type);
-  const auto [m, k, batch] =
-      std::array<double, 3>{1.0 * problem.m, 1.0 * problem.k, 1.0 * problem.batch.total};
-  const bool has_several_rows = plan.rows_per_thread > 1;
+  const auto [m, n, k, batch, moved] = Sizes(problem);
+  const bool has_several_rows = plan.rows != Rows::one;
+  const int adjacent = plan.rows == Rows::four_adjacent ? 4 : 1;
   const bool loads_y = !problem.beta.is(0);
   const int warps = ceil_div(plan.row_threads * plan.k_threads, warp_size);
-  const int resident_warps = has_several_rows || bytes == 8 ? 36 : 32;  // by their registers
-  const double blocks =  // of the busiest multiprocessor
-      std::ceil(batch * plan.row_blocks * plan.slices / facts.multiprocessors);
-  const double waves = std::max(blocks / std::min(resident_warps / warps, 32), 1.0);
+  const auto [blocks, waves] =
+      Load(batch * plan.row_blocks * plan.slices, 0, gemv_resident_threads / warp_size / warps, facts);
   const double all_warps = blocks * warps;
 
   // Of one block.
-  const double rows = std::min(1.0 * plan.row_threads * plan.rows_per_thread, m);
+  const double rows = std::min(1.0 * plan.row_threads * count_of(plan.rows), m);
   const double cols = std::min(1.0 * plan.slice_length, k);
   const double steps = cols / plan.k_threads;
   const double rounds = std::ceil(steps / columns_in_flight(plan, problem));
-  const unsigned to_add = plan.along_k ? ceil_div(plan.k_threads, warp_size) : plan.k_threads;
+  const unsigned to_add = ceil_div(plan.k_threads, plan.lanes_along_k);
   const double barriers = ceil_div(std::bit_width(to_add - 1), 2);
   const bool is_whole = plan.along_k ? cols == k : rows == m;
   const double piece = bytes * (is_whole ? rows * cols : (plan.along_k ? cols : rows));
 
   // Of a warp's load.
   const double stride = bytes * std::abs(plan.along_k ? problem.a.row_stride : problem.a.col_stride);
-  const bool is_aligned = std::fmod(stride, line_bytes) == 0 && problem.a.alignment == 16;
+  const bool is_aligned = is_whole_lines(stride) && problem.a.alignment == 16;
   const double lanes = std::min(plan.along_k ? plan.k_threads : plan.row_threads, warp_size);
-  const double run = lanes * bytes / line_bytes;
+  const double run = lanes * adjacent * bytes / line_bytes;
   const double run_lines = std::ceil(run) + (is_aligned ? 0 : std::min(run, 1.0));
   const double lines =
       std::max(warp_size / lanes * std::min(stride / line_bytes, run_lines), std::ceil(run));
 
-  const double moved = batch * bytes * (m * k + k + m * (loads_y ? 2 : 1));
-  const double loads = all_warps * steps * plan.rows_per_thread * lines;
+  const double loads = all_warps * steps * count_of(plan.rows) / adjacent * lines;
   return {&terms,
-          plan.along_k ? 0 : 1,
+          (plan.along_k ? 0 : 1) + (adjacent > 1 ? 1 : 0),
           {1,
-           plan.slices > 1 ? 1.0 : 0,
+           once_if(plan.slices > 1),
            static_cast<double>(plan.scratch_bytes),
            rounds,
            loads / waves,
@@ -150,8 +160,8 @@ Estimate<22> estimate(const GemmProblem& given, const GemvPlan& plan, const Devi
            moved,
            has_several_rows ? moved : 0,
            moved / piece,
-           is_aligned && std::fmod(piece, line_bytes) == 0 ? 0 : moved / piece,
-           moved / (lanes * bytes),
+           is_aligned && is_whole_lines(piece) ? 0 : moved / piece,
+           moved / (lanes * adjacent * bytes),
            all_warps,
            has_several_rows ? all_warps : 0,
            all_warps * rounds,
@@ -162,7 +172,7 @@ Estimate<22> estimate(const GemmProblem& given, const GemvPlan& plan, const Devi
            waves * rounds,
            has_several_rows ? 0 : waves * rounds,
            waves * barriers,
-           loads_y ? waves * plan.rows_per_thread : 0}};
+           loads_y ? waves * count_of(plan.rows) : 0}};
 }
 
 GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size_t scratch_bytes) {
@@ -173,7 +183,7 @@ GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size
 
 std::string describe(const GemvPlan& plan) {
   return fmt::format("a block has {} threads with {} rows each by {} along k; slices of k: {}",
-                     plan.row_threads, plan.rows_per_thread, plan.k_threads, plan.slices);
+                     plan.row_threads, count_of(plan.rows), plan.k_threads, plan.slices);
 }
 
 }  // namespace cliffless::plan

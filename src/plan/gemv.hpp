@@ -13,24 +13,38 @@
 
 namespace cliffless::plan {
 
-/// The rows of a thread that has more than one. They share its loads of the vector.
-inline constexpr int gemv_shared_rows = 4;
+/// What a thread takes. Several rows share its loads of the vector.
+enum class Rows {
+  one,
+  four_apart,
+  four_adjacent,  ///< of aligned columns, in one load
+};
 
-constexpr int gemv_max_threads(int rows_per_thread) { return rows_per_thread == 1 ? 1024 : 256; }
+constexpr int count_of(Rows rows) { return rows == Rows::one ? 1 : 4; }
+
+/// On one multiprocessor, which leaves each thread 64 registers.
+inline constexpr int gemv_resident_threads = 1024;
+
+constexpr int gemv_max_threads(Rows rows) {
+  if (rows == Rows::one) return 1024;
+  return rows == Rows::four_apart ? 256 : 512;
+}
 
 /// Of each of its rows, a thread loads this many elements before it uses any.
-constexpr int gemv_columns_in_flight(int element_bytes, int rows_per_thread) {
-  return (element_bytes == 8 && rows_per_thread == 1 ? 8 : 16) / rows_per_thread;
+constexpr int gemv_columns_in_flight(int element_bytes, Rows rows) {
+  if (rows == Rows::four_apart) return 4;
+  return (element_bytes == 8 ? 8 : 16) / (rows == Rows::one ? 1 : 2);
 }
 
 /// A block is a grid of threads, some across the rows and some along k, whose sums it adds up.
 struct GemvPlan {
   bool transposed = false;  ///< the plan is for transposed(problem), whose n is 1
   bool along_k = false;     ///< neighbouring threads go along k, and are a power of two
-  int rows_per_thread = 1;
+  Rows rows = Rows::one;
   int row_threads = 1;
   int k_threads = 1;
   std::int64_t row_blocks = 1;
+  int lanes_along_k = 1;  ///< of a warp, whose sums it adds by shuffles
 
   /// Too few rows cannot fill a card, so k is cut too. A second kernel adds the slices in order.
   int slices = 1;
@@ -45,7 +59,7 @@ GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size
 std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& facts,
                                  std::size_t scratch_bytes);
 
-Estimate<22> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts);
+Estimate<22, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts);
 
 std::string describe(const GemvPlan& plan);
 

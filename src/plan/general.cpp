@@ -62,10 +62,8 @@ GemmProblem with_c_by_rows(const GemmProblem& given) {
   return lies_by_columns(given) ? transposed(given) : given;
 }
 
-GeneralPlan outline_general(const GemmProblem& given, const GeneralShape& shape) {
-  const GemmProblem problem = with_c_by_rows(given);
+GeneralPlan outline_general(const GemmProblem& problem, const GeneralShape& shape) {
   GeneralPlan plan{
-      .transposed = lies_by_columns(given),
       .shape = shape,
       .row_warps = Divisor(shape.row_warps),
       .col_warps = Divisor(shape.col_warps),
@@ -87,7 +85,8 @@ GeneralPlan outline_general(const GemmProblem& given, const GeneralShape& shape)
 
 GeneralPlan lay_out_general(const GemmProblem& given, const GeneralShape& shape) {
   const GemmProblem problem = with_c_by_rows(given);
-  GeneralPlan plan = outline_general(given, shape);
+  GeneralPlan plan = outline_general(problem, shape);
+  plan.transposed = lies_by_columns(given);
   LanePattern lanes{};
   for (int lane = 0; lane < warp_size; ++lane) lanes[lane] = {lane / 4, lane % 4 * 2};
   const Extent box{std::min<std::int64_t>(shape.rows, problem.m),

@@ -95,8 +95,9 @@ GemmProblem with_c_by_rows(const GemmProblem& given);
 
 GeneralPlan lay_out_general(const GemmProblem& given, const GeneralShape& shape);
 
-/// The same but for c's box, which takes long to lay out. shared_bytes has no room for its padding.
-GeneralPlan outline_general(const GemmProblem& given, const GeneralShape& shape);
+/// The same for a problem with_c_by_rows, but without c's box, which takes long to lay out.
+/// shared_bytes has no room for its padding.
+GeneralPlan outline_general(const GemmProblem& problem, const GeneralShape& shape);
 
 std::string describe(const GeneralPlan& plan);
 

@@ -11,35 +11,35 @@ namespace {
 using enum Resource;
 
 /// For halves, and for wider types.
-constexpr std::array<Term, 28> terms = {{
-    {all, "launch", {2.45, 2.8}},
-    {all, "second kernel", {1.27, 1.32}},
-    {all, "bytes of partial sums", {1.97e-06, 1.19e-06}},
-    {all, "steps of the last block", {0.0284, 0.00179}},
-    {all, "fragments of the last block", {0.00137, 0.000124}},
-    {memory, "bytes", {1.78e-07, 2.45e-07}},
-    {memory, "cuts within a sector", {2.99e-05, 1.62e-05}},
-    {cache, "bytes", {2.63e-05, 2.18e-05}},
-    {cache, "lines", {0.00131, 0.00117}},
-    {tensor_cores, "grains", {0.0017, 0.00128}},
-    {tensor_cores, "grains of the busiest scheduler", {0.000131, 0.00355}},
-    {issue, "warps", {0.112, 0.0489}},
-    {issue, "steps", {0.000577, 0.0418}},
-    {issue, "copies", {0.000917, 0.000844}},
-    {issue, "shifts", {0.00483, 0}},
-    {issue, "fragments", {0.0028, 0.000494}},
-    {issue, "fragments to widen", {0, 8.97e-06}},
-    {issue, "bytes of c", {0.000269, 0.00102}},
-    {issue, "ends of lines", {0.00368, 0.00135}},
-    {waiting, "blocks", {1.06, 1}},
-    {waiting, "steps", {0.788, 0.164}},
-    {waiting, "steps that are not loaded ahead", {0.0203, 0.0884}},
-    {waiting, "copies", {0.0198, 6.78e-05}},
-    {waiting, "shifts", {0.119, 0}},
-    {waiting, "fragments", {0.0112, 0.0182}},
-    {waiting, "bytes of c", {0.13, 0.0553}},
-    {waiting, "ends of lines", {0.0305, 0.0182}},
-    {waiting, "loads of c", {1.98, 1.51}},
+constexpr std::array<Term<>, 28> terms = {{
+    {all, "launch", {2.67, 2.82}},
+    {all, "second kernel", {1.39, 1.21}},
+    {all, "bytes of partial sums", {1.94e-06, 1.52e-06}},
+    {all, "steps of the last block", {0.0129, 0.000949}},
+    {all, "fragments of the last block", {0.00107, 0.000197}},
+    {memory, "bytes", {1.9e-07, 2.42e-07}},
+    {memory, "cuts within a sector", {3.04e-05, 2.64e-05}},
+    {cache, "bytes", {2.14e-05, 2.28e-05}},
+    {cache, "lines", {0.00149, 0.00112}},
+    {tensor_cores, "grains", {0.00173, 0.0014}},
+    {tensor_cores, "grains of the busiest scheduler", {5.4e-05, 0.00356}},
+    {issue, "warps", {0.114, 0.0532}},
+    {issue, "steps", {0.000431, 0.0305}},
+    {issue, "copies", {0.00062, 0.00105}},
+    {issue, "shifts", {0.00481, 0}},
+    {issue, "fragments", {0.00322, 0.000442}},
+    {issue, "fragments to widen", {0, 9.72e-06}},
+    {issue, "bytes of c", {0.000153, 0.0016}},
+    {issue, "ends of lines", {0.00474, 0.000355}},
+    {waiting, "blocks", {0.62, 1.02}},
+    {waiting, "steps", {0.796, 0.208}},
+    {waiting, "steps that are not loaded ahead", {0.0142, 0.0942}},
+    {waiting, "copies", {0.0324, 4.19e-05}},
+    {waiting, "shifts", {0.109, 0}},
+    {waiting, "fragments", {0.0096, 0.0167}},
+    {waiting, "bytes of c", {0.156, 0.0536}},
+    {waiting, "ends of lines", {0.0176, 0.0174}},
+    {waiting, "loads of c", {1.98, 1.26}},
 }};
 
 struct Warps {
@@ -56,7 +56,7 @@ int even_part(std::int64_t length, int most, int unit) {
 }
 
 /// Adds `shape` with each sensible depth, number of slices and number of stages.
-void add_walks(std::vector<GeneralShape>& shapes, GeneralShape shape, const GemmProblem& problem,
+void add_walks(std::vector<GeneralPlan>& plans, GeneralShape shape, const GemmProblem& problem,
                const DeviceFacts& facts, std::int64_t most_slices) {
   const int bytes = size_of(problem.type);
   const int unit = grain_of(bytes).depth;
@@ -73,8 +73,13 @@ void add_walks(std::vector<GeneralShape>& shapes, GeneralShape shape, const Gemm
       const auto slices = static_cast<int>(ceil_div(steps, slice_steps));
       if (std::exchange(shape.slices, slices) == slices) continue;
       for (shape.stages = slice_steps > 1 ? 2 : 1;
-           shape.stages <= std::min<std::int64_t>(slice_steps, general_max_stages); ++shape.stages)
-        shapes.push_back(shape);
+           shape.stages <= std::min<std::int64_t>(slice_steps, general_max_stages); ++shape.stages) {
+        constexpr int widest_padding = 160;  // of a line of c
+        const GeneralPlan plan = outline_general(problem, shape);
+        if (plan.a.lines_at_once > 0 && plan.b.lines_at_once > 0 &&
+            plan.shared_bytes + widest_padding * shape.rows <= facts.shared_bytes_per_block)
+          plans.push_back(plan);
+      }
     }
   }
 }
@@ -95,15 +100,14 @@ PanelWork work_for(const Panel& panel, int side, const GeneralPlan& plan, int by
 
 }  // namespace
 
-std::vector<GeneralShape> general_shapes(const GemmProblem& given, const DeviceFacts& facts,
-                                         std::size_t scratch_bytes) {
-  const GemmProblem problem = with_c_by_rows(given);
+std::vector<GeneralPlan> general_outlines(const GemmProblem& problem, const DeviceFacts& facts,
+                                          std::size_t scratch_bytes) {
   const Grain grain = grain_of(size_of(problem.type));
   const auto kinds = warp_shapes(problem.type);
   const auto most_slices = static_cast<std::int64_t>(scratch_bytes / partial_sum_bytes(problem));
   const bool has_tensor_cores = has_tensor_cores_for(problem.type, facts.architecture);
   const int first = has_tensor_cores ? 1 : 0;
-  std::vector<GeneralShape> shapes;
+  std::vector<GeneralPlan> plans;
   for (int index = first; index < (has_tensor_cores ? std::ssize(kinds) : 1); ++index) {
     for (const Warps warps : arrangements) {
       if (warps.rows * warps.cols > kinds[index].max_warps) continue;
@@ -120,37 +124,25 @@ std::vector<GeneralShape> general_shapes(const GemmProblem& given, const DeviceF
                                       cols <= warps.cols * kinds[index - 1].tile.cols;
         if (std::exchange(last_rows, rows) != rows && (!has_idle_warps || is_last_resort) &&
             !fits_lesser_tile)
-          add_walks(shapes, {index, warps.rows, warps.cols, rows, cols}, problem, facts,
+          add_walks(plans, {index, warps.rows, warps.cols, rows, cols}, problem, facts,
                     most_slices);
       }
     }
   }
-  std::erase_if(shapes, [&](const GeneralShape& shape) {
-    const GeneralPlan plan = outline_general(problem, shape);
-    constexpr int widest_padding = 160;  // of a line of c
-    return plan.a.lines_at_once == 0 || plan.b.lines_at_once == 0 ||
-           plan.shared_bytes + widest_padding * shape.rows > facts.shared_bytes_per_block;
-  });
-  return shapes;
+  return plans;
 }
 
-Estimate<28> estimate(const GemmProblem& given, const GeneralPlan& plan, const DeviceFacts& facts) {
-  const GemmProblem problem = with_c_by_rows(given);
+Estimate<28> estimate(const GemmProblem& problem, const GeneralPlan& plan, const DeviceFacts& facts) {
   const GeneralShape& shape = plan.shape;
   const int bytes = size_of(problem.type);
   const Grain grain = grain_of(bytes);
-  const auto [m, n, k, batch] = std::array<double, 4>{1.0 * problem.m, 1.0 * problem.n,
-                                                      1.0 * problem.k, 1.0 * problem.batch.total};
+  const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
   const bool is_sliced = shape.slices > 1;
   const bool loads_c = !problem.beta.is(0);
   const int warps = plan.threads / warp_size;
-  const int resident = std::min(
-      warp_shapes(problem.type)[shape.warp_shape].resident_warps / warps,
-      std::max(facts.shared_bytes_per_multiprocessor / (plan.shared_bytes + reserved_shared_bytes),
-               1));
-  const double blocks =  // of the busiest multiprocessor
-      std::ceil(batch * plan.row_blocks * plan.col_blocks * shape.slices / facts.multiprocessors);
-  const double waves = std::max(blocks / resident, 1.0);
+  const auto [blocks, waves] =
+      Load(batch * plan.row_blocks * plan.col_blocks * shape.slices, plan.shared_bytes,
+           warp_shapes(problem.type)[shape.warp_shape].resident_warps / warps, facts);
   const double all_warps = blocks * warps;
 
   // Of one block, or of its busiest warp.
@@ -173,11 +165,11 @@ Estimate<28> estimate(const GemmProblem& given, const GeneralPlan& plan, const D
   return {&terms,
           bytes == 2 ? 0 : 1,
           {1,
-           is_sliced ? 1.0 : 0,
+           once_if(is_sliced),
            static_cast<double>(plan.scratch_bytes),
            steps,
            fragments,
-           batch * bytes * (m * k + k * n + m * n * (loads_c ? 2 : 1)),
+           moved_bytes,
            has_ends ? batch * m * plan.col_blocks : 0,
            blocks * (m / plan.row_blocks + n / plan.col_blocks) * deep * grain.depth * bytes,
            blocks * steps * (a.lines + b.lines),
@@ -208,9 +200,9 @@ GeneralPlan plan_general(const GemmProblem& given, const DeviceFacts& facts,
   const GemmProblem problem = with_c_by_rows(given);
   GeneralShape best;
   double least = std::numeric_limits<double>::infinity();
-  for (const GeneralShape& shape : general_shapes(problem, facts, scratch_bytes)) {
-    const double time = estimate(problem, outline_general(problem, shape), facts).microseconds();
-    if (time < least) std::tie(best, least) = std::pair(shape, time);
+  for (const GeneralPlan& outline : general_outlines(problem, facts, scratch_bytes)) {
+    const double time = estimate(problem, outline, facts).microseconds();
+    if (time < least) std::tie(best, least) = std::pair(outline.shape, time);
   }
   GeneralPlan plan = lay_out_general(given, best);
   plan.microseconds = least;

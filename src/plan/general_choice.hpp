@@ -12,10 +12,13 @@ namespace cliffless::plan {
 GeneralPlan plan_general(const GemmProblem& given, const DeviceFacts& facts,
                          std::size_t scratch_bytes);
 
-/// There is always one.
-std::vector<GeneralShape> general_shapes(const GemmProblem& given, const DeviceFacts& facts,
-                                         std::size_t scratch_bytes);
+// These take a problem with_c_by_rows.
 
-Estimate<28> estimate(const GemmProblem& given, const GeneralPlan& plan, const DeviceFacts& facts);
+/// There is always one.
+std::vector<GeneralPlan> general_outlines(const GemmProblem& problem, const DeviceFacts& facts,
+                                          std::size_t scratch_bytes);
+
+Estimate<28> estimate(const GemmProblem& problem, const GeneralPlan& plan,
+                      const DeviceFacts& facts);
 
 }  // namespace cliffless::plan

@@ -198,6 +198,7 @@ std::optional<PackingPlan> plan_packing(const GemmProblem& problem, const Device
     seconds += seconds_for(packed);
   }
   plan.scratch_bytes = plan.copy_bytes + workspace;
+  plan.microseconds = 1e6 * seconds;
   if (seconds > 0.85 * pace_as_given(problem, cublas_takes_it).seconds_for(problem))
     return std::nullopt;
   return plan;

@@ -19,6 +19,7 @@ struct PackingPlan {
   int m_unit = 1, n_unit = 1, k_unit = 1;  ///< each size grows to a multiple of its own
   std::size_t copy_bytes = 0;              ///< for the largest piece
   std::size_t scratch_bytes = 0;           ///< those, and after them cuBLAS's workspace
+  double microseconds = 0;
 };
 
 /// Nothing if the copies would cost more than they save.

@@ -81,6 +81,12 @@ BlasLayout blas_layout(const Operand& operand, std::int64_t rows, std::int64_t c
   return {};
 }
 
+bool has_blas_layouts(const GemmProblem& problem) {
+  return blas_layout(problem.a, problem.m, problem.k).valid &&
+         blas_layout(problem.b, problem.k, problem.n).valid &&
+         blas_layout(problem.c, problem.m, problem.n).valid;
+}
+
 std::string describe(const GemmProblem& problem) {
   return fmt::format("{} m={} n={} k={} batch={}", name_of(problem.type), problem.m, problem.n,
                      problem.k, problem.batch.total);

@@ -119,6 +119,9 @@ struct BlasLayout {
 /// Prefers the layout that is not transposed.
 BlasLayout blas_layout(const Operand& operand, std::int64_t rows, std::int64_t cols);
 
+/// Whether that is valid for a, b and c.
+bool has_blas_layouts(const GemmProblem& problem);
+
 /// "f32 m=3 n=3 k=3 batch=1000", for logs.
 std::string describe(const GemmProblem& problem);
 

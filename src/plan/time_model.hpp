@@ -3,9 +3,13 @@
 // of a right angle do. benchmarks/fit_times.py fits the weights.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
+
+#include "plan/device_facts.hpp"
+#include "plan/problem.hpp"
 
 namespace cliffless::plan {
 
@@ -18,29 +22,62 @@ enum class Resource {
   waiting,  ///< a block's own time, in which only other blocks can work
 };
 
-/// A kernel has two families of cases, such as halves and wider types.
+/// A kernel's cases fall in families, such as halves and wider types, each with its own weights.
+template <std::size_t families = 2>
 struct Term {
   Resource resource;
   const char* name;
-  std::array<double, 2> microseconds;
+  std::array<double, families> microseconds;
 };
 
-template <std::size_t size>
+template <std::size_t size, std::size_t families = 2>
 struct Estimate {
-  const std::array<Term, size>* terms;
+  const std::array<Term<families>, size>* terms;
   int family;
   std::array<double, size> counts;
 
   [[nodiscard]] double microseconds() const {
     std::array<double, static_cast<int>(Resource::waiting) + 1> times{};
     for (std::size_t i = 0; i < size; ++i) {
-      const Term& term = (*terms)[i];
+      const Term<families>& term = (*terms)[i];
       times[static_cast<int>(term.resource)] += counts[i] * term.microseconds[family];
     }
     double squares = 0;
     for (std::size_t i = 1; i < times.size(); ++i) squares += times[i] * times[i];
     return times[0] + std::sqrt(squares);
   }
+};
+
+/// A count of one or none.
+constexpr double once_if(bool condition) { return condition ? 1 : 0; }
+
+/// A problem's sizes, in a type whose products cannot overflow.
+struct Sizes {
+  explicit Sizes(const GemmProblem& problem)
+      : m(problem.m),
+        n(problem.n),
+        k(problem.k),
+        batch(problem.batch.total),
+        moved_bytes(batch * size_of(problem.type) *
+                    (m * k + k * n + m * n * (problem.beta.is(0) ? 1 : 2))) {}
+
+  double m, n, k, batch;
+  double moved_bytes;
+};
+
+/// What the busiest multiprocessor gets of a grid.
+struct Load {
+  /// `most_resident` is the limit that registers set.
+  Load(double grid_blocks, int shared_bytes, int most_resident, const DeviceFacts& facts)
+      : blocks(std::ceil(grid_blocks / facts.multiprocessors)) {
+    constexpr int most_blocks = 32;
+    const int fitting =
+        facts.shared_bytes_per_multiprocessor / (shared_bytes + reserved_shared_bytes);
+    waves = std::max(blocks / std::clamp(fitting, 1, std::min(most_resident, most_blocks)), 1.0);
+  }
+
+  double blocks;
+  double waves;
 };
 
 }  // namespace cliffless::plan

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "plan/rivals.hpp"
+
 namespace cliffless::plan {
 namespace {
 
@@ -23,18 +25,25 @@ bool beats_cublas(const GemmPlan& plan, const GemmProblem& problem, const Device
   std::ranges::sort(sides);
   const auto [shortest, middle, longest] = sides;
   if (shortest == 0) return false;
+  if (plan.kernel == Kernel::split) return true;
+  if (shortest > skinny_side && longest > 64) {
+    constexpr double doubt = 1.25;
+    constexpr double least_gain = 2;  // µs
+    return facts.architecture == 90 && doubt * plan.microseconds + least_gain <
+                                           estimate_for_cublas(problem, facts).microseconds();
+  }
   switch (plan.kernel) {
     case Kernel::staged:
       if (has_aligned_halves(problem) && middle >= 48 && longest >= 64) return false;
       // A single block works on each product, where cuBLAS spreads a few over the card.
       return longest <= 32 || problem.batch.total >= 7 * facts.multiprocessors;
     case Kernel::gemv: return size_of(problem.type) > 2 || problem.batch.total > 1;
+    case Kernel::general:
     case Kernel::skinny: {
       const double megabytes =
           1e-6 * size_of(problem.type) * middle * longest * problem.batch.total;
       return megabytes >= 16 && (middle <= skinny_side || !has_aligned_halves(problem));
     }
-    case Kernel::split: return true;
     default: return false;
   }
 }

@@ -41,6 +41,18 @@ TEST_P(Gemv, WithAnyIncrementsAndBatches) {
   EXPECT_TRUE(all_conform(device(), draw_cases(device(), 60, draw)));
 }
 
+TEST_P(Gemv, AlignedColumns) {
+  const auto draw = [](Random& random) {
+    GemmCase x = random_gemv(random, Layouts::dense);
+    x.m = (x.m * x.n + 3) / 4 * 4;
+    x.n = 1;
+    x.a = {.padding = random.pick({0, 4, 8})};
+    x.edge = Edge::ends_with_allocation;
+    return x;
+  };
+  EXPECT_TRUE(all_conform(device(), draw_cases(device(), 20, draw)));
+}
+
 TEST_P(Gemv, ManyShortRows) {
   const auto draw = [](Random& random) {
     GemmCase x = {.type = random.pick({Type::f32, Type::f64, Type::f16, Type::bf16}),

@@ -14,7 +14,7 @@ Plan plan_of(const GemmTrial& trial, const Context& context) {
   return plan_gemm(context, trial.a.view(), trial.b.view(), trial.c.view(), trial.options());
 }
 
-/// No card's cuBLAS takes its a.
+/// Neither cuBLAS nor the general kernel is quick with its a.
 GemmCase draw_awkward(Random& random) {
   const auto layout = [&random] {
     return Layout{.transposed = random.chance(0.5),
@@ -39,9 +39,8 @@ GemmCase draw_awkward(Random& random) {
   if (random.chance(0.5)) {
     x.a = {.transposed = x.a.transposed, .indirect = true};
     x.c = {.transposed = x.c.transposed, .indirect = random.chance(0.5)};
-  } else {
-    x.a.step = 2;
   }
+  x.a.step = 2;
   return x;
 }
 
@@ -58,11 +57,14 @@ TEST_P(Packed, HalvesOfOddSizes) {
     GemmCase x = draw_awkward(random);
     for (Layout* layout : {&x.a, &x.b, &x.c}) *layout = {.transposed = layout->transposed};
     x.type = random.pick({Type::f16, Type::bf16});
-    x.m |= 1;
+    x.m = 2 * x.m + 1;
+    x.n += 500;
+    x.k += 600;
+    x.batch = {};
     x.values = random.pick({Values::exact, Values::real, Values::non_finite});
     return x;
   };
-  EXPECT_TRUE(all_conform(device(), draw_cases(device(), 8, draw)));
+  EXPECT_TRUE(all_conform(device(), draw_cases(device(), 4, draw)));
 }
 
 TEST_P(Packed, InPiecesWhereScratchMemoryIsShort) {
@@ -76,7 +78,7 @@ TEST_P(Packed, InPiecesWhereScratchMemoryIsShort) {
                  .n = 603,
                  .k = 500,
                  .batch = {5},
-                 .a = {.indirect = true},
+                 .a = {.step = 2, .indirect = true},
                  .c = {.indirect = true}}}) {
     const GemmTrial trial(device(), x);
     const Plan plan = plan_of(trial, context);

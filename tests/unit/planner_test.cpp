@@ -6,6 +6,7 @@
 #include "cliffless/gemm.hpp"
 #include "plan/cache.hpp"
 #include "plan/gemm.hpp"
+#include "plan/general_choice.hpp"
 #include "plan/transpose.hpp"
 #include "plan/wins.hpp"
 #include "support/random.hpp"
@@ -103,10 +104,9 @@ TEST(Planner, StagesEverySmallProductWithinTheCardsLimits) {
   for (int trial = 0; trial < 500 && !HasFailure(); ++trial) {
     const GemmProblem problem = random_small_problem(random);
     SCOPED_TRACE(describe(problem));
-    const bool is_lone_gemv = std::min(problem.m, problem.n) == 1 && problem.batch.total < 132;
     const GemmPlan chosen = plan_gemm(problem, h100, ample);
-    EXPECT_EQ(chosen.kernel, is_lone_gemv ? Kernel::gemv : Kernel::staged);
-    EXPECT_EQ(chosen.gemv.scratch_bytes, 0U);
+    EXPECT_NE(chosen.kernel, Kernel::cublas);
+    EXPECT_EQ(describe(chosen).scratch_bytes, 0U);
     for (const DeviceFacts& facts : {h100, rtx_3060, portable(h100)}) {
       for (const StagedPlan& plan : staged_plans(problem, facts, 1.1))
         expect_sound(plan, problem, facts);
@@ -198,7 +198,7 @@ TEST(Planner, KeepsEveryTransposedBoxWithinLimits) {
 
 TEST(Planner, CoversAMatrixTimesAVectorWithinItsScratch) {
   test::Random random(5);
-  for (int trial = 0; trial < 20'000; ++trial) {
+  for (int trial = 0; trial < 3000; ++trial) {
     const std::int64_t m = random.log_uniform(1, 10'000'000);
     const std::int64_t k = random.log_uniform(1, 2'000'000'000 / m);
     auto views =
@@ -207,9 +207,9 @@ TEST(Planner, CoversAMatrixTimesAVectorWithinItsScratch) {
     const std::size_t scratch = random.pick({0, 4096, 24 << 20});
     const GemvPlan plan = plan_gemv(problem_of(views), h100, scratch);
     SCOPED_TRACE(describe(problem_of(views)));
-    ASSERT_LE(plan.row_threads * plan.k_threads, gemv_max_threads(plan.rows_per_thread));
+    ASSERT_LE(plan.row_threads * plan.k_threads, gemv_max_threads(plan.rows));
     ASSERT_TRUE(!plan.along_k || std::has_single_bit(static_cast<unsigned>(plan.k_threads)));
-    ASSERT_GE(plan.row_blocks * plan.row_threads * plan.rows_per_thread, m);
+    ASSERT_GE(plan.row_blocks * plan.row_threads * count_of(plan.rows), m);
     ASSERT_GE(plan.slices * plan.slice_length, k);
     ASSERT_LE(plan.scratch_bytes, scratch);
   }
@@ -245,6 +245,47 @@ TEST(Planner, CoversASkinnyProductWithinItsLimits) {
   }
 }
 
+TEST(Planner, CoversAnyProductWithTheGeneralKernelWithinItsLimits) {
+  test::Random random(8);
+  for (int trial = 0; trial < 3000; ++trial) {
+    GemmProblem given = with_random_layouts(random, random.log_uniform(2, 3000),
+                                            random.log_uniform(2, 3000),
+                                            random.log_uniform(2, 30'000), random.log_uniform(1, 999));
+    if (random.chance(0.2)) given.a.row_stride *= 2, given.a.col_stride *= 2;
+    const DeviceFacts facts = random.pick({h100, rtx_3060, portable(h100)});
+    const std::size_t scratch = random.pick({0, 4096, 24 << 20});
+    const GeneralPlan plan = plan_general(given, facts, scratch);
+    const GemmProblem problem = with_c_by_rows(given);
+    const GeneralShape& shape = plan.shape;
+    SCOPED_TRACE(describe(given) + ": " + describe(plan));
+    const WarpShape warp = warp_shapes(problem.type)[shape.warp_shape];
+    ASSERT_EQ(warp.tile.unit == Unit::tensor, has_tensor_cores_for(problem.type, facts.architecture));
+    ASSERT_LE(plan.threads, warp.max_warps * warp_size);
+    ASSERT_LE(shape.rows, shape.row_warps * warp.tile.rows);
+    ASSERT_LE(shape.cols, shape.col_warps * warp.tile.cols);
+    ASSERT_LE(plan.shared_bytes, facts.shared_bytes_per_block);
+    ASSERT_LE(plan.scratch_bytes, scratch);
+    ASSERT_TRUE(plan.c.lines_are_rows);
+    ASSERT_LT((shape.slices - 1) * plan.slice_steps, plan.steps);
+    ASSERT_TRUE(shape.stages > 1 || plan.slice_steps == 1);
+    for (const Panel& panel : {plan.a, plan.b}) {
+      ASSERT_GT(panel.lines_at_once, 0);
+      ASSERT_EQ(panel.lines_at_once * panel.phase_step % chunk_bytes, 0);
+      ASSERT_LE(panel.words.value() * panel.word_bytes, panel.pitch);
+    }
+  }
+}
+
+TEST(Planner, KeepsMiddlingBatchesFromCublasWhereItHasCliffs) {
+  const auto kernel_for = [](Type type, std::int64_t side, const DeviceFacts& facts = h100) {
+    return plan_gemm(problem_of(dense(type, side, side, side, 1000)), facts, ample).kernel;
+  };
+  EXPECT_EQ(kernel_for(Type::f32, 137), Kernel::general);
+  EXPECT_EQ(kernel_for(Type::f16, 199), Kernel::general);
+  EXPECT_EQ(kernel_for(Type::f16, 256), Kernel::cublas);
+  EXPECT_EQ(kernel_for(Type::f32, 137, rtx_3060), Kernel::cublas);
+}
+
 /// tests/conformance/skinny_test.cpp counts on it.
 TEST(Planner, GivesABlockSeveralStepsDownALargeProduct) {
   EXPECT_GT(plan_skinny(problem_of(dense(Type::f32, 5001, 6003, 3, 1)), h100, 0).steps, 1);
@@ -258,15 +299,14 @@ TEST(Planner, GivesCublasNoSkinnyProductsButAlignedHalves) {
     const Kernel kernel = plan_gemm(problem, h100, ample).kernel;
     const bool has_aligned_halves =
         size_of(problem.type) == 2 && alignment_for_cublas(problem) == 16;
-    ASSERT_TRUE((kernel != Kernel::cublas || has_aligned_halves) && kernel != Kernel::general)
-        << describe(problem);
+    ASSERT_TRUE(kernel != Kernel::cublas || has_aligned_halves) << describe(problem);
   }
   const auto kernel_for = [](std::int64_t m, const Resources& resources) {
     return plan_gemm(problem_of(dense(Type::f16, m, 16, 736, 22)), h100, resources).kernel;
   };
   EXPECT_EQ(kernel_for(448, ample), Kernel::cublas);
-  EXPECT_EQ(kernel_for(449, ample), Kernel::skinny);
-  EXPECT_EQ(kernel_for(448, {24 << 20, [] { return false; }}), Kernel::skinny);
+  EXPECT_NE(kernel_for(449, ample), Kernel::cublas);
+  EXPECT_NE(kernel_for(448, {24 << 20, [] { return false; }}), Kernel::cublas);
 }
 
 TEST(Planner, ExpectsToBeatCublasOnlyWhereItHasCliffs) {

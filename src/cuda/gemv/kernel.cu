@@ -1,6 +1,7 @@
-// A matrix times a vector, with any strides; plan/gemv.hpp describes the blocks. Loads are of
-// single elements, so alignment never matters, and a thread keeps up to sixteen of them in flight.
+// A matrix times a vector, with any strides; plan/gemv.hpp describes the blocks. Loads are of single
+// elements unless the columns are aligned, and a thread keeps up to sixteen of them in flight.
 #include <algorithm>
+#include <array>
 
 #include "cuda/gemv/launch.hpp"
 #include "cuda/ptx/grid_overlap.cuh"
@@ -14,6 +15,7 @@
 namespace cliffless::cuda {
 namespace {
 
+using plan::Rows;
 using plan::warp_size;
 
 struct Arguments {
@@ -23,35 +25,49 @@ struct Arguments {
   void* partial_sums;  ///< see slices/launch.hpp
 };
 
-/// Leaves the sum of each group of `lanes` neighbours, a power of two, in all of them.
+/// Has the value worked out here, and not later where it is used.
+__device__ GlobalAddress settled(std::int64_t value) {
+  asm volatile("" : "+l"(value));
+  return value;
+}
+
+/// Leaves the sum of each group of `lanes` lanes that are `apart` in all of them. Both are powers of
+/// two.
 template <class Sum>
-__device__ Sum add_lanes(Sum sum, int lanes) {
+__device__ Sum add_lanes(Sum sum, int lanes, int apart) {
 #pragma unroll
   for (int distance = 1; distance < warp_size; distance *= 2) {
-    if (distance < lanes) sum += __shfl_xor_sync(~0U, sum, distance);
+    if (distance < lanes) sum += __shfl_xor_sync(~0U, sum, distance * apart);
   }
   return sum;
 }
 
 /// One thread's sums for some rows, over every `stride`th of `length` columns.
-template <class T, int rows>
+template <class T, Rows kind>
 struct RowSums {
+  static constexpr int rows = plan::count_of(kind);
+  static constexpr int loads = kind == Rows::four_adjacent ? 1 : rows;  ///< for a column
+
   Accumulator<T> sum[rows] = {};
 
-  __device__ void accumulate(GlobalAddress (&a)[rows], std::int64_t a_step, GlobalAddress x,
+  __device__ void accumulate(GlobalAddress (&a)[loads], std::int64_t a_step, GlobalAddress x,
                              std::int64_t x_step, std::int64_t length, int stride) {
-    constexpr int depth = plan::gemv_columns_in_flight(sizeof(T), rows);
+    constexpr int depth = plan::gemv_columns_in_flight(sizeof(T), kind);
 #pragma unroll 1
     for (; length > 0; length -= depth * stride) {
       const int left = length < depth * stride ? static_cast<int>(length) : depth * stride;
-      T a_values[depth][rows];
+      T a_values[depth][rows] = {};
       T x_values[depth];
 #pragma unroll
       for (int step = 0; step < depth; ++step) {
         const bool inside = step * stride < left;
 #pragma unroll
-        for (int i = 0; i < rows; ++i) {
-          a_values[step][i] = inside ? ptx::load_streaming<T>(a[i]) : T{};
+        for (int i = 0; i < loads; ++i) {
+          if constexpr (kind == Rows::four_adjacent) {
+            if (inside) ptx::load_streaming(a_values[step], a[i]);
+          } else {
+            a_values[step][i] = inside ? ptx::load_streaming<T>(a[i]) : T{};
+          }
           a[i] = pinned(a[i] + a_step);
         }
         x_values[step] = inside ? element_at<T>(x) : T{};
@@ -74,13 +90,12 @@ struct RowSums {
     const auto shared = [](int i, unsigned thread) -> Accumulator<T>& {
       return reinterpret_cast<Accumulator<T>*>(room)[i * blockDim.x + thread];
     };
-    const int within_warp = plan.along_k ? min(plan.k_threads, warp_size) : 1;
-#pragma unroll
-    for (int i = 0; i < rows; ++i) sum[i] = add_lanes(sum[i], within_warp);
     const int apart = plan.along_k ? 1 : plan.row_threads;
+#pragma unroll
+    for (int i = 0; i < rows; ++i) sum[i] = add_lanes(sum[i], plan.lanes_along_k, apart);
     // Four at a time: each round takes a barrier.
 #pragma unroll 1
-    for (int distance = within_warp; distance < plan.k_threads; distance *= 4) {
+    for (int distance = plan.lanes_along_k; distance < plan.k_threads; distance *= 4) {
       const bool takes = (position & (4 * distance - 1)) == 0;
       if (!takes && (position & (distance - 1)) == 0) {
 #pragma unroll
@@ -97,9 +112,12 @@ struct RowSums {
   }
 };
 
-template <class T, int rows>
-__global__ void __launch_bounds__(plan::gemv_max_threads(rows))
+template <class T, Rows kind>
+__global__ void __launch_bounds__(plan::gemv_max_threads(kind), plan::gemv_resident_threads / plan::gemv_max_threads(kind))
     gemv(const __grid_constant__ Arguments args) {
+  using Sums = RowSums<T, kind>;
+  constexpr std::int64_t bytes = sizeof(T);
+  constexpr int adjacent = Sums::rows / Sums::loads;
   const GemmProblem& problem = args.problem;
   const plan::GemvPlan& plan = args.plan;
   const auto by_thread = args.fastest.divide(threadIdx.x);
@@ -111,38 +129,42 @@ __global__ void __launch_bounds__(plan::gemv_max_threads(rows))
   const unsigned matrix = plan.slices > 1 ? later / plan.slices : later;
   const unsigned slice = later - matrix * plan.slices;
   const std::int64_t first_row =
-      std::int64_t{blockIdx.x - later * row_blocks} * plan.row_threads * rows + row_position;
+      std::int64_t{blockIdx.x - later * row_blocks} * plan.row_threads * Sums::rows +
+      row_position * adjacent;
+  const int row_step = adjacent > 1 ? 1 : plan.row_threads;
   const std::int64_t first_col = slice * plan.slice_length + k_position;
   const bool is_idle = row_position >= plan.row_threads || k_position >= plan.k_threads;
 
-  ptx::wait_for_earlier_kernels();
-  RowSums<T, rows> sums;
-  if (!is_idle && problem.alpha.read<Accumulator<T>>() != 0) {
-    constexpr std::int64_t bytes = sizeof(T);
-    const GlobalAddress corner =
-        address_of<T>(problem.a, problem.batch, matrix) + first_col * problem.a.col_stride * bytes;
-    GlobalAddress a[rows];
+  // All that needs no memory is done while the kernel before may still be running.
+  GlobalAddress a[Sums::loads];
 #pragma unroll
-    for (int i = 0; i < rows; ++i) {
-      // Rows past the edge repeat the last one.
-      a[i] = corner + std::min(first_row + i * plan.row_threads, problem.m - 1) *
-                          problem.a.row_stride * bytes;
-    }
-    sums.accumulate(
-        a, plan.k_threads * problem.a.col_stride * bytes,
-        address_of<T>(problem.b, problem.batch, matrix) + first_col * problem.b.row_stride * bytes,
-        plan.k_threads * problem.b.row_stride * bytes,
-        std::min(problem.k, (slice + 1) * plan.slice_length) - first_col, plan.k_threads);
+  for (int i = 0; i < Sums::loads; ++i) {
+    // Rows past the edge repeat the last ones.
+    const std::int64_t row = std::min(first_row + i * row_step, problem.m - adjacent);
+    a[i] = settled((row * problem.a.row_stride + first_col * problem.a.col_stride) * bytes);
   }
-  sums.add_block(plan, is_idle ? plan::gemv_max_threads(1) - 1 : k_position);
+  const GlobalAddress x = settled(first_col * problem.b.row_stride * bytes);
+  const std::int64_t length = std::min(problem.k, (slice + 1) * plan.slice_length) - first_col;
+
+  ptx::wait_for_earlier_kernels();
+  Sums sums;
+  if (!is_idle && problem.alpha.read<Accumulator<T>>() != 0) {
+    const GlobalAddress origin = address_of<T>(problem.a, problem.batch, matrix);
+#pragma unroll
+    for (GlobalAddress& row : a) row += origin;
+    sums.accumulate(a, plan.k_threads * problem.a.col_stride * bytes,
+                    address_of<T>(problem.b, problem.batch, matrix) + x,
+                    plan.k_threads * problem.b.row_stride * bytes, length, plan.k_threads);
+  }
+  sums.add_block(plan, is_idle ? plan::gemv_max_threads(Rows::one) - 1 : k_position);
 
   if (is_idle || k_position != 0) return;
   const GlobalAddress y =
       plan.slices > 1 ? partial_sums_of<T>(problem, args.partial_sums, matrix, slice, false).origin
                       : address_of<T>(problem.c, problem.batch, matrix);
 #pragma unroll
-  for (int i = 0; i < rows; ++i) {
-    const std::int64_t row = first_row + i * plan.row_threads;
+  for (int i = 0; i < Sums::rows; ++i) {
+    const std::int64_t row = first_row + i * row_step;
     if (row >= problem.m) break;
     if (plan.slices > 1) {
       element_at<Accumulator<T>>(y + row * sizeof(Accumulator<T>)) = sums.sum[i];
@@ -152,28 +174,24 @@ __global__ void __launch_bounds__(plan::gemv_max_threads(rows))
   }
 }
 
-struct Kernels {
-  void (*one_row)(Arguments);
-  void (*shared_rows)(Arguments);
-};
-
-Kernels kernels_for(Type type) {
-  return with_element_type(
-      type, []<class T>(T) { return Kernels{gemv<T, 1>, gemv<T, plan::gemv_shared_rows>}; });
+/// In the order of plan::Rows.
+auto kernels_for(Type type) {
+  return with_element_type(type, []<class T>(T) {
+    return std::array{gemv<T, Rows::one>, gemv<T, Rows::four_apart>, gemv<T, Rows::four_adjacent>};
+  });
 }
 
 }  // namespace
 
 void launch_gemv(const GemmProblem& problem, const plan::GemvPlan& plan, void* scratch,
                  const Device& device, cudaStream_t stream) {
-  const Kernels kernels = kernels_for(problem.type);
   const Arguments args{plan.transposed ? transposed(problem) : problem, plan,
                        Divisor(plan.along_k ? plan.k_threads : plan.row_threads), scratch};
   const int threads = round_up(plan.row_threads * plan.k_threads, warp_size);
   const int sum_bytes = std::max(size_of(problem.type), 4);
-  launch(plan.rows_per_thread == 1 ? kernels.one_row : kernels.shared_rows,
+  launch(kernels_for(problem.type)[static_cast<int>(plan.rows)],
          {plan.row_blocks * plan.slices * problem.batch.total,
-          threads, threads * plan.rows_per_thread * sum_bytes, device.overlaps_launches},
+          threads, threads * count_of(plan.rows) * sum_bytes, device.overlaps_launches},
          stream, args);
   if (plan.slices > 1) launch_add_slices(problem, plan.slices, scratch, device, stream);
 }
@@ -181,8 +199,7 @@ void launch_gemv(const GemmProblem& problem, const plan::GemvPlan& plan, void* s
 std::vector<const void*> all_gemv_kernels() {
   std::vector<const void*> all;
   for (const Type type : all_types) {
-    const Kernels kernels = kernels_for(type);
-    for (const auto kernel : {kernels.one_row, kernels.shared_rows})
+    for (const auto kernel : kernels_for(type))
       all.push_back(reinterpret_cast<const void*>(kernel));
   }
   return all;

@@ -23,4 +23,26 @@ __device__ inline T load_streaming(GlobalAddress address) {
   return value;
 }
 
+/// The same for four elements, aligned to their size or to 16 bytes.
+template <class T>
+__device__ inline void load_streaming(T (&values)[4], GlobalAddress address) {
+  constexpr int count = sizeof values / sizeof(std::uint64_t);
+  std::uint64_t words[count];
+  if constexpr (count == 1) {
+    words[0] = __double_as_longlong(load_streaming<double>(address));
+  } else {
+#pragma unroll
+    for (int i = 0; i < count; i += 2) {
+#if __CUDA_ARCH__ >= 800
+      asm volatile("ld.global.L2::256B.v2.b64 {%0, %1}, [%2];"
+#else
+      asm volatile("ld.global.v2.b64 {%0, %1}, [%2];"
+#endif
+                   : "=l"(words[i]), "=l"(words[i + 1])
+                   : "l"(address + 8 * i));
+    }
+  }
+  memcpy(static_cast<void*>(values), words, sizeof values);
+}
+
 }  // namespace cliffless::cuda::ptx

@@ -1,0 +1,17 @@
+// Expected times of the kernels that choose their plans by other means, and of cuBLAS 13.0. They
+// serve to choose between kernels.
+#pragma once
+
+#include "plan/skinny.hpp"
+#include "plan/staged.hpp"
+#include "plan/time_model.hpp"
+
+namespace cliffless::plan {
+
+Estimate<11> estimate(const GemmProblem& problem, const StagedPlan& plan, const DeviceFacts& facts);
+Estimate<19, 4> estimate(const GemmProblem& given, const SkinnyPlan& plan, const DeviceFacts& facts);
+
+/// All sides exceed skinny_side.
+Estimate<16, 6> estimate_for_cublas(const GemmProblem& problem, const DeviceFacts& facts);
+
+}  // namespace cliffless::plan

@@ -1,0 +1,63 @@
+// The general kernel, which serves all middling products where there is no cuBLAS.
+#include "support/gemm_trial.hpp"
+#include "support/random_case.hpp"
+
+namespace cliffless::test {
+namespace {
+
+class General : public DeviceTest {
+ protected:
+  /// `adjust` gives a case with random layouts its sizes.
+  static void check(std::int64_t usual, Layouts layouts, void (*adjust)(GemmCase&, Random&)) {
+    const Context context = Context::cuda(nullptr, {.without_cublas = true});
+    const auto draw = [&](Random& random) {
+      GemmCase x = random_case(random, Sizes::large, layouts);
+      x.edge = random.pick(
+          {Edge::guard_bands, Edge::ends_with_allocation, Edge::starts_with_allocation});
+      if (random.chance(0.2)) x.values = Values::non_finite;
+      x.alpha.value = random.pick({1.0, -2.0});
+      x.beta.value = random.pick({0.0, 0.5});
+      adjust(x, random);
+      return x;
+    };
+    for (const GemmCase& x : draw_cases(device(), usual, draw)) {
+      const GemmTrial trial(device(), x);
+      const Plan plan =
+          plan_gemm(context, trial.a.view(), trial.b.view(), trial.c.view(), trial.options());
+      ASSERT_EQ(plan.kernel, "general") << x;
+      ASSERT_TRUE(trial.passes(context));
+    }
+  }
+};
+
+TEST_P(General, AnyLayouts) {
+  check(30, Layouts::any, [](GemmCase& x, Random& random) {
+    x.m = random.log_uniform(65, 300);
+    x.n = random.log_uniform(33, 300);
+    x.k = random.log_uniform(33, 300);
+  });
+}
+
+/// These get the largest boxes.
+TEST_P(General, BatchesThatFillTheCard) {
+  check(5, Layouts::blas, [](GemmCase& x, Random& random) {
+    x.m = random.uniform(200, 400);
+    x.n = random.uniform(200, 400);
+    x.k = random.uniform(33, 150);
+    x.batch = {random.uniform(20, 27)};
+  });
+}
+
+TEST_P(General, SlicesOfALongK) {
+  check(8, Layouts::blas, [](GemmCase& x, Random& random) {
+    x.m = random.uniform(33, 100);
+    x.n = random.uniform(33, 100);
+    x.k = random.log_uniform(500, 4000);
+    x.batch = {random.uniform(1, 3)};
+  });
+}
+
+CLIFFLESS_TEST_ON(General, Device::cuda);
+
+}  // namespace
+}  // namespace cliffless::test
