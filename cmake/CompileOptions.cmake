@@ -21,6 +21,11 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;--expt-relaxed-constexpr;--threads=0>")
 
+# nvcc 12.0 hides the bodies of device functions from GCC, which takes [[nodiscard]] auto for void.
+if(CLIFFLESS_WITH_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wno-attributes>)
+endif()
+
 if(CLIFFLESS_STRICT)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")

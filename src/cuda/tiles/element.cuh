@@ -28,7 +28,7 @@ __device__ inline Pair<T> round_pair(float2 values) {
   if constexpr (std::is_same_v<T, __half>) {
     return __float22half2_rn(values);
   } else {
-    return __float22bfloat162_rn(values);
+    return __floats2bfloat162_rn(values.x, values.y);  // CUDA 12.0 has no float2 form for sm_75
   }
 }
 
