@@ -50,7 +50,8 @@ class Sweep {
   bool general() {
     if (has_vector()) return false;
     const GemmProblem problem = plan::with_c_by_rows(problems_[0]);
-    for (const auto& outline : likeliest(problem, general_outlines(problem, facts(), scratch_bytes)))
+    for (const auto& outline :
+         likeliest(problem, general_outlines(problem, facts(), scratch_bytes)))
       time_plan(problem, lay_out_general(problems_[0], outline.shape), cuda::launch_general);
     return true;
   }
@@ -65,7 +66,9 @@ class Sweep {
 
   bool staged() {
     const auto launch = [](const auto& problem, const auto& plan, void*, const auto& device,
-                           cudaStream_t stream) { cuda::launch_staged(problem, plan, device, stream); };
+                           cudaStream_t stream) {
+      cuda::launch_staged(problem, plan, device, stream);
+    };
     const auto plan = plan_staged(problems_[0], facts());
     if (plan) time_plan(problems_[0], *plan, launch);
     return plan.has_value();

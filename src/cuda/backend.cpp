@@ -138,7 +138,8 @@ class CudaBackend final : public Backend {
     const bool is_served = has_memory_for([&] { run_plain(plain, usual); });
     if (!is_served) launch_split(problem, plan, nullptr, device_, context_.stream);
     log_line("gemm {} -> {}: the {} bytes of scratch memory for splitting could not be had",
-             describe(problem), is_served ? describe(usual).kernel : "full range", plan.scratch_bytes);
+             describe(problem), is_served ? describe(usual).kernel : "full range",
+             plan.scratch_bytes);
   }
 
   const Device& device_;

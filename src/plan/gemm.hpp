@@ -19,14 +19,14 @@ enum class Kernel { staged, gemv, skinny, split, cublas, packed, general };
 struct GemmPlan {
   Kernel kernel = Kernel::general;
   const char* reason = "";
-  double microseconds = 0;  ///< see time_model.hpp; 0 if there was no choice to make
+  double microseconds = 0;             ///< see time_model.hpp; 0 if there was no choice to make
   const StagedPlan* staged = nullptr;  ///< for Kernel::staged; valid until this thread plans again
   const SkinnyPlan* skinny = nullptr;  ///< for Kernel::skinny; valid as long
   const GeneralPlan* general = nullptr;  ///< for Kernel::general; valid as long
-  GemvPlan gemv{};                     ///< for Kernel::gemv
-  SplitPlan split{};                   ///< for Kernel::split; else it may say why not
-  CublasCalls cublas{};                ///< for Kernel::cublas
-  PackingPlan packing{};               ///< for Kernel::packed
+  GemvPlan gemv{};                       ///< for Kernel::gemv
+  SplitPlan split{};                     ///< for Kernel::split; else it may say why not
+  CublasCalls cublas{};                  ///< for Kernel::cublas
+  PackingPlan packing{};                 ///< for Kernel::packed
 };
 
 /// What a context offers besides its device.

@@ -16,28 +16,28 @@ using enum Resource;
 
 /// For contiguous rows, for contiguous columns, and for those with Rows::four_adjacent.
 constexpr std::array<Term<3>, 22> terms = {{
-    {all, "launch", {2.05, 1.67, 1.67}},
-    {all, "second kernel", {2.52, 1.94, 1.94}},
-    {all, "bytes of partial sums", {2.84e-08, 3.2e-06, 3.2e-06}},
-    {all, "rounds of the last block", {0.0159, 0.0257, 0.0257}},
-    {all, "loads of the last wave", {0.000299, 1.23e-05, 1.23e-05}},
-    {all, "warps of the last wave", {6.34e-05, 9.36e-05, 9.36e-05}},
-    {memory, "bytes", {2.97e-07, 3.07e-07, 3.07e-07}},
-    {memory, "bytes that share a load of x", {5.31e-08, 3.25e-09, 3.25e-09}},
-    {memory, "pieces", {4.61e-06, 1.53e-07, 1.53e-07}},
-    {memory, "misaligned pieces", {1.22e-06, 2.18e-06, 2.18e-06}},
-    {memory, "pieces of a warp's load", {1.17e-08, 4.49e-09, 4.49e-09}},
-    {issue, "warps", {0.0272, 0.0244, 0.0244}},
-    {issue, "warps with several rows", {0.0406, 0.0508, 0.0508}},
-    {issue, "rounds", {0.00712, 0.00462, 0.00462}},
-    {issue, "cache lines", {9.89e-05, 0.000461, 0.000461}},
-    {issue, "loads of x", {0.001, 0.00138, 0.00138}},
-    {issue, "barriers", {0.000807, 0.00592, 0.00592}},
-    {waiting, "blocks", {0.391, 0.821, 0.821}},
-    {waiting, "rounds", {0.732, 0.767, 0.767}},
-    {waiting, "rounds with one row", {0.00022, 0.0145, 0.0145}},
-    {waiting, "barriers", {0.309, 0.157, 0.157}},
-    {waiting, "loads of y", {0.415, 0.491, 0.491}},
+    {all, "launch", {2, 1.93, 2.38}},
+    {all, "second kernel", {2.46, 2.38, 2.42}},
+    {all, "bytes of partial sums", {7.08e-08, 1.76e-06, 2.82e-06}},
+    {all, "rounds of the last block", {0.000994, 0.000355, 0.000504}},
+    {all, "loads of the last wave", {0.000287, 0.000149, 1.39e-06}},
+    {all, "warps of the last wave", {4.26e-05, 6.5e-05, 0.00658}},
+    {memory, "bytes", {2.89e-07, 2.9e-07, 1.59e-07}},
+    {memory, "bytes that share a load of x", {7.99e-08, 2.76e-08, 1.59e-07}},
+    {memory, "pieces", {1.53e-06, 1.99e-06, 1.96e-07}},
+    {memory, "misaligned pieces", {1.33e-06, 1.17e-06, 9.34e-07}},
+    {memory, "pieces of a warp's load", {1.29e-07, 3.21e-08, 6.89e-07}},
+    {issue, "warps", {0.0266, 0.0399, 0.0365}},
+    {issue, "warps with several rows", {0.0449, 0.0544, 0.0365}},
+    {issue, "rounds", {0.0121, 0.00219, 0.00213}},
+    {issue, "cache lines", {5.99e-05, 0.000244, 0.000641}},
+    {issue, "loads of x", {0.00117, 0.00142, 2.08e-05}},
+    {issue, "barriers", {0.000694, 0.00508, 8.74e-05}},
+    {waiting, "blocks", {0.409, 0.501, 0.541}},
+    {waiting, "rounds", {0.441, 0.537, 0.797}},
+    {waiting, "rounds with one row", {8.86e-05, 0.000122, 0}},
+    {waiting, "barriers", {0.252, 0.0438, 0.00518}},
+    {waiting, "loads of y", {0.491, 0.28, 0.0995}},
 }};
 
 GemmProblem with_one_column(const GemmProblem& given) {
@@ -125,8 +125,8 @@ Estimate<22, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const D
   const int adjacent = plan.rows == Rows::four_adjacent ? 4 : 1;
   const bool loads_y = !problem.beta.is(0);
   const int warps = ceil_div(plan.row_threads * plan.k_threads, warp_size);
-  const auto [blocks, waves] =
-      Load(batch * plan.row_blocks * plan.slices, 0, gemv_resident_threads / warp_size / warps, facts);
+  const auto [blocks, waves] = Load(batch * plan.row_blocks * plan.slices, 0,
+                                    gemv_resident_threads / warp_size / warps, facts);
   const double all_warps = blocks * warps;
 
   // Of one block.
@@ -140,7 +140,8 @@ Estimate<22, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const D
   const double piece = bytes * (is_whole ? rows * cols : (plan.along_k ? cols : rows));
 
   // Of a warp's load.
-  const double stride = bytes * std::abs(plan.along_k ? problem.a.row_stride : problem.a.col_stride);
+  const double stride =
+      bytes * std::abs(plan.along_k ? problem.a.row_stride : problem.a.col_stride);
   const bool is_aligned = is_whole_lines(stride) && problem.a.alignment == 16;
   const double lanes = std::min(plan.along_k ? plan.k_threads : plan.row_threads, warp_size);
   const double run = lanes * adjacent * bytes / line_bytes;

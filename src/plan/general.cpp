@@ -26,7 +26,8 @@ Panel lay_out_panel(const GemmProblem& problem, int side, const GeneralShape& sh
               .lowest = reach_of(a, problem.m, problem.k, problem.batch).lowest * bytes};
   const bool is_aligned = alignment_of_lines(a, bytes) == chunk_bytes;
   // A lane of the FMA tile meets every line, and so cannot keep to one phase.
-  const bool takes_phases = bytes == 2 || warp_shapes(problem.type)[shape.warp_shape].tile.unit != Unit::fma;
+  const bool takes_phases =
+      bytes == 2 || warp_shapes(problem.type)[shape.warp_shape].tile.unit != Unit::fma;
   // Only the first line's first chunk may then start before the operand.
   const bool ascends = panel.line_stride >= chunk_bytes;
   const bool in_chunks = panel.word_stride == bytes && (is_aligned || (takes_phases && ascends));

@@ -50,8 +50,8 @@ struct Panel {
   bool lines_follow_k = false;
   /// An element's, or a chunk's. In chunks, a line keeps its address modulo 16: its phase.
   int word_bytes = 0;
-  int phase_mask = 0;      ///< 0 if no line has a phase
-  int phase_step = 0;      ///< from one line to the next
+  int phase_mask = 0;  ///< 0 if no line has a phase
+  int phase_step = 0;  ///< from one line to the next
   int bytes = 0;
   int pitch = 0, side_pitch = 0, depth_pitch = 0;
   std::int64_t line_stride = 0, word_stride = 0, step_stride = 0;

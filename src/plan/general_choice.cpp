@@ -47,8 +47,8 @@ struct Warps {
 };
 
 /// Larger blocks gained nothing.
-constexpr Warps arrangements[] = {{2, 2}, {1, 2}, {2, 1}, {1, 3}, {3, 1}, {1, 4}, {4, 1}, {2, 3},
-                                  {3, 2}, {1, 6}, {2, 4}, {4, 2}, {1, 8}, {8, 1}};
+constexpr Warps arrangements[] = {{2, 2}, {1, 2}, {2, 1}, {1, 3}, {3, 1}, {1, 4}, {4, 1},
+                                  {2, 3}, {3, 2}, {1, 6}, {2, 4}, {4, 2}, {1, 8}, {8, 1}};
 
 /// The size of equal parts of `length`, in whole `unit`s and at most `most`.
 int even_part(std::int64_t length, int most, int unit) {
@@ -68,12 +68,14 @@ void add_walks(std::vector<GeneralPlan>& plans, GeneralShape shape, const GemmPr
     const std::int64_t steps = ceil_div(problem.k, depth);
     shape.slices = 0;
     for (const int blocks_each : {0, 1, 2, 4}) {
-      const std::int64_t wanted = std::min(blocks_each * facts.multiprocessors / boxes, most_slices);
+      const std::int64_t wanted =
+          std::min(blocks_each * facts.multiprocessors / boxes, most_slices);
       const std::int64_t slice_steps = ceil_div(steps, std::max<std::int64_t>(wanted, 1));
       const auto slices = static_cast<int>(ceil_div(steps, slice_steps));
       if (std::exchange(shape.slices, slices) == slices) continue;
       for (shape.stages = slice_steps > 1 ? 2 : 1;
-           shape.stages <= std::min<std::int64_t>(slice_steps, general_max_stages); ++shape.stages) {
+           shape.stages <= std::min<std::int64_t>(slice_steps, general_max_stages);
+           ++shape.stages) {
         constexpr int widest_padding = 160;  // of a line of c
         const GeneralPlan plan = outline_general(problem, shape);
         if (plan.a.lines_at_once > 0 && plan.b.lines_at_once > 0 &&
@@ -117,7 +119,8 @@ std::vector<GeneralPlan> general_outlines(const GemmProblem& problem, const Devi
       // A small problem is spread over more blocks.
       for (int most = tile.rows; most >= (index == first ? grain.rows : tile.rows); most /= 2) {
         const int rows = even_part(problem.m, warps.rows * most, grain.rows);
-        const bool has_idle_warps = rows < warps.rows * grain.rows || cols < warps.cols * grain.cols;
+        const bool has_idle_warps =
+            rows < warps.rows * grain.rows || cols < warps.cols * grain.cols;
         const bool is_last_resort = index == first && warps.rows == 2 && warps.cols == 2;
         const bool fits_lesser_tile = index > first &&
                                       rows <= warps.rows * kinds[index - 1].tile.rows &&
@@ -132,7 +135,8 @@ std::vector<GeneralPlan> general_outlines(const GemmProblem& problem, const Devi
   return plans;
 }
 
-Estimate<28> estimate(const GemmProblem& problem, const GeneralPlan& plan, const DeviceFacts& facts) {
+Estimate<28> estimate(const GemmProblem& problem, const GeneralPlan& plan,
+                      const DeviceFacts& facts) {
   const GeneralShape& shape = plan.shape;
   const int bytes = size_of(problem.type);
   const Grain grain = grain_of(bytes);
@@ -157,9 +161,9 @@ Estimate<28> estimate(const GemmProblem& problem, const GeneralPlan& plan, const
   const double fragments = deep * (row_grains + col_grains);
   const double output = row_grains * col_grains * bytes;
   const bool is_span = plan.col_blocks == 1 && problem.c.row_stride == problem.n;
-  const bool has_ends = !is_span && !is_sliced &&
-                        (problem.c.row_stride * bytes % sector_bytes != 0 ||
-                         problem.c.alignment < chunk_bytes);
+  const bool has_ends =
+      !is_span && !is_sliced &&
+      (problem.c.row_stride * bytes % sector_bytes != 0 || problem.c.alignment < chunk_bytes);
   const double ends = has_ends ? 1.0 * shape.rows / warps : 0;
 
   return {&terms,

@@ -61,7 +61,9 @@ constexpr std::array<Term<6>, 16> cublas_terms = {{
     {tensor_cores, "steps of 128x128", {0.0119, 0.199, 0.21, 0.0267, 0.00928, 0.0328}},
     {tensor_cores, "tiles of 64x64", {0.000466, 0.00295, 0.00151, 0.00176, 0.00435, 0.00608}},
     {tensor_cores, "tiles of 128x128", {0.00144, 0.00253, 9.63e-05, 0.00127, 0.00112, 0.000668}},
-    {tensor_cores, "elements of c to load", {6.24e-07, 1.09e-06, 1.16e-06, 1.6e-06, 2.64e-06, 6.18e-07}},
+    {tensor_cores,
+     "elements of c to load",
+     {6.24e-07, 1.09e-06, 1.16e-06, 1.6e-06, 2.64e-06, 6.18e-07}},
     {waiting, "k of a batch", {0.000825, 0.00199, 0.00129, 0.02, 0.00152, 0.00473}},
 }};
 
@@ -80,7 +82,8 @@ int family_in_cublas(GemmProblem problem) {
 
 }  // namespace
 
-Estimate<11> estimate(const GemmProblem& problem, const StagedPlan& plan, const DeviceFacts& facts) {
+Estimate<11> estimate(const GemmProblem& problem, const StagedPlan& plan,
+                      const DeviceFacts& facts) {
   const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
   const auto [blocks, waves] = Load(std::ceil(batch / plan.matrices_per_block), plan.shared_bytes,
                                     staged_resident_threads / plan.threads, facts);
@@ -94,7 +97,8 @@ Estimate<11> estimate(const GemmProblem& problem, const StagedPlan& plan, const 
            waves * block_cycles * warp_size / plan.threads}};
 }
 
-Estimate<19, 4> estimate(const GemmProblem& given, const SkinnyPlan& plan, const DeviceFacts& facts) {
+Estimate<19, 4> estimate(const GemmProblem& given, const SkinnyPlan& plan,
+                         const DeviceFacts& facts) {
   const auto [m, n, k, batch, moved_bytes] = Sizes(given);
   const Tile tile = skinny_tiles[plan.tile];
   const bool is_along_k = plan.axis == Axis::k;
@@ -117,29 +121,19 @@ Estimate<19, 4> estimate(const GemmProblem& given, const SkinnyPlan& plan, const
   const double c_lines = c_boxes * lines_of(plan.c, plan.rows, plan.cols);
   const double lines = steps * lines_of(plan.a, plan.rows, plan.depth) +
                        b_boxes * lines_of(plan.b, plan.depth, plan.cols) + c_lines;
-  const double bytes = size_of(given.type) * (plan.depth * (steps * plan.rows + b_boxes * plan.cols) +
-                                              c_boxes * plan.rows * plan.cols);
-  return {&skinny_terms,
-          family_of(given) + (is_along_k ? 2 : 0),
-          {1,
-           once_if(plan.slices > 1),
-           static_cast<double>(plan.scratch_bytes),
-           once_if(given.c.indirect),
-           steps,
-           moved_bytes,
-           plan.c.line_stride % sector_bytes != 0 ? blocks * c_lines : 0,
-           blocks * bytes,
-           blocks * lines,
-           blocks * multiplications,
-           tile.unit == Unit::fma ? blocks * multiplications : 0,
-           blocks * warps,
-           blocks * warps * steps,
-           blocks * sums * c_boxes,
-           blocks * sums * (plan.layers.value() - 1),
-           waves,
-           waves * steps,
-           waves * bytes,
-           waves * multiplications / warps}};
+  const double bytes =
+      size_of(given.type) *
+      (plan.depth * (steps * plan.rows + b_boxes * plan.cols) + c_boxes * plan.rows * plan.cols);
+  return {
+      &skinny_terms,
+      family_of(given) + (is_along_k ? 2 : 0),
+      {1, once_if(plan.slices > 1), static_cast<double>(plan.scratch_bytes),
+       once_if(given.c.indirect), steps, moved_bytes,
+       plan.c.line_stride % sector_bytes != 0 ? blocks * c_lines : 0, blocks * bytes,
+       blocks * lines, blocks * multiplications,
+       tile.unit == Unit::fma ? blocks * multiplications : 0, blocks * warps,
+       blocks * warps * steps, blocks * sums * c_boxes, blocks * sums * (plan.layers.value() - 1),
+       waves, waves * steps, waves * bytes, waves * multiplications / warps}};
 }
 
 Estimate<16, 6> estimate_for_cublas(const GemmProblem& problem, const DeviceFacts& facts) {

@@ -9,7 +9,8 @@
 namespace cliffless::plan {
 
 Estimate<11> estimate(const GemmProblem& problem, const StagedPlan& plan, const DeviceFacts& facts);
-Estimate<19, 4> estimate(const GemmProblem& given, const SkinnyPlan& plan, const DeviceFacts& facts);
+Estimate<19, 4> estimate(const GemmProblem& given, const SkinnyPlan& plan,
+                         const DeviceFacts& facts);
 
 /// All sides exceed skinny_side.
 Estimate<16, 6> estimate_for_cublas(const GemmProblem& problem, const DeviceFacts& facts);

@@ -154,7 +154,8 @@ TransposePlan plan_transpose(const TransposeProblem& problem, const DeviceFacts&
   const std::int64_t blocks =
       plan.boxes_along * plan.boxes_across * ceil_div(problem.batch.total, plan.matrices);
   if (ceil_div(blocks, facts.multiprocessors) == wave)
-    plan.least_shared_bytes = facts.shared_bytes_per_multiprocessor / wave - 2 * reserved_shared_bytes;
+    plan.least_shared_bytes =
+        facts.shared_bytes_per_multiprocessor / wave - 2 * reserved_shared_bytes;
   return plan;
 }
 

@@ -248,9 +248,9 @@ TEST(Planner, CoversASkinnyProductWithinItsLimits) {
 TEST(Planner, CoversAnyProductWithTheGeneralKernelWithinItsLimits) {
   test::Random random(8);
   for (int trial = 0; trial < 3000; ++trial) {
-    GemmProblem given = with_random_layouts(random, random.log_uniform(2, 3000),
-                                            random.log_uniform(2, 3000),
-                                            random.log_uniform(2, 30'000), random.log_uniform(1, 999));
+    GemmProblem given =
+        with_random_layouts(random, random.log_uniform(2, 3000), random.log_uniform(2, 3000),
+                            random.log_uniform(2, 30'000), random.log_uniform(1, 999));
     if (random.chance(0.2)) given.a.row_stride *= 2, given.a.col_stride *= 2;
     const DeviceFacts facts = random.pick({h100, rtx_3060, portable(h100)});
     const std::size_t scratch = random.pick({0, 4096, 24 << 20});
@@ -259,7 +259,8 @@ TEST(Planner, CoversAnyProductWithTheGeneralKernelWithinItsLimits) {
     const GeneralShape& shape = plan.shape;
     SCOPED_TRACE(describe(given) + ": " + describe(plan));
     const WarpShape warp = warp_shapes(problem.type)[shape.warp_shape];
-    ASSERT_EQ(warp.tile.unit == Unit::tensor, has_tensor_cores_for(problem.type, facts.architecture));
+    ASSERT_EQ(warp.tile.unit == Unit::tensor,
+              has_tensor_cores_for(problem.type, facts.architecture));
     ASSERT_LE(plan.threads, warp.max_warps * warp_size);
     ASSERT_LE(shape.rows, shape.row_warps * warp.tile.rows);
     ASSERT_LE(shape.cols, shape.col_warps * warp.tile.cols);

@@ -1,5 +1,6 @@
-// A matrix times a vector, with any strides; plan/gemv.hpp describes the blocks. Loads are of single
-// elements unless the columns are aligned, and a thread keeps up to sixteen of them in flight.
+// A matrix times a vector, with any strides; plan/gemv.hpp describes the blocks. Loads are of
+// single elements unless the columns are aligned, and a thread keeps up to sixteen of them in
+// flight.
 #include <algorithm>
 #include <array>
 
@@ -31,8 +32,8 @@ __device__ GlobalAddress settled(std::int64_t value) {
   return value;
 }
 
-/// Leaves the sum of each group of `lanes` lanes that are `apart` in all of them. Both are powers of
-/// two.
+/// Leaves the sum of each group of `lanes` lanes that are `apart` in all of them. Both are powers
+/// of two.
 template <class Sum>
 __device__ Sum add_lanes(Sum sum, int lanes, int apart) {
 #pragma unroll
@@ -113,7 +114,8 @@ struct RowSums {
 };
 
 template <class T, Rows kind>
-__global__ void __launch_bounds__(plan::gemv_max_threads(kind), plan::gemv_resident_threads / plan::gemv_max_threads(kind))
+__global__ void __launch_bounds__(plan::gemv_max_threads(kind),
+                                  plan::gemv_resident_threads / plan::gemv_max_threads(kind))
     gemv(const __grid_constant__ Arguments args) {
   using Sums = RowSums<T, kind>;
   constexpr std::int64_t bytes = sizeof(T);
@@ -190,8 +192,8 @@ void launch_gemv(const GemmProblem& problem, const plan::GemvPlan& plan, void* s
   const int threads = round_up(plan.row_threads * plan.k_threads, warp_size);
   const int sum_bytes = std::max(size_of(problem.type), 4);
   launch(kernels_for(problem.type)[static_cast<int>(plan.rows)],
-         {plan.row_blocks * plan.slices * problem.batch.total,
-          threads, threads * count_of(plan.rows) * sum_bytes, device.overlaps_launches},
+         {plan.row_blocks * plan.slices * problem.batch.total, threads,
+          threads * count_of(plan.rows) * sum_bytes, device.overlaps_launches},
          stream, args);
   if (plan.slices > 1) launch_add_slices(problem, plan.slices, scratch, device, stream);
 }

@@ -189,7 +189,8 @@ void launch_general(const GemmProblem& problem, const plan::GeneralPlan& plan, v
 std::vector<const void*> all_general_kernels() {
   std::vector<const void*> all;
   for (const Type type : all_types) {
-    for (const auto kernel : kernels_for(type)) all.push_back(reinterpret_cast<const void*>(kernel));
+    for (const auto kernel : kernels_for(type))
+      all.push_back(reinterpret_cast<const void*>(kernel));
   }
   return all;
 }

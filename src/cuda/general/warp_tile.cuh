@@ -1,5 +1,5 @@
-// One warp's part of a box of c. Its size is known only at run time, so that the warps can share any
-// box evenly: each size has its own inner loop, over the same registers.
+// One warp's part of a box of c. Its size is known only at run time, so that the warps can share
+// any box evenly: each size has its own inner loop, over the same registers.
 #pragma once
 
 #include <type_traits>
@@ -72,7 +72,8 @@ class WarpTile {
     });
   }
 
-  /// c = alpha·sum + beta·c within m×n, where c's rows are contiguous. With beta = 0, c is not read.
+  /// c = alpha·sum + beta·c within m×n, where c's rows are contiguous. With beta = 0, c is not
+  /// read.
   template <class Element, class Address>
   __device__ void write(Address c, int row_pitch, int m, int n, Accumulator<T> alpha,
                         Accumulator<T> beta) const {
@@ -128,7 +129,7 @@ class WarpTile {
 
   __device__ static ptx::Blocks<4> load_blocks(Cursor x, int row) {
     return x.depth_pitch == sizeof(T) ? ptx::load_blocks<4, false>(x.down(row))
-                                  : ptx::load_blocks<4, true>(x.down(row));
+                                      : ptx::load_blocks<4, true>(x.down(row));
   }
 
   template <int rows, int cols>

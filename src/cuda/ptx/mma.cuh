@@ -89,10 +89,10 @@ template <class T>
 __device__ inline void mma_deep(float& d00, float& d01, float& d10, float& d11,
                                 const std::uint32_t (&a)[4], std::uint32_t b0, std::uint32_t b1) {
 #if __CUDA_ARCH__ >= 800
-#define CLIFFLESS_MMA_DEEP(types)                                                \
-  asm("mma.sync.aligned.m16n8k16.row.col.f32." types                             \
-      ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"               \
-      : "+f"(d00), "+f"(d01), "+f"(d10), "+f"(d11)                               \
+#define CLIFFLESS_MMA_DEEP(types)                                  \
+  asm("mma.sync.aligned.m16n8k16.row.col.f32." types               \
+      ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
+      : "+f"(d00), "+f"(d01), "+f"(d10), "+f"(d11)                 \
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1))
   if constexpr (std::is_same_v<T, __half>) {
     CLIFFLESS_MMA_DEEP("f16.f16");

@@ -4,8 +4,8 @@
 
 #include "cuda/ptx/grid_overlap.cuh"
 #include "cuda/skinny/arguments.hpp"
-#include "cuda/tiles/box.cuh"
 #include "cuda/slices/sums.cuh"
+#include "cuda/tiles/box.cuh"
 #include "cuda/tiles/tile.cuh"
 
 namespace cliffless::cuda {

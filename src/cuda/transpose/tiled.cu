@@ -302,7 +302,8 @@ void launch_tiled_transpose(const TransposeProblem& problem, const plan::Transpo
   const int boxes_per_block = problem.in_place && plan.boxes_along > 1 ? 2 : 1;
   const Grid grid{
       plan.boxes_along * plan.boxes_across * ceil_div(problem.batch.total, plan.matrices), threads,
-      std::max(boxes_per_block * plan.box_bytes, plan.least_shared_bytes), device.overlaps_launches};
+      std::max(boxes_per_block * plan.box_bytes, plan.least_shared_bytes),
+      device.overlaps_launches};
   launch(kernel_for(problem.element_bytes, plan.out.flat, !problem.blend.is_plain()), grid, stream,
          {problem, plan, reach_of(problem.in, problem.length, problem.lines, problem.batch),
           Divisor(plan.length)});
