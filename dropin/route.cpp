@@ -1,5 +1,6 @@
 #include "route.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <unordered_map>
@@ -52,8 +53,8 @@ std::optional<Reason> read_handle(Call& call, const Cublas& cublas) {
   // We never lower the precision, which these two modes leave open.
   const int mode = math & ~CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
   if (mode != CUBLAS_DEFAULT_MATH && mode != CUBLAS_TF32_TENSOR_OP_MATH) return Reason::mode;
-  // Where it may use TF32, cuBLAS is quicker than splitting is.
-  call.may_split = is_asked_to_split() && mode == CUBLAS_DEFAULT_MATH && !call.allows_tf32;
+  if (mode == CUBLAS_TF32_TENSOR_OP_MATH) call.allows_tf32 = true;
+  call.may_split = is_asked_to_split();
 
   Shape& x = call.shape;
   x.misaligned = misaligned_operands(call);
@@ -66,6 +67,13 @@ std::optional<Reason> read_handle(Call& call, const Cublas& cublas) {
     x.scalars = value_of(call.beta, x) == 0 ? Scalars::beta_is_zero : Scalars::both_count;
   }
   return std::nullopt;
+}
+
+/// The planner compares us with cuBLAS in plain f32, which TF32 outruns unless memory holds both.
+bool gains_by_tf32(const Call& call) {
+  const auto [shortest, longest] = std::minmax({call.shape.m, call.shape.n, call.shape.k});
+  return call.allows_tf32 && call.shape.type == CLIFFLESS_F32 &&
+         call.shape.operation == Operation::gemm && shortest > 32 && longest > 64;
 }
 
 /// The library prepares its kernels once for each device, in the context that is current then.
@@ -100,20 +108,20 @@ class Router {
     if (const auto obstacle = obstacle_in(call)) return {*obstacle};
     if (const auto obstacle = read_handle(call, cublas)) return {*obstacle};
     if (is_asked_to(Purpose::watch)) return {Reason::watched};
-    auto& verdicts = verdicts_[call.may_split ? 1 : 0];
-    auto known = verdicts.find(call.shape);
-    if (known != verdicts.end() && !known->second.wins) return {Reason::no_win};
+    if (gains_by_tf32(call)) return {Reason::no_win};
+    auto known = verdicts_.find(call.shape);
+    if (known != verdicts_.end() && !known->second.wins) return {Reason::no_win};
 
     CUstream stream = nullptr;
     if (cublas.get_stream(call.handle, &stream) != CUBLAS_STATUS_SUCCESS) return {Reason::invalid};
     if (const auto failure = prepare_context(stream)) return *failure;
     const Job job(call);
-    if (known == verdicts.end()) {
+    if (known == verdicts_.end()) {
       cliffless_plan plan{};
       if (job.plan(context_, plan) != CLIFFLESS_OK) return refusal();
-      if (verdicts.size() >= most_verdicts) verdicts.clear();
+      if (verdicts_.size() >= most_verdicts) verdicts_.clear();
       const Verdict verdict{plan.beats_cublas != 0, plan.scratch_bytes > 0, plan.kernel};
-      known = verdicts.emplace(call.shape, verdict).first;
+      known = verdicts_.emplace(call.shape, verdict).first;
     }
     const Verdict& verdict = known->second;
     if (!verdict.wins) return {Reason::no_win};
@@ -167,7 +175,7 @@ class Router {
     if (context_ != nullptr) libraries().destroy_context(std::exchange(context_, nullptr));
   }
 
-  std::array<std::unordered_map<Shape, Verdict, ShapeHash>, 2> verdicts_;  // by Call::may_split
+  std::unordered_map<Shape, Verdict, ShapeHash> verdicts_;
   cliffless_context* context_ = nullptr;
   unsigned long long context_id_ = 0;
   CUstream stream_ = nullptr;

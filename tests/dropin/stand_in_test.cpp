@@ -31,7 +31,7 @@ TEST_F(StandIns, TheCallsAreWrittenAsShapesThatBenchTakes) {
 TEST_F(StandIns, EachCallIsListedWithItsReason) {
   ASSERT_EQ(with_stand_ins(R"(run --stats "$bin/dropin_linked")"), 0) << read("err");
   const std::string report = read("err");
-  EXPECT_TRUE(has_line(report, "served 1001 of 1010 cuBLAS calls"));
+  EXPECT_TRUE(has_line(report, "served 1002 of 1012 cuBLAS calls"));
   for (const char* line : {
            "^cublasSgemm_v2 +f32 3x3x3 NN with beta +1000 +cliffless +expected to win",
            " 5x5x5 .* 1 +cliffless ",
@@ -42,6 +42,8 @@ TEST_F(StandIns, EachCallIsListedWithItsReason) {
            " 6x6x6 NN +1 +cuBLAS +our library refused: .*overlap",
            "^cublasGemmEx +other 7x7x7 .* cuBLAS +the types",
            "^cublasSgeam +f32 8x8 NN .* cuBLAS +a layout",
+           " 65x65x65 .* 1 +cliffless ",
+           " 65x65x65 .* 1 +cuBLAS +no gain is expected",  // where TF32 is allowed
            " 4x4x4 .* cuBLAS +a math mode",
            " 32x32x32 .* cuBLAS +our kernel needs scratch memory",
        })
@@ -52,7 +54,7 @@ TEST_F(StandIns, ChildrenAreCountedThoughTheirParentIsKilled) {
   EXPECT_NE(with_stand_ins(
                 R"(run --stats sh -c '"$0" & "$0"; wait; kill -KILL $$' "$bin/dropin_linked")"),
             0);
-  EXPECT_TRUE(has_line(read("err"), "served 2002 of 2020"));
+  EXPECT_TRUE(has_line(read("err"), "served 2004 of 2024"));
 }
 
 TEST_F(StandIns, WithoutAGpuEverythingIsForwarded) {
@@ -87,13 +89,13 @@ TEST_F(StandIns, AnEarlierInterposerSeesEveryCall) {
                            R"("$bin/dropin_linked")"),
             0);
   EXPECT_TRUE(read("out").starts_with("[2][40]"));
-  EXPECT_TRUE(has_line(read("err"), " of 1010 cuBLAS calls"));
+  EXPECT_TRUE(has_line(read("err"), " of 1012 cuBLAS calls"));
 }
 
 TEST_F(StandIns, ALaterInterposerSeesWhatIsForwarded) {
   ASSERT_EQ(
       with_stand_ins(R"(LD_PRELOAD=$dropin:$stand_ins/libinterposer.so "$bin/dropin_linked")"), 0);
-  EXPECT_EQ(read("out"), "[2][40][6][0][6][4][32][5]");
+  EXPECT_EQ(read("out"), "[2][40][6][0][6][4][65][32][5]");
 }
 
 TEST_F(StandIns, VerifyReportsTheDifferenceAndLeavesTheResultAlone) {

@@ -302,7 +302,8 @@ int dispatch(int argc, char** argv) {
   RunFlags run_flags;
   common.command = command_line({argv, static_cast<std::size_t>(argc)});
 
-  CLI::App app("Products and transpositions near the hardware's limit at every shape", "cliffless");
+  CLI::App app("Products, transpositions and modular powers near the hardware's limit",
+               "cliffless");
   app.set_version_flag("--version", std::string("cliffless ") + cliffless_version());
   app.require_subcommand(0, 1);
   CLI::App& info_app = *app.add_subcommand("info", "Describe the device, and measure its ceilings");
@@ -339,6 +340,8 @@ int dispatch(int argc, char** argv) {
   CLI::App& run_app =
       *app.add_subcommand("run", "Run a program with our kernels where they beat its cuBLAS");
   add_run(run_app, run_flags);
+  // Last, because subcommands would inherit it.
+  app.footer("Examples:\n  cliffless bench\n  cliffless explain --help");
 
   const int own_arguments =
       std::min(start_of_program(run_app, argc, argv), start_of_program(explain_app, argc, argv));

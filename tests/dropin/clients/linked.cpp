@@ -59,9 +59,11 @@ int main() {
     });
   }
 
+  square(handle, 65);
   cublasSetMathMode(handle, CUBLAS_PEDANTIC_MATH);
   square(handle, 4);
   cublasSetMathMode(handle, CUBLAS_TF32_TENSOR_OP_MATH);
+  square(handle, 65);
   CUstream stream = new_stream();
   cublasSetStream(handle, stream);
   cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);

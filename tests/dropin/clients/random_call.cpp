@@ -60,6 +60,9 @@ RandomCall::RandomCall(Random& random, std::int64_t room)
 void RandomCall::draw_sizes(Random& random, std::int64_t room) {
   for (std::int64_t* side : {&m, &n, &k})
     *side = random.chance(0.02) ? 0 : random.log_uniform(1, 70);
+  if (random.chance(0.05)) {
+    for (std::int64_t* side : {&m, &n, &k}) *side = random.uniform(33, 130);
+  }
   if (random.chance(0.1)) *random.pick({&m, &n, &k}) = random.log_uniform(71, room / 16);
   if (batch != Batch::single) count = random.chance(0.02) ? 0 : random.log_uniform(1, 2000);
 }

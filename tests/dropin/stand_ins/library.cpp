@@ -1,5 +1,5 @@
 // Stands in front of libcliffless, and has the CPU play the GPU. It claims a win for any
-// transposition and for products with sides up to 32, and scratch memory where k is 32.
+// transposition and for products with sides up to 32 or a k of 65, and scratch memory where k is 32.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -20,7 +20,7 @@ cliffless_status cliffless_plan_gemm(const cliffless_context* context, const cli
                                      const cliffless_view* b, const cliffless_view* c,
                                      const cliffless_gemm_options* options, cliffless_plan* plan) {
   const cliffless_status status = REAL(cliffless_plan_gemm)(context, a, b, c, options, plan);
-  plan->beats_cublas = std::max({c->rows, c->cols, a->cols}) <= 32 ? 1 : 0;
+  plan->beats_cublas = std::max({c->rows, c->cols, a->cols}) <= 32 || a->cols == 65 ? 1 : 0;
   plan->scratch_bytes = a->cols == 32 ? 1 : 0;
   return status;
 }
