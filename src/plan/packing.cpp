@@ -133,6 +133,7 @@ struct Pace {
   }
 };
 
+/// In cuBLAS, or else in the general kernel at its slowest: the chooser knows where it is quicker.
 Pace pace_as_given(const GemmProblem& problem, bool cublas_takes_it) {
   if (!cublas_takes_it) return {size_of(problem.type) == 2 ? 55e12 : 15e12, 2e12, 12e-6};
   return alignment_for_cublas(problem) == 2 ? Pace{137e12, 1.1e12, 9e-6}
