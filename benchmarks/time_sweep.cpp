@@ -49,7 +49,7 @@ class Sweep {
 
   bool general() {
     if (has_vector()) return false;
-    const GemmProblem problem = plan::with_c_by_rows(problems_[0]);
+    const GemmProblem problem = transposed(problems_[0]);
     for (const auto& outline :
          likeliest(problem, general_outlines(problem, facts(), scratch_bytes)))
       time_plan(problem, lay_out_general(problems_[0], outline.shape), cuda::launch_general);

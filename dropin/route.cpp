@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstdlib>
 #include <unordered_map>
 #include <utility>
@@ -37,10 +38,12 @@ bool is_asked_to_split() {
 }
 
 std::uint8_t misaligned_operands(const Call& call) {
-  const auto bit = [](const void* data, int operand) {
-    return reinterpret_cast<std::uintptr_t>(data) % 16 != 0 ? 1 << operand : 0;
+  const auto bits = [](const void* data, int operand) {
+    const int zeros = std::countr_zero(reinterpret_cast<std::uintptr_t>(data));
+    return std::clamp(4 - zeros, 0, 3) << 2 * operand;
   };
-  return call.shape.batch == Batch::pointers ? 0 : bit(call.a, 0) | bit(call.b, 1) | bit(call.c, 2);
+  if (call.shape.batch == Batch::pointers) return 0;
+  return bits(call.a, 0) | bits(call.b, 1) | bits(call.c, 2);
 }
 
 /// Completes the call's shape.

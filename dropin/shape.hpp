@@ -25,7 +25,8 @@ struct Shape {
   std::uint8_t type = 0;                 ///< a cliffless_type, or 0 for any other
   std::array<char, 2> ops = {'N', 'N'};  ///< N, T, or ? for a value that cuBLAS may not know
   Scalars scalars = Scalars::unread;
-  std::uint8_t misaligned = 0;  ///< a bit for each operand that does not start on 16 bytes
+  /// Two bits for each operand: how often 16 bytes must be halved to divide its address.
+  std::uint8_t misaligned = 0;
 
   bool operator==(const Shape&) const = default;
 };

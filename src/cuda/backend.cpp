@@ -121,7 +121,8 @@ class CudaBackend final : public Backend {
         break;
       case plan::Kernel::gemv: with_scratch(launch_gemv, problem, plan.gemv); break;
       case plan::Kernel::skinny: with_scratch(launch_skinny, problem, *plan.skinny); break;
-      case plan::Kernel::split: break;
+      case plan::Kernel::split:
+        throw Error(Status::internal_error, "a split product is no plain one");
       case plan::Kernel::cublas: cublas_gemm(problem, plan.cublas, device_, context_); break;
       case plan::Kernel::packed: run_packed(problem, plan.packing); break;
       case plan::Kernel::general: with_scratch(launch_general, problem, *plan.general); break;

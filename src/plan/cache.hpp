@@ -1,5 +1,5 @@
 // Remembered plans: making one takes longer than a launch. Each is valid until this thread's next
-// call here.
+// call of the same function.
 #pragma once
 
 #include "plan/gemv.hpp"

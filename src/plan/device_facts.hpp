@@ -1,11 +1,19 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
+#include <limits>
 
 namespace cliffless::plan {
 
 /// The shared memory that the driver takes for each block.
 inline constexpr int reserved_shared_bytes = 1024;
+
+/// In a grid.
+inline constexpr std::int64_t max_blocks = std::numeric_limits<std::int32_t>::max();
+
+/// Along k. Kernels count them in an int, with room to look ahead.
+inline constexpr std::int64_t max_steps = max_blocks - (1 << 24);
 
 /// All that the planner knows of a GPU.
 struct DeviceFacts {

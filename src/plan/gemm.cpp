@@ -10,14 +10,11 @@
 namespace cliffless::plan {
 namespace {
 
-/// Up to this side the staged kernel is the choice for any batch.
-constexpr std::int64_t small_side = 64;
-
 /// With a vector, the staged kernel gives each sum to one thread: a longer one leaves the rest
 /// idle.
 constexpr std::int64_t longest_staged_sum = 256;
 
-/// Up to this side it has no rival.
+/// Up to this side the staged kernel has no rival.
 constexpr std::int64_t tiny_side = 32;
 
 /// If the shortest side is longer, cuBLAS or copies for it are quicker than the general kernel.
@@ -82,8 +79,11 @@ class Chooser {
 
  private:
   [[nodiscard]] std::optional<GemmPlan> staged() const {
-    const bool may_stage = !has_vector_ || (problem_.batch.total >= facts_.multiprocessors &&
-                                            problem_.k <= longest_staged_sum);
+    const bool fills_card = problem_.batch.total >= facts_.multiprocessors;
+    // Only Hopper's estimates can tell when a few blocks will do for larger products.
+    const bool may_stage = has_vector_
+                               ? fills_card && problem_.k <= longest_staged_sum
+                               : fills_card || longest_ <= small_side || facts_.architecture == 90;
     const StagedPlan* plan = may_stage ? cached_plan_staged(problem_, facts_) : nullptr;
     if (plan == nullptr) return std::nullopt;
     return GemmPlan{.kernel = Kernel::staged,

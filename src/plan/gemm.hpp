@@ -14,12 +14,15 @@
 
 namespace cliffless::plan {
 
+/// Up to this side a product needs no scratch memory, and never goes to cuBLAS.
+inline constexpr std::int64_t small_side = 64;
+
 enum class Kernel { staged, gemv, skinny, split, cublas, packed, general };
 
 struct GemmPlan {
   Kernel kernel = Kernel::general;
   const char* reason = "";
-  double microseconds = 0;             ///< see time_model.hpp; 0 if there was no choice to make
+  double microseconds = 0;             ///< see time_model.hpp; 0 where a rule chose it
   const StagedPlan* staged = nullptr;  ///< for Kernel::staged; valid until this thread plans again
   const SkinnyPlan* skinny = nullptr;  ///< for Kernel::skinny; valid as long
   const GeneralPlan* general = nullptr;  ///< for Kernel::general; valid as long

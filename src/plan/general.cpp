@@ -10,10 +10,6 @@
 namespace cliffless::plan {
 namespace {
 
-bool lies_by_columns(const GemmProblem& problem) {
-  return !has_dense_rows(problem.c, {problem.m, problem.n});
-}
-
 /// Of a, for `side` of its rows.
 Panel lay_out_panel(const GemmProblem& problem, int side, const GeneralShape& shape) {
   const int bytes = size_of(problem.type);
@@ -59,10 +55,6 @@ Panel lay_out_panel(const GemmProblem& problem, int side, const GeneralShape& sh
 
 }  // namespace
 
-GemmProblem with_c_by_rows(const GemmProblem& given) {
-  return lies_by_columns(given) ? transposed(given) : given;
-}
-
 GeneralPlan outline_general(const GemmProblem& problem, const GeneralShape& shape) {
   GeneralPlan plan{
       .shape = shape,
@@ -85,9 +77,8 @@ GeneralPlan outline_general(const GemmProblem& problem, const GeneralShape& shap
 }
 
 GeneralPlan lay_out_general(const GemmProblem& given, const GeneralShape& shape) {
-  const GemmProblem problem = with_c_by_rows(given);
+  const GemmProblem problem = transposed(given);
   GeneralPlan plan = outline_general(problem, shape);
-  plan.transposed = lies_by_columns(given);
   LanePattern lanes{};
   for (int lane = 0; lane < warp_size; ++lane) lanes[lane] = {lane / 4, lane % 4 * 2};
   const Extent box{std::min<std::int64_t>(shape.rows, problem.m),

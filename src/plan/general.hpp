@@ -73,8 +73,8 @@ struct GeneralShape {
   int slices = 1;
 };
 
+/// It is for the transpose of the given problem, since a warp holds neighbours in a row of c.
 struct GeneralPlan {
-  bool transposed = false;  ///< see with_c_by_rows
   GeneralShape shape;
   Divisor row_warps, col_warps;
   int threads = 0;
@@ -90,12 +90,9 @@ struct GeneralPlan {
   double microseconds = 0;  ///< see time_model.hpp
 };
 
-/// The problem that a plan is for: the given one, or its transpose.
-GemmProblem with_c_by_rows(const GemmProblem& given);
-
 GeneralPlan lay_out_general(const GemmProblem& given, const GeneralShape& shape);
 
-/// The same for a problem with_c_by_rows, but without c's box, which takes long to lay out.
+/// The same for the transposed problem, but without c's box, which takes long to lay out.
 /// shared_bytes has no room for its padding.
 GeneralPlan outline_general(const GemmProblem& problem, const GeneralShape& shape);
 

@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "support/fail.hpp"
+
 namespace cliffless::plan {
 namespace {
 
@@ -50,8 +52,8 @@ struct Warps {
 constexpr Warps arrangements[] = {{2, 2}, {1, 2}, {2, 1}, {1, 3}, {3, 1}, {1, 4}, {4, 1},
                                   {2, 3}, {3, 2}, {1, 6}, {2, 4}, {4, 2}, {1, 8}, {8, 1}};
 
-/// The size of equal parts of `length`, in whole `unit`s and at most `most`.
-int even_part(std::int64_t length, int most, int unit) {
+/// The size of equal parts of `length`, rounded up to whole `unit`s, and at most `most`.
+int padded_part(std::int64_t length, int most, int unit) {
   return static_cast<int>(round_up(ceil_div(length, ceil_div(length, most)), unit));
 }
 
@@ -63,9 +65,10 @@ void add_walks(std::vector<GeneralPlan>& plans, GeneralShape shape, const GemmPr
   const std::int64_t boxes =
       ceil_div(problem.m, shape.rows) * ceil_div(problem.n, shape.cols) * problem.batch.total;
   for (const int line_bytes : {64, 128, 192, 256, 496}) {
-    const int depth = even_part(problem.k, line_bytes / bytes / unit * unit, unit);
+    const int depth = padded_part(problem.k, line_bytes / bytes / unit * unit, unit);
     if (std::exchange(shape.depth, depth) == depth) continue;
     const std::int64_t steps = ceil_div(problem.k, depth);
+    if (steps > max_steps) continue;
     shape.slices = 0;
     for (const int blocks_each : {0, 1, 2, 4}) {
       const std::int64_t wanted =
@@ -114,11 +117,11 @@ std::vector<GeneralPlan> general_outlines(const GemmProblem& problem, const Devi
     for (const Warps warps : arrangements) {
       if (warps.rows * warps.cols > kinds[index].max_warps) continue;
       const Tile tile = kinds[index].tile;
-      const int cols = even_part(problem.n, warps.cols * tile.cols, grain.cols);
+      const int cols = padded_part(problem.n, warps.cols * tile.cols, grain.cols);
       int last_rows = 0;
       // A small problem is spread over more blocks.
       for (int most = tile.rows; most >= (index == first ? grain.rows : tile.rows); most /= 2) {
-        const int rows = even_part(problem.m, warps.rows * most, grain.rows);
+        const int rows = padded_part(problem.m, warps.rows * most, grain.rows);
         const bool has_idle_warps =
             rows < warps.rows * grain.rows || cols < warps.cols * grain.cols;
         const bool is_last_resort = index == first && warps.rows == 2 && warps.cols == 2;
@@ -201,13 +204,14 @@ Estimate<28> estimate(const GemmProblem& problem, const GeneralPlan& plan,
 
 GeneralPlan plan_general(const GemmProblem& given, const DeviceFacts& facts,
                          std::size_t scratch_bytes) {
-  const GemmProblem problem = with_c_by_rows(given);
+  const GemmProblem problem = transposed(given);
   GeneralShape best;
   double least = std::numeric_limits<double>::infinity();
   for (const GeneralPlan& outline : general_outlines(problem, facts, scratch_bytes)) {
     const double time = estimate(problem, outline, facts).microseconds();
     if (time < least) std::tie(best, least) = std::pair(outline.shape, time);
   }
+  if (best.depth == 0) refuse("k = {} is too long for a GPU", given.k);
   GeneralPlan plan = lay_out_general(given, best);
   plan.microseconds = least;
   return plan;

@@ -12,9 +12,9 @@ namespace cliffless::plan {
 GeneralPlan plan_general(const GemmProblem& given, const DeviceFacts& facts,
                          std::size_t scratch_bytes);
 
-// These take a problem with_c_by_rows.
+// These take the transposed problem.
 
-/// There is always one.
+/// There is one unless k is too long.
 std::vector<GeneralPlan> general_outlines(const GemmProblem& problem, const DeviceFacts& facts,
                                           std::size_t scratch_bytes);
 

@@ -6,6 +6,8 @@
 #include <bit>
 #include <tuple>
 
+#include "support/fail.hpp"
+
 namespace cliffless::plan {
 namespace {
 
@@ -183,7 +185,9 @@ class Planner {
         most_depth / instruction_depth, 1, std::max(max_threads_ / threads_per_layer(), 1)));
     const int unit = tile().unit == Unit::fma ? 1 : layers * instruction_depth;
     plan_.depth = even_part(problem_.k, most_depth, round_up(unit, sector_bytes / bytes_));
-    plan_.steps = static_cast<int>(ceil_div(problem_.k, plan_.depth));
+    const std::int64_t steps = ceil_div(problem_.k, plan_.depth);
+    if (steps > max_steps) refuse("k = {} is too long for a GPU", problem_.k);
+    plan_.steps = static_cast<int>(steps);
     plan_.layers = Divisor(layers);
     plan_.layer_depth = round_up(ceil_div(plan_.depth, layers), instruction_depth);
     use_threads(layers);

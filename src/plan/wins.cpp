@@ -24,9 +24,10 @@ bool beats_cublas(const GemmPlan& plan, const GemmProblem& problem, const Device
   std::array sides = {problem.m, problem.n, problem.k};
   std::ranges::sort(sides);
   const auto [shortest, middle, longest] = sides;
-  if (shortest == 0) return false;
+  if (shortest == 0 || plan.kernel == Kernel::cublas || plan.kernel == Kernel::packed) return false;
+  if (plan.kernel == Kernel::general && facts.architecture != 90) return false;
   if (plan.kernel == Kernel::split) return true;
-  if (shortest > skinny_side && longest > 64) {
+  if (shortest > skinny_side && longest > small_side) {
     constexpr double doubt = 1.25;
     constexpr double least_gain = 2;  // µs
     return facts.architecture == 90 && doubt * plan.microseconds + least_gain <

@@ -17,6 +17,7 @@ namespace {
 constexpr DeviceFacts h100{90, 132, 227 << 10, 228 << 10};
 constexpr DeviceFacts rtx_3060{86, 28, 99 << 10, 100 << 10};
 constexpr Resources ample{24 << 20, [] { return true; }};
+constexpr Resources unlimited{24 << 20, [] { return true; }, ~std::size_t{0}};
 
 /// The planner reads no data, so any address will do.
 const void* address(std::uintptr_t operand, std::int64_t offset = 0) {
@@ -255,7 +256,7 @@ TEST(Planner, CoversAnyProductWithTheGeneralKernelWithinItsLimits) {
     const DeviceFacts facts = random.pick({h100, rtx_3060, portable(h100)});
     const std::size_t scratch = random.pick({0, 4096, 24 << 20});
     const GeneralPlan plan = plan_general(given, facts, scratch);
-    const GemmProblem problem = with_c_by_rows(given);
+    const GemmProblem problem = transposed(given);
     const GeneralShape& shape = plan.shape;
     SCOPED_TRACE(describe(given) + ": " + describe(plan));
     const WarpShape warp = warp_shapes(problem.type)[shape.warp_shape];
@@ -324,10 +325,33 @@ TEST(Planner, ExpectsToBeatCublasOnlyWhereItHasCliffs) {
   EXPECT_FALSE(wins(Type::f16, 64, 64, 64, 10'000));
   EXPECT_FALSE(wins(Type::f32, 60, 60, 60, 2));
   EXPECT_FALSE(wins(Type::f32, 8, 300, 300, 1));
+
+  const GemmProblem odd = problem_of(dense(Type::f16, 4097, 4097, 4097, 1));
+  const GemmPlan packed = plan_gemm(odd, h100, unlimited);
+  ASSERT_EQ(packed.kernel, Kernel::packed);
+  EXPECT_FALSE(beats_cublas(packed, odd, h100));
+}
+
+TEST(Planner, PrefersAGridThatCanBeLaunched) {
+  auto views = dense(Type::f64, 1, 1, 192, 2'200'000'000);
+  views[0].batch_stride[0] = 1;
+  views[1].batch_stride[0] = 0;
+  EXPECT_EQ(plan_gemm(problem_of(views), h100, ample).kernel, Kernel::staged);
+}
+
+TEST(Planner, CountsEveryStepOfALongSumOrRefusesIt) {
+  const auto repeated = [](std::int64_t side, int log_k) {
+    auto views = dense(Type::f64, side, side, std::int64_t{1} << log_k, 1);
+    views[0].col_stride = views[1].row_stride = views[1].col_stride = 0;
+    return problem_of(views);
+  };
+  const GeneralPlan plan = plan_general(repeated(65, 36), h100, 0);
+  EXPECT_GE(std::int64_t{plan.steps} * plan.shape.depth, std::int64_t{1} << 36);
+  EXPECT_THROW(plan_gemm(repeated(65, 40), h100, ample), Error);
+  EXPECT_THROW(plan_gemm(repeated(8, 48), h100, ample), Error);
 }
 
 constexpr DeviceFacts with_warpgroups{90, 132, 227 << 10, 228 << 10, true};
-constexpr Resources unlimited{24 << 20, [] { return true; }, ~std::size_t{0}};
 
 TEST(Planner, SplitsOnlyWhereAskedAbleAndQuicker) {
   const auto splits = [](Type type, std::int64_t side, std::int64_t k, Precision precision,

@@ -91,8 +91,8 @@ class Rehearsal {
                                          (view.cols - 1) * std::abs(view.col_stride));
     Place& place = places_[i];
     place.step = has_pointers() ? (span + 15) / 16 * 16 : element * shape_.stride[i];
-    place.data =
-        take(span + (shape_.count - 1) * place.step) + (shape_.misaligned >> i & 1) * element;
+    place.data = take(span + (shape_.count - 1) * place.step) +
+                 (16 >> (shape_.misaligned >> 2 * i & 3)) % 16;
     place.argument = has_pointers() ? take(shape_.count * sizeof(void*)) : place.data;
   }
 
@@ -126,7 +126,7 @@ class Stage {
   /// By name, since the program may have numbered the devices in another way.
   static Context context_on(const std::string& card) {
     for (int device = 0; device < cuda_device_count(); ++device) {
-      Context gpu = Context::cuda(nullptr, {.device = device});
+      Context gpu = Context::cuda(nullptr, {.device = device, .without_cublas = true});
       if (describe_device(gpu).name == card) return gpu;
     }
     throw std::runtime_error("its GPU is not in sight");

@@ -14,7 +14,7 @@ namespace cliffless::cuda {
 namespace {
 
 struct Arguments {
-  GemmProblem problem;  ///< transposed if the plan says so
+  GemmProblem problem;  ///< transposed, as in the plan
   plan::GeneralPlan plan;
   void* partial_sums;  ///< see slices/launch.hpp
 };
@@ -135,8 +135,7 @@ __global__ void __launch_bounds__(max_warps* plan::warp_size, resident_warps / m
   if (problem.alpha.read<Accumulator<T>>() != 0) walk_along_k<T>(tile, args, task, warp, room);
 
   if (plan.shape.slices > 1) {
-    const auto sums =
-        partial_sums_of<T>(problem, args.partial_sums, task.matrix, task.slice, plan.transposed);
+    const auto sums = partial_sums_of<T>(problem, args.partial_sums, task.matrix, task.slice, true);
     tile.template write<Accumulator<T>>(
         sums.origin + task.row * sums.row_stride + task.col * sums.col_stride, sums.row_stride,
         task.rows, task.cols, 1, 0);
@@ -182,7 +181,7 @@ void launch_general(const GemmProblem& problem, const plan::GeneralPlan& plan, v
   launch(kernels_for(problem.type)[plan.shape.warp_shape],
          {plan.row_blocks * plan.col_blocks * slices * problem.batch.total, plan.threads,
           plan.shared_bytes, device.overlaps_launches},
-         stream, {plan.transposed ? transposed(problem) : problem, plan, scratch});
+         stream, {transposed(problem), plan, scratch});
   if (slices > 1) launch_add_slices(problem, slices, scratch, device, stream);
 }
 

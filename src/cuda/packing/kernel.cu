@@ -130,7 +130,7 @@ __global__ void __launch_bounds__(threads) copy_lines(const __grid_constant__ Co
 
 void launch_copies(std::span<const plan::LineCopy> copies, cudaStream_t stream) {
   Copies all{};
-  for (Copy& unused : all.each) unused.first_block = max_blocks;
+  for (Copy& unused : all.each) unused.first_block = plan::max_blocks;
   int blocks = 0;
   for (std::size_t i = 0; i < copies.size(); ++i) {
     const plan::LineCopy& what = copies[i];

@@ -6,7 +6,8 @@
 namespace cliffless::cuda {
 
 void launch_untyped(const void* kernel, const Grid& grid, cudaStream_t stream, void** arguments) {
-  if (grid.blocks > max_blocks) refuse("the call needs {} blocks, past CUDA's limit", grid.blocks);
+  if (grid.blocks > plan::max_blocks)
+    refuse("the call needs {} blocks, past CUDA's limit", grid.blocks);
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;

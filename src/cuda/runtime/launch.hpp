@@ -3,12 +3,11 @@
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 
-namespace cliffless::cuda {
+#include "plan/device_facts.hpp"
 
-inline constexpr std::int64_t max_blocks = std::numeric_limits<std::int32_t>::max();
+namespace cliffless::cuda {
 
 struct Grid {
   std::int64_t blocks;

@@ -63,7 +63,7 @@ void launch_element_transpose(const TransposeProblem& problem, cudaStream_t stre
       ceil_div(problem.length * problem.lines * problem.batch.total, threads);
   launch(kernel_for(std::min({problem.element_bytes, problem.in.alignment, problem.out.alignment}),
                     !problem.blend.is_plain()),
-         {std::min(blocks, max_blocks), threads}, stream, problem);
+         {std::min(blocks, plan::max_blocks), threads}, stream, problem);
 }
 
 std::vector<const void*> all_element_transposes() {

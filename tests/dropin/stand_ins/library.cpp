@@ -1,5 +1,6 @@
 // Stands in front of libcliffless, and has the CPU play the GPU. It claims a win for any
-// transposition and for products with sides up to 32 or a k of 65, and scratch memory where k is 32.
+// transposition and for products with sides up to 32 or a k of 65, and scratch memory where k
+// is 32.
 #include <dlfcn.h>
 
 #include <algorithm>
