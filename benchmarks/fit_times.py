@@ -82,7 +82,9 @@ def main() -> None:
         own = [row for row in rows if row[2] == family]
         numbers = np.array([row[FIRST_COUNT - 1 :] for row in own], dtype=float)
         cases = np.unique([row[0] for row in own], return_inverse=True)[1]
-        columns.append(fit(Sweep([term[0] for term in terms], cases, numbers[:, 0], numbers[:, 1:])))
+        columns.append(
+            fit(Sweep([term[0] for term in terms], cases, numbers[:, 0], numbers[:, 1:]))
+        )
     for (resource, name), *weights in zip(terms, *columns, strict=True):
         listed = ", ".join(f"{weight:.3g}" for weight in weights)
         print(f'    {{{resource}, "{name}", {{{listed}}}}},')

@@ -38,9 +38,9 @@ class Sweep {
     problems_.clear();
     for (std::int64_t copy = 0; copy < copies; ++copy) {
       const auto [a, b, c] = data_->views(copy);
-      problems_.push_back(
-          api::make_gemm_problem(a.raw(), b.raw(), c.raw(), detail::raw({.beta = gemm.beta}))
-              .value());
+      const auto options = detail::raw({.beta = gemm.beta});
+      if (const auto problem = api::make_gemm_problem(a.raw(), b.raw(), c.raw(), options))
+        problems_.push_back(*problem);
     }
     probe_->evict_cache();
   }

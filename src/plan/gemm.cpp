@@ -40,8 +40,8 @@ bool is_quicker_in_cublas(const GemmProblem& problem, const DeviceFacts& facts) 
   return longest <= 32768 || middle >= 128;
 }
 
-void keep_quicker(std::optional<GemmPlan>& best, const GemmPlan& rival, double doubt = 1) {
-  if (!best || doubt * rival.microseconds < best->microseconds) best = rival;
+GemmPlan quicker(const std::optional<GemmPlan>& best, const GemmPlan& rival, double doubt = 1) {
+  return best && best->microseconds <= doubt * rival.microseconds ? *best : rival;
 }
 
 class Chooser {
@@ -61,7 +61,7 @@ class Chooser {
     std::optional<GemmPlan> best = staged();
     if (best && longest_ <= small_side) {
       if (longest_ > tiny_side && general_competes_)
-        keep_quicker(best, general("the batch is short"), doubt_beside_small_staged);
+        return quicker(best, general("the batch is short"), doubt_beside_small_staged);
       return *best;
     }
     if (shortest_ <= skinny_side) return for_short_side(best);
@@ -100,28 +100,29 @@ class Chooser {
             .general = &plan};
   }
 
-  [[nodiscard]] GemmPlan for_short_side(std::optional<GemmPlan> best) const {
+  [[nodiscard]] GemmPlan for_short_side(const std::optional<GemmPlan>& if_staged) const {
     const SkinnyPlan& skinny = cached_plan_skinny(problem_, facts_, scratch_bytes_);
-    keep_quicker(best, {.kernel = Kernel::skinny,
-                        .reason = "a side is short",
-                        .microseconds = estimate(problem_, skinny, facts_).microseconds(),
-                        .skinny = &skinny});
+    GemmPlan best =
+        quicker(if_staged, {.kernel = Kernel::skinny,
+                            .reason = "a side is short",
+                            .microseconds = estimate(problem_, skinny, facts_).microseconds(),
+                            .skinny = &skinny});
     if (has_vector_) {
       const GemvPlan& gemv = cached_plan_gemv(problem_, facts_, scratch_bytes_);
-      keep_quicker(best, {.kernel = Kernel::gemv,
-                          .reason = "a matrix times a vector",
-                          .microseconds = gemv.microseconds,
-                          .gemv = gemv});
+      best = quicker(best, {.kernel = Kernel::gemv,
+                            .reason = "a matrix times a vector",
+                            .microseconds = gemv.microseconds,
+                            .gemv = gemv});
     } else if (general_competes_) {
-      keep_quicker(best, general("it is expected to be quickest"), doubt_of_general);
+      best = quicker(best, general("it is expected to be quickest"), doubt_of_general);
     }
-    if (best->kernel != Kernel::staged && best->kernel != Kernel::gemv &&
+    if (best.kernel != Kernel::staged && best.kernel != Kernel::gemv &&
         is_quicker_in_cublas(problem_, facts_)) {
       const CublasCalls calls = plan_cublas_calls(problem_, scratch_bytes_);
       if (calls.obstacle == nullptr && resources_.has_cublas())
         return {.kernel = Kernel::cublas, .reason = "the halves are aligned", .cublas = calls};
     }
-    return *best;
+    return best;
   }
 
   /// With or without copies. Its reason is the obstacle, if there is no way.
@@ -146,7 +147,7 @@ class Chooser {
     const bool compares = general_competes_ && (shortest_ <= longest_side_to_compare || !has_way);
     if (compares) {
       const char* reason = has_way ? "it is expected to be quickest" : theirs.reason;
-      keep_quicker(best, general(reason), doubt_of_general);
+      best = quicker(best, general(reason), doubt_of_general);
     }
     if (best && (!has_way || doubt_beside_cublas * best->microseconds < theirs.microseconds))
       return *best;

@@ -137,7 +137,8 @@ Estimate<22, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const D
   const unsigned to_add = ceil_div(plan.k_threads, plan.lanes_along_k);
   const double barriers = ceil_div(std::bit_width(to_add - 1), 2);
   const bool is_whole = plan.along_k ? cols == k : rows == m;
-  const double piece = bytes * (is_whole ? rows * cols : (plan.along_k ? cols : rows));
+  const double line = plan.along_k ? cols : rows;
+  const double piece = bytes * (is_whole ? rows * cols : line);
 
   // Of a warp's load.
   const double stride =

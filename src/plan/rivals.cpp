@@ -112,7 +112,7 @@ Estimate<19, 4> estimate(const GemmProblem& given, const SkinnyPlan& plan,
   };
 
   // Of one block.
-  const double warps = plan.threads / warp_size;
+  const double warps = 1.0 * plan.threads / warp_size;
   const double steps = is_along_k ? ceil_div(plan.steps, plan.slices) : plan.steps;
   const double sums = 1.0 * plan.row_tiles.value() * tile.rows * plan.col_tiles.value() * tile.cols;
   const double multiplications = steps * sums * round_up(plan.depth, 4);

@@ -117,7 +117,7 @@ class PanelMover {
       move_on();
     };
 #pragma unroll 1
-    while (left > 2 * apart) {
+    while (left > 2 * apart) {  // NOLINT(bugprone-infinite-loop): copy() moves on
       copy();
       copy();
       copy();
