@@ -1,4 +1,5 @@
 // The general kernel; plan/general.hpp describes its blocks.
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -115,8 +116,16 @@ __device__ void walk_along_k(Tile& tile, const Arguments& args, const Task& task
   __syncthreads();
 }
 
+/// Without asynchronous copies the words pass through registers, so fewer warps fit.
+#if __CUDA_ARCH__ >= 800
+constexpr int most_resident_warps = 64;
+#else
+constexpr int most_resident_warps = 16;
+#endif
+
 template <class T, plan::Unit unit, int tile_rows, int tile_cols, int max_warps, int resident_warps>
-__global__ void __launch_bounds__(max_warps* plan::warp_size, resident_warps / max_warps)
+__global__ void __launch_bounds__(max_warps* plan::warp_size,
+                                  std::min(resident_warps, most_resident_warps) / max_warps)
     general_gemm(const __grid_constant__ Arguments args) {
   extern __shared__ __align__(128) char shared[];
   constexpr plan::Grain grain = plan::grain_of(sizeof(T));

@@ -59,8 +59,8 @@ class WarpTile {
   __device__ void accumulate(Cursor a, Cursor b, int depth) {
     with_constant<shape.rows / grain.rows>(rows_.grains, [&](auto row_grains) {
       with_constant<shape.cols / grain.cols>(cols_.grains, [&](auto col_grains) {
-        constexpr int rows = row_grains * grain.rows;
-        constexpr int cols = col_grains * grain.cols;
+        constexpr int rows = decltype(row_grains)::value * grain.rows;
+        constexpr int cols = decltype(col_grains)::value * grain.cols;
         if constexpr (loads_blocks) {
           add_halves<rows, cols>(a, b, depth);
         } else if constexpr (has_tensor_cores) {
