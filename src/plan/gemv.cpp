@@ -15,29 +15,30 @@ namespace {
 using enum Resource;
 
 /// For contiguous rows, for contiguous columns, and for those with Rows::four_adjacent.
-constexpr std::array<Term<3>, 22> terms = {{
-    {all, "launch", {2, 1.93, 2.38}},
-    {all, "second kernel", {2.46, 2.38, 2.42}},
-    {all, "bytes of partial sums", {7.08e-08, 1.76e-06, 2.82e-06}},
-    {all, "rounds of the last block", {0.000994, 0.000355, 0.000504}},
-    {all, "loads of the last wave", {0.000287, 0.000149, 1.39e-06}},
-    {all, "warps of the last wave", {4.26e-05, 6.5e-05, 0.00658}},
-    {memory, "bytes", {2.89e-07, 2.9e-07, 1.59e-07}},
-    {memory, "bytes that share a load of x", {7.99e-08, 2.76e-08, 1.59e-07}},
-    {memory, "pieces", {1.53e-06, 1.99e-06, 1.96e-07}},
-    {memory, "misaligned pieces", {1.33e-06, 1.17e-06, 9.34e-07}},
-    {memory, "pieces of a warp's load", {1.29e-07, 3.21e-08, 6.89e-07}},
-    {issue, "warps", {0.0266, 0.0399, 0.0365}},
-    {issue, "warps with several rows", {0.0449, 0.0544, 0.0365}},
-    {issue, "rounds", {0.0121, 0.00219, 0.00213}},
-    {issue, "cache lines", {5.99e-05, 0.000244, 0.000641}},
-    {issue, "loads of x", {0.00117, 0.00142, 2.08e-05}},
-    {issue, "barriers", {0.000694, 0.00508, 8.74e-05}},
-    {waiting, "blocks", {0.409, 0.501, 0.541}},
-    {waiting, "rounds", {0.441, 0.537, 0.797}},
+constexpr std::array<Term<3>, 23> terms = {{
+    {all, "launch", {1.9, 2.05, 2.45}},
+    {all, "second kernel", {2.27, 2.06, 2.03}},
+    {all, "bytes of partial sums", {7.09e-08, 1.98e-06, 2.74e-06}},
+    {all, "rounds of the last block", {0.000995, 0.000355, 0.000504}},
+    {all, "loads of the last wave", {0.000217, 0.000181, 1.39e-06}},
+    {all, "warps of the last wave", {4.25e-05, 6.48e-05, 0.00657}},
+    {memory, "bytes", {2.93e-07, 2.86e-07, 1.62e-07}},
+    {memory, "bytes that share a load of x", {7.13e-08, 2.29e-08, 1.62e-07}},
+    {memory, "pieces", {1.51e-06, 2.01e-06, 1.97e-07}},
+    {memory, "misaligned pieces", {1.32e-06, 1.19e-06, 9.58e-07}},
+    {memory, "pieces of a warp's load", {9.74e-08, 3.26e-08, 6.14e-07}},
+    {memory, "bytes that wait for a block's other warps", {1.58e-09, 1.05e-09, 1.03e-09}},
+    {issue, "warps", {0.0188, 0.0245, 0.0331}},
+    {issue, "warps with several rows", {0.0323, 0.0408, 0.0331}},
+    {issue, "rounds", {0.0112, 0.00211, 0.0021}},
+    {issue, "cache lines", {5.45e-05, 0.000222, 0.000656}},
+    {issue, "loads of x", {0.00125, 0.00149, 2.08e-05}},
+    {issue, "barriers", {0.000703, 0.00559, 8.74e-05}},
+    {waiting, "blocks", {0.503, 0.672, 0.53}},
+    {waiting, "rounds", {0.469, 0.499, 0.645}},
     {waiting, "rounds with one row", {8.86e-05, 0.000122, 0}},
-    {waiting, "barriers", {0.252, 0.0438, 0.00518}},
-    {waiting, "loads of y", {0.491, 0.28, 0.0995}},
+    {waiting, "barriers", {0.282, 0.0462, 0.00518}},
+    {waiting, "loads of y", {0.486, 0.333, 0.0997}},
 }};
 
 GemmProblem with_one_column(const GemmProblem& given) {
@@ -115,7 +116,7 @@ std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& fa
   return plans;
 }
 
-Estimate<22, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
+Estimate<23, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
   constexpr double line_bytes = 128;
   const auto is_whole_lines = [](double x) { return x == std::floor(x / line_bytes) * line_bytes; };
   const GemmProblem problem = with_one_column(given);
@@ -164,6 +165,7 @@ Estimate<22, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const D
            moved / piece,
            is_aligned && is_whole_lines(piece) ? 0 : moved / piece,
            moved / (lanes * adjacent * bytes),
+           moved * warps / rounds,
            all_warps,
            has_several_rows ? all_warps : 0,
            all_warps * rounds,

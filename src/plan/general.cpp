@@ -15,11 +15,13 @@ Panel lay_out_panel(const GemmProblem& problem, int side, const GeneralShape& sh
   const int bytes = size_of(problem.type);
   const Operand& a = problem.a;
   const bool follows_k = has_dense_rows(a, {problem.m, problem.k});
+  const Reach whole = reach_of(a, problem.m, problem.k, problem.batch);
   Panel panel{.lines_follow_k = follows_k,
               .line_stride = (follows_k ? a.row_stride : a.col_stride) * bytes,
               .word_stride = (follows_k ? a.col_stride : a.row_stride) * bytes,
               .step_stride = a.col_stride * bytes * shape.depth,
-              .lowest = reach_of(a, problem.m, problem.k, problem.batch).lowest * bytes};
+              .lowest = whole.lowest * bytes,
+              .highest = whole.highest * bytes};
   const bool is_aligned = alignment_of_lines(a, bytes) == chunk_bytes;
   // A lane of the FMA tile meets every line, and so cannot keep to one phase.
   const bool takes_phases =
@@ -42,7 +44,10 @@ Panel lay_out_panel(const GemmProblem& problem, int side, const GeneralShape& sh
   panel.pitch = (ceil_div(chunks, odd_unit) | 1) * odd_unit * chunk_bytes;
   panel.side_pitch = follows_k ? panel.pitch : bytes;
   panel.depth_pitch = follows_k ? bytes : panel.pitch;
-  panel.bytes = (follows_k ? side : shape.depth) * panel.pitch;
+  const int lines = follows_k ? side : shape.depth;
+  panel.bytes = lines * panel.pitch;
+  panel.reach = static_cast<std::uint32_t>(
+      std::clamp<double>((lines - 1.0) * panel.line_stride, 0, UINT32_MAX));
 
   const int threads = shape.row_warps * shape.col_warps * warp_size;
   const int period = chunk_bytes / std::gcd(panel.phase_step, chunk_bytes);

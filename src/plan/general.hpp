@@ -55,7 +55,8 @@ struct Panel {
   int bytes = 0;
   int pitch = 0, side_pitch = 0, depth_pitch = 0;
   std::int64_t line_stride = 0, word_stride = 0, step_stride = 0;
-  std::int64_t lowest = 0;  ///< see reach_of
+  std::int64_t lowest = 0, highest = 0;  ///< see reach_of
+  std::uint32_t reach = 0;  ///< from its first line up to its last, or the most that fits
 
   // The block's threads form a grid, of a line's words by lines, which moves down.
   Divisor words = {};

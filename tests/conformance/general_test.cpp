@@ -1,4 +1,4 @@
-// The general kernel, which serves all middling products where there is no cuBLAS.
+// The general kernel, which serves most middling products where there is no cuBLAS.
 #include "support/gemm_trial.hpp"
 #include "support/random_case.hpp"
 
@@ -20,13 +20,15 @@ class General : public DeviceTest {
       adjust(x, random);
       return x;
     };
+    int served = 0;
     for (const GemmCase& x : draw_cases(device(), usual, draw)) {
       const GemmTrial trial(device(), x);
       const Plan plan =
           plan_gemm(context, trial.a.view(), trial.b.view(), trial.c.view(), trial.options());
-      ASSERT_EQ(plan.kernel, "general") << x;
+      if (plan.kernel == "general") ++served;
       ASSERT_TRUE(trial.passes(context));
     }
+    EXPECT_GT(served, 0);
   }
 };
 
@@ -54,6 +56,15 @@ TEST_P(General, SlicesOfALongK) {
     x.n = random.uniform(33, 100);
     x.k = random.log_uniform(500, 4000);
     x.batch = {random.uniform(1, 3)};
+  });
+}
+
+/// Under memcheck, this finds a chunk that passes an operand's end.
+TEST_P(General, OperandsThatEndWithinAChunk) {
+  check(8, Layouts::dense, [](GemmCase& x, Random& random) {
+    for (std::int64_t* side : {&x.m, &x.n, &x.k}) *side = random.uniform(200, 260) | 1;
+    x.batch = {3};
+    x.edge = Edge::ends_with_allocation;
   });
 }
 

@@ -23,6 +23,7 @@ class PanelMover {
                    static_cast<unsigned>(word) * panel.word_stride);
     const GlobalAddress lowest = start.operand + panel.lowest;
     before_operand_ = at_ < 0 && next_ < lowest ? static_cast<int>(lowest - next_) : 0;
+    last_chunk_ = static_cast<unsigned>(start.operand + panel.highest) / chunk_bytes * chunk_bytes;
   }
 
   /// Starts copying the next `depth` of k.
@@ -108,16 +109,26 @@ class PanelMover {
       shared = pinned(shared + panel_.pass_pitch);
       global += panel_.pass_stride;
     };
-    if (sizeof(Word) == chunk_bytes && before_operand_ != 0) {
-      load_first_chunk(shared, size);
-      move_on();
-    }
     const auto copy = [&] {
       ptx::copy_async_padded<Word>(shared, global, size);
       move_on();
     };
+    const auto to_last_chunk = [&] { return last_chunk_ - static_cast<unsigned>(global); };
+    const bool may_pass_end = size % chunk_bytes != 0 && to_last_chunk() <= panel_.reach;
+    if (sizeof(Word) == chunk_bytes && (before_operand_ != 0 || may_pass_end)) {
 #pragma unroll 1
-    while (left > 2 * apart) {  // NOLINT(bugprone-infinite-loop): copy() moves on
+      while (left > 0) {  // NOLINT(bugprone-infinite-loop): it moves on
+        if (before_operand_ != 0 || to_last_chunk() == 0) {
+          load_by_elements(shared, global, size);
+          move_on();
+        } else {
+          copy();
+        }
+      }
+      return;
+    }
+#pragma unroll 1
+    while (left > 2 * apart) {  // NOLINT(bugprone-infinite-loop): it moves on
       copy();
       copy();
       copy();
@@ -126,11 +137,11 @@ class PanelMover {
     if (left > 0) copy();
   }
 
-  /// A chunk takes in bytes before its line, but none before the operand.
-  __device__ void load_first_chunk(SharedAddress shared, int size) {
+  /// For the chunks in which the operand starts and ends: no copy may reach outside it.
+  __device__ void load_by_elements(SharedAddress shared, GlobalAddress global, int size) {
 #pragma unroll
-    for (int at = bytes; at < chunk_bytes; at += bytes) {
-      ptx::copy_async_padded<Bits<T>>(shared + at, next_ + at,
+    for (int at = 0; at < chunk_bytes; at += bytes) {
+      ptx::copy_async_padded<Bits<T>>(shared + at, global + at,
                                       at >= before_operand_ && at < size ? bytes : 0);
     }
     before_operand_ = 0;
@@ -138,7 +149,8 @@ class PanelMover {
 
   const plan::Panel& panel_;
   int side_;
-  int corner_;  ///< modulo 16
+  int corner_;           ///< modulo 16
+  unsigned last_chunk_;  ///< the operand's, modulo 2³²: to mistake another for it is harmless
 
   // Of this thread's first word.
   int line_;
