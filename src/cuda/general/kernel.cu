@@ -117,11 +117,7 @@ __device__ void walk_along_k(Tile& tile, const Arguments& args, const Task& task
 }
 
 /// Without asynchronous copies the words pass through registers, so fewer warps fit.
-#if __CUDA_ARCH__ >= 800
-constexpr int most_resident_warps = 64;
-#else
-constexpr int most_resident_warps = 16;
-#endif
+constexpr int most_resident_warps = ptx::has_async_copies ? 64 : 16;
 
 template <class T, plan::Unit unit, int tile_rows, int tile_cols, int max_warps, int resident_warps>
 __global__ void __launch_bounds__(max_warps* plan::warp_size,

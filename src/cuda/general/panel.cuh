@@ -114,18 +114,17 @@ class PanelMover {
       move_on();
     };
     const auto to_last_chunk = [&] { return last_chunk_ - static_cast<unsigned>(global); };
-    const bool may_pass_end = size % chunk_bytes != 0 && to_last_chunk() <= panel_.reach;
-    if (sizeof(Word) == chunk_bytes && (before_operand_ != 0 || may_pass_end)) {
+    // To memcheck, an asynchronous copy reads its whole chunk. The others read only `size` bytes.
+    const bool may_pass_end =
+        ptx::has_async_copies && size % chunk_bytes != 0 && to_last_chunk() <= panel_.reach;
 #pragma unroll 1
-      while (left > 0) {  // NOLINT(bugprone-infinite-loop): it moves on
-        if (before_operand_ != 0 || to_last_chunk() == 0) {
-          load_by_elements(shared, global, size);
-          move_on();
-        } else {
-          copy();
-        }
+    while (sizeof(Word) == chunk_bytes && (before_operand_ != 0 || (may_pass_end && left > 0))) {
+      if (before_operand_ != 0 || to_last_chunk() == 0) {
+        load_by_elements(shared, global, size);
+        move_on();
+      } else {
+        copy();
       }
-      return;
     }
 #pragma unroll 1
     while (left > 2 * apart) {  // NOLINT(bugprone-infinite-loop): it moves on

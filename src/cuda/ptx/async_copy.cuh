@@ -5,6 +5,12 @@
 
 namespace cliffless::cuda::ptx {
 
+#if __CUDA_ARCH__ >= 800
+inline constexpr bool has_async_copies = true;
+#else
+inline constexpr bool has_async_copies = false;
+#endif
+
 /// Starts copying one Word to shared memory. Before sm_80, and for 2 bytes, it copies at once.
 template <class Word>
 __device__ inline void copy_async(SharedAddress shared, GlobalAddress global) {
