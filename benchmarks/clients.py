@@ -73,6 +73,8 @@ def workloads() -> Iterator[Workload]:
     yield Workload("`cupy.matmul`, the same", lambda: cupy.matmul(x, y))
     tall = torch.randn(20_000_000, 3, device="cuda")
     yield Workload("`x.T @ x` in PyTorch, 20 million × 3 f32", lambda: tall.T @ tall)
+    states, words = (torch.randn(n, 768, device="cuda").bfloat16() for n in (4096, 50257))
+    yield Workload("Logits in PyTorch, 4,096 × 50,257 × 768 bf16", lambda: states @ words.T)
     yield from training_step(width=64, heads=8, tokens=16, batch=2048)
     yield from training_step(width=256, heads=4, tokens=128, batch=16)
 

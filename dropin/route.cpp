@@ -9,6 +9,7 @@
 
 #include "job.hpp"
 #include "libraries.hpp"
+#include "loader.hpp"
 #include "notes.hpp"
 #include "verify.hpp"
 #include "watch.hpp"
@@ -90,6 +91,17 @@ bool is_first_on_its_device(unsigned long long context_id) {
          first == context_id + 1;
 }
 
+/// If so, the library finds the program's own copy when it asks for cuBLAS.
+bool has_our_release_of_cublas() {
+  return Object{"libcublas.so." + std::to_string(CUBLAS_VER_MAJOR), {}}.open() != nullptr;
+}
+
+/// Should our kernel fail, cuBLAS takes the call, and needs C as it was unless beta is 0. Only
+/// aligned copies can fail after a part of C is written.
+bool can_fall_back(const cliffless_plan& plan, const Shape& shape) {
+  return std::string_view(plan.kernel) != "packed" || shape.scalars == Scalars::beta_is_zero;
+}
+
 bool is_captured(CUstream stream) {
   CUstreamCaptureStatus status{};
   return libraries().get_capture_status(stream, &status) != CUDA_SUCCESS ||
@@ -123,7 +135,8 @@ class Router {
       cliffless_plan plan{};
       if (job.plan(context_, plan) != CLIFFLESS_OK) return refusal();
       if (verdicts_.size() >= most_verdicts) verdicts_.clear();
-      const Verdict verdict{plan.beats_cublas != 0, plan.scratch_bytes > 0, plan.kernel};
+      const Verdict verdict{plan.beats_cublas != 0 && can_fall_back(plan, call.shape),
+                            plan.scratch_bytes > 0, plan.kernel};
       known = verdicts_.emplace(call.shape, verdict).first;
     }
     const Verdict& verdict = known->second;
@@ -136,7 +149,6 @@ class Router {
       if (Record* record = shared_ledger()->record_for(call.shape, served.reason, served.detail))
         record->verification.try_write([&] { return verify(call, forward, context_, stream); });
     }
-    // Arguments and memory are refused before C is written, so cuBLAS can still take the call.
     return job.run(context_) == CLIFFLESS_OK ? served : refusal();
   }
 
@@ -163,7 +175,7 @@ class Router {
     drop_context();
     cliffless_context_options options = cliffless_context_defaults(CLIFFLESS_BACKEND_CUDA);
     options.stream = stream;
-    options.without_cublas = 1;
+    options.without_cublas = has_our_release_of_cublas() ? 0 : 1;
     if (library.create_context(&options, &context_) != CLIFFLESS_OK) {
       unusable_id_ = id;
       failure_ = library.last_error();

@@ -277,7 +277,7 @@ typedef struct cliffless_plan {
   size_t size;
   char kernel[32];      /* one word, from those in docs/architecture.md and docs/cpu.md */
   char reason[480];     /* for people */
-  int64_t beats_cublas; /* 1 if it needs no cuBLAS, and is expected to beat cuBLAS's same call */
+  int64_t beats_cublas; /* 1 if it is expected to beat cuBLAS's same call */
   size_t scratch_bytes; /* that our kernel takes for operands in device memory */
 } cliffless_plan;
 

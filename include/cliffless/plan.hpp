@@ -10,9 +10,9 @@ namespace cliffless {
 
 /// What would serve a call, and why. A later release may choose otherwise, and add kernels.
 struct Plan {
-  std::string kernel;         ///< one word, from those in docs/architecture.md and docs/cpu.md
-  std::string reason;         ///< for people
-  bool beats_cublas = false;  ///< it needs no cuBLAS, and is expected to beat cuBLAS's same call
+  std::string kernel;             ///< one word, from those in docs/architecture.md and docs/cpu.md
+  std::string reason;             ///< for people
+  bool beats_cublas = false;      ///< it is expected to beat cuBLAS's same call
   std::size_t scratch_bytes = 0;  ///< that our kernel takes for operands in device memory
 };
 

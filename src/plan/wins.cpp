@@ -24,7 +24,7 @@ bool beats_cublas(const GemmPlan& plan, const GemmProblem& problem, const Device
   std::array sides = {problem.m, problem.n, problem.k};
   std::ranges::sort(sides);
   const auto [shortest, middle, longest] = sides;
-  if (shortest == 0 || plan.kernel == Kernel::cublas || plan.kernel == Kernel::packed) return false;
+  if (shortest == 0 || plan.kernel == Kernel::cublas) return false;
   if (plan.kernel == Kernel::general && facts.architecture != 90) return false;
   if (plan.kernel == Kernel::split) return true;
   if (shortest > skinny_side && longest > small_side) {

@@ -329,7 +329,7 @@ TEST(Planner, ExpectsToBeatCublasOnlyWhereItHasCliffs) {
   const GemmProblem odd = problem_of(dense(Type::f16, 4097, 4097, 4097, 1));
   const GemmPlan packed = plan_gemm(odd, h100, unlimited);
   ASSERT_EQ(packed.kernel, Kernel::packed);
-  EXPECT_FALSE(beats_cublas(packed, odd, h100));
+  EXPECT_TRUE(beats_cublas(packed, odd, h100));
 }
 
 TEST(Planner, PrefersAGridThatCanBeLaunched) {

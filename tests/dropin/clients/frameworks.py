@@ -45,6 +45,13 @@ class Torch(Case):
                     for x, reference in zip(ours, theirs, strict=True):
                         self.assert_close(x.grad, reference.grad, factor=4)
 
+    def test_large_halves_of_odd_sizes(self):
+        for dtype in (torch.float16, torch.bfloat16):
+            a, b, c = (random(*s, dtype=dtype) for s in ((2049, 2051), (2051, 2053), (2049, 2053)))
+            expected = exact(a) @ exact(b)
+            self.assert_close(a @ b, expected)
+            self.assert_close(torch.addmm(c, a, b), expected + exact(c))
+
     def test_matrix_times_vector(self):
         a, x = random(3001, 777), random(777)
         self.assert_close(a @ x, exact(a) @ exact(x))
