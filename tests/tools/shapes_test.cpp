@@ -42,6 +42,8 @@ TEST_F(Shapes, AreTheSameHoweverTheyAreSaved) {
            "3;4;1,024;1,000\n8;8;8\n",
            "m,\tn,\tk,\tbatch\n3,\t4,\t1024,\t1000\n8,\t8,\t8\n",
            "3x4x1024,1000\n8\n",
+           "note,m,n,k,batch\n\"two \"\"long\"\"\n\nlines,\",3,4,1024,1000\n,8,8,8\n",
+           "m,n,k,batch,note\n3,4,1024,1000,a 24\" screen\n# so,\"\n8,8,8\n",
            ",shape,dtype,batch\n0,3×4×1024,torch.float32,1000\n1,8,FP32,1\n",
        })
     EXPECT_EQ(labels_in(content), expected) << content;
@@ -68,6 +70,7 @@ TEST_F(Shapes, AreRefusedWithTheLineAndTheCause) {
            {"op,m,n,rows\ngemv,1,2,3\n", "give rows or m, but not both"},
            {"m,n\n1,2\n", "gemm needs a size, or else each of m, n, k"},
            {"64,64\n", "add a header"},
+           {"m,n,k,note\n1,2,3,\"a\n4,5,6\n", "a quote in line 2 is not closed"},
            {"m,n,k,type\n1,2,3,int8\n", "type: 'int8' is none of"},
            {"op,m,n,k\ngemv,1,2,3\n", "gemv has no k"},
            {"op,size\nsyrk,3\n", "op: 'syrk' is none of"},

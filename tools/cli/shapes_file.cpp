@@ -262,6 +262,34 @@ class Table {
   Names header_;
 };
 
+/// Only a quote at the start of a cell opens one: in 24" it is text.
+bool ends_within_quotes(std::string_view text) {
+  if (text.starts_with('#')) return false;
+  bool is_open = false;
+  bool may_open = true;
+  for (const char c : text) {
+    const bool is_quote = c == '"' && (is_open || may_open);
+    if (is_quote) is_open = !is_open;
+    may_open = is_quote || c == ',' || c == ';' || c == '\t';
+  }
+  return is_open;
+}
+
+/// A line, with those that continue a quoted cell.
+std::optional<std::string> next_record(numbers::LineReader& input) {
+  const auto first = input.next();
+  if (!first) return std::nullopt;
+  std::string record(numbers::plain_text(*first));
+  const std::int64_t start = input.line_number();
+  while (ends_within_quotes(record)) {
+    const auto more = input.next();
+    if (!more || record.size() > numbers::LineReader::longest_line)
+      refuse(fmt::format("a quote in line {} is not closed", start));
+    record.append(" ").append(numbers::plain_text(*more));
+  }
+  return record;
+}
+
 }  // namespace
 
 void read_shapes(const std::string& path,
@@ -273,8 +301,8 @@ void read_shapes(const std::string& path,
   Table table;
   bool has_rows = false;
   try {
-    while (const auto line = input.next()) {
-      const auto row = table.row_in(numbers::plain_text(*line));
+    while (const auto record = next_record(input)) {
+      const auto row = table.row_in(*record);
       if (!row) continue;
       const std::string operation = operation_in(*row);
       take(operation, flags_in(*row, operation));
