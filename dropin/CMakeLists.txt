@@ -3,6 +3,7 @@
 add_library(cliffless_dropin SHARED
   binding.cpp
   call.cpp
+  contexts.cpp
   dlsym.cpp
   exports.cpp
   job.cpp

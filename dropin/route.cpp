@@ -1,26 +1,19 @@
 #include "route.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <cstdlib>
 #include <unordered_map>
-#include <utility>
 
+#include "contexts.hpp"
 #include "job.hpp"
 #include "libraries.hpp"
-#include "loader.hpp"
 #include "notes.hpp"
 #include "verify.hpp"
 #include "watch.hpp"
 
 namespace cliffless::dropin {
 namespace {
-
-struct Outcome {
-  Reason reason;
-  const char* detail = "";
-};
 
 /// Set during a call, which may come back to us, and after the thread's router is gone.
 thread_local bool only_forwards = false;
@@ -80,26 +73,10 @@ bool gains_by_tf32(const Call& call) {
          call.shape.operation == Operation::gemm && shortest > 32 && longest > 64;
 }
 
-/// The library prepares its kernels once for each device, in the context that is current then.
-bool is_first_on_its_device(unsigned long long context_id) {
-  static std::array<std::atomic<unsigned long long>, 64> first_ids;  // plus one
-  CUdevice device = 0;
-  if (libraries().get_device(&device) != CUDA_SUCCESS || device >= std::ssize(first_ids))
-    return false;
-  unsigned long long first = 0;
-  return first_ids[device].compare_exchange_strong(first, context_id + 1) ||
-         first == context_id + 1;
-}
-
-/// If so, the library finds the program's own copy when it asks for cuBLAS.
-bool has_our_release_of_cublas() {
-  return Object{"libcublas.so." + std::to_string(CUBLAS_VER_MAJOR), {}}.open() != nullptr;
-}
-
-/// Should our kernel fail, cuBLAS takes the call, and needs C as it was unless beta is 0. Only
-/// aligned copies can fail after a part of C is written.
-bool can_fall_back(const cliffless_plan& plan, const Shape& shape) {
-  return std::string_view(plan.kernel) != "packed" || shape.scalars == Scalars::beta_is_zero;
+/// Should the copies fail midway, cuBLAS takes the call, which is right only if it ignores C.
+bool may_get_aligned_copies(const Shape& x) {
+  return x.operation == Operation::gemm && (x.type == CLIFFLESS_F16 || x.type == CLIFFLESS_BF16) &&
+         x.scalars == Scalars::beta_is_zero && std::min({x.m, x.n, x.k}) > 32;
 }
 
 bool is_captured(CUstream stream) {
@@ -114,10 +91,7 @@ class Router {
   Router() = default;
   Router(const Router&) = delete;
   Router& operator=(const Router&) = delete;
-  ~Router() {
-    only_forwards = true;
-    drop_context();
-  }
+  ~Router() { only_forwards = true; }
 
   Outcome try_to_serve(Call& call, const Cublas& cublas, const Forward& forward) {
     if (const auto obstacle = obstacle_in(call)) return {*obstacle};
@@ -125,77 +99,66 @@ class Router {
     if (is_asked_to(Purpose::watch)) return {Reason::watched};
     if (gains_by_tf32(call)) return {Reason::no_win};
     auto known = verdicts_.find(call.shape);
-    if (known != verdicts_.end() && !known->second.wins) return {Reason::no_win};
+    if (known != verdicts_.end() && !known->second.may_win()) return {Reason::no_win};
 
     CUstream stream = nullptr;
     if (cublas.get_stream(call.handle, &stream) != CUBLAS_STATUS_SUCCESS) return {Reason::invalid};
-    if (const auto failure = prepare_context(stream)) return *failure;
+    if (const auto failure = contexts_.move_to(stream)) return *failure;
     const Job job(call);
     if (known == verdicts_.end()) {
-      cliffless_plan plan{};
-      if (job.plan(context_, plan) != CLIFFLESS_OK) return refusal();
+      const auto verdict = judge(job, call.shape);
+      if (!verdict) return refusal();
       if (verdicts_.size() >= most_verdicts) verdicts_.clear();
-      const Verdict verdict{plan.beats_cublas != 0 && can_fall_back(plan, call.shape),
-                            plan.scratch_bytes > 0, plan.kernel};
-      known = verdicts_.emplace(call.shape, verdict).first;
+      known = verdicts_.emplace(call.shape, *verdict).first;
     }
     const Verdict& verdict = known->second;
-    if (!verdict.wins) return {Reason::no_win};
-    // A graph that allocates cannot be cloned, nested, or instantiated twice.
-    if (verdict.needs_scratch && is_captured(stream)) return {Reason::capture};
+    if (!verdict.may_win()) return {Reason::no_win};
 
-    const Outcome served{Reason::served, verdict.kernel.c_str()};
+    // A graph that allocates cannot be cloned, nested, or instantiated twice.
+    const cliffless_context* context =
+        verdict.copies_win && !is_captured(stream) ? contexts_.with_cublas() : nullptr;
+    const Outcome served{Reason::served, context != nullptr ? copies : verdict.kernel.c_str()};
+    if (context == nullptr) {
+      if (!verdict.kernel_wins || (verdict.needs_scratch && is_captured(stream)))
+        return {Reason::capture};
+      context = contexts_.without_cublas();
+    }
     if (is_asked_to(Purpose::verify) && !is_captured(stream)) {
       if (Record* record = shared_ledger()->record_for(call.shape, served.reason, served.detail))
-        record->verification.try_write([&] { return verify(call, forward, context_, stream); });
+        record->verification.try_write([&] { return verify(call, forward, context, stream); });
     }
-    return job.run(context_) == CLIFFLESS_OK ? served : refusal();
+    // Arguments and memory are refused before C is written, so cuBLAS can still take the call.
+    return job.run(context) == CLIFFLESS_OK ? served : refusal();
   }
 
  private:
   static constexpr std::size_t most_verdicts = 16384;
+  static constexpr const char* copies = "packed";
 
   struct Verdict {
-    bool wins;
+    std::string kernel;  ///< the best that needs no cuBLAS
+    bool kernel_wins;
     bool needs_scratch;
-    std::string kernel;
+    bool copies_win;  ///< over that kernel too
+
+    [[nodiscard]] bool may_win() const { return kernel_wins || copies_win; }
   };
 
   static Outcome refusal() { return {Reason::refused, libraries().last_error()}; }
 
-  std::optional<Outcome> prepare_context(CUstream stream) {
-    const Libraries& library = libraries();
-    if (!library.failure.empty()) return Outcome{Reason::no_library, library.failure.c_str()};
-    unsigned long long id = 0;
-    if (library.get_context_id(nullptr, &id) != CUDA_SUCCESS) return Outcome{Reason::context};
-    if (context_ != nullptr && id == context_id_ && stream == stream_) return std::nullopt;
-    if (id == unusable_id_) return Outcome{Reason::no_library, failure_.c_str()};
-    if (!is_first_on_its_device(id)) return Outcome{Reason::context};
-
-    drop_context();
-    cliffless_context_options options = cliffless_context_defaults(CLIFFLESS_BACKEND_CUDA);
-    options.stream = stream;
-    options.without_cublas = has_our_release_of_cublas() ? 0 : 1;
-    if (library.create_context(&options, &context_) != CLIFFLESS_OK) {
-      unusable_id_ = id;
-      failure_ = library.last_error();
-      return Outcome{Reason::no_library, failure_.c_str()};
-    }
-    context_id_ = id;
-    stream_ = stream;
-    return std::nullopt;
-  }
-
-  void drop_context() {
-    if (context_ != nullptr) libraries().destroy_context(std::exchange(context_, nullptr));
+  std::optional<Verdict> judge(const Job& job, const Shape& shape) {
+    cliffless_plan own{};
+    if (job.plan(contexts_.without_cublas(), own) != CLIFFLESS_OK) return std::nullopt;
+    const cliffless_context* context =
+        may_get_aligned_copies(shape) ? contexts_.with_cublas() : nullptr;
+    cliffless_plan best{};
+    const bool copies_win = context != nullptr && job.plan(context, best) == CLIFFLESS_OK &&
+                            best.beats_cublas != 0 && std::string_view(best.kernel) == copies;
+    return Verdict{own.kernel, own.beats_cublas != 0, own.scratch_bytes > 0, copies_win};
   }
 
   std::unordered_map<Shape, Verdict, ShapeHash> verdicts_;
-  cliffless_context* context_ = nullptr;
-  unsigned long long context_id_ = 0;
-  CUstream stream_ = nullptr;
-  std::optional<unsigned long long> unusable_id_;  // such as a card that this build has no code for
-  std::string failure_;
+  Contexts contexts_;
 };
 
 }  // namespace

@@ -56,6 +56,11 @@ enum class Reason : std::uint8_t {
   watched,
 };
 
+struct Outcome {
+  Reason reason;
+  const char* detail = "";
+};
+
 constexpr const char* explanation_of(Reason reason) {
   switch (reason) {
     case Reason::served: return "expected to win with the kernel";

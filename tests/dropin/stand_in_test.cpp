@@ -31,7 +31,7 @@ TEST_F(StandIns, TheCallsAreWrittenAsShapesThatBenchTakes) {
 TEST_F(StandIns, EachCallIsListedWithItsReason) {
   ASSERT_EQ(with_stand_ins(R"(run --stats "$bin/dropin_linked")"), 0) << read("err");
   const std::string report = read("err");
-  EXPECT_TRUE(has_line(report, "served 1002 of 1012 cuBLAS calls"));
+  EXPECT_TRUE(has_line(report, "served 1005 of 1017 cuBLAS calls"));
   for (const char* line : {
            "^cublasSgemm_v2 +f32 3x3x3 NN with beta +1000 +cliffless +expected to win",
            " 5x5x5 .* 1 +cliffless ",
@@ -46,6 +46,11 @@ TEST_F(StandIns, EachCallIsListedWithItsReason) {
            " 65x65x65 .* 1 +cuBLAS +no gain is expected",  // where TF32 is allowed
            " 4x4x4 .* cuBLAS +a math mode",
            " 32x32x32 .* cuBLAS +our kernel needs scratch memory",
+           " bf16 41x33x65 .* cliffless .* packed",
+           " bf16 42x33x65 .* with beta .* cliffless +expected(?!.*packed)",
+           " bf16 43x33x66 .* with beta .* cuBLAS +no gain is expected",
+           " bf16 44x33x65 .* cliffless +expected(?!.*packed)",  // in a graph
+           " bf16 45x33x66 .* cuBLAS +our kernel needs scratch memory",
        })
     EXPECT_TRUE(has_line(report, line));
 }
@@ -54,7 +59,7 @@ TEST_F(StandIns, ChildrenAreCountedThoughTheirParentIsKilled) {
   EXPECT_NE(with_stand_ins(
                 R"(run --stats sh -c '"$0" & "$0"; wait; kill -KILL $$' "$bin/dropin_linked")"),
             0);
-  EXPECT_TRUE(has_line(read("err"), "served 2004 of 2024"));
+  EXPECT_TRUE(has_line(read("err"), "served 2010 of 2034"));
 }
 
 TEST_F(StandIns, WithoutAGpuEverythingIsForwarded) {
@@ -89,7 +94,7 @@ TEST_F(StandIns, AnEarlierInterposerSeesEveryCall) {
                            R"("$bin/dropin_linked")"),
             0);
   EXPECT_TRUE(read("out").starts_with("[2][40]"));
-  EXPECT_TRUE(has_line(read("err"), " of 1012 cuBLAS calls"));
+  EXPECT_TRUE(has_line(read("err"), " of 1017 cuBLAS calls"));
 }
 
 TEST_F(StandIns, ALaterInterposerSeesWhatIsForwarded) {

@@ -1,5 +1,6 @@
 // A linked client of the stand-in, with a call of another side for each reason to serve or not.
 #include <array>
+#include <bit>
 #include <thread>
 
 #include "client.hpp"
@@ -21,6 +22,18 @@ void square(cublasHandle_t handle, int side) {
   must(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, side, side, side, &one, a.data(), side,
                    a.data(), side, &one, c.data(), side) == CUBLAS_STATUS_SUCCESS);
   must(static_cast<int>(c.back()) == side + 1);
+}
+
+/// Which aligned copies may serve. m tells the calls apart.
+void halves(cublasHandle_t handle, int m, int k, float beta) {
+  constexpr int n = 33;
+  constexpr std::uint16_t bf16_one = 0x3f80;
+  const std::vector<std::uint16_t> a(m * k, bf16_one);
+  std::vector<std::uint16_t> c(m * n);
+  must(cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, &one, a.data(), CUDA_R_16BF, m,
+                    a.data(), CUDA_R_16BF, k, &beta, c.data(), CUDA_R_16BF, m, CUBLAS_COMPUTE_32F,
+                    CUBLAS_GEMM_DEFAULT) == CUBLAS_STATUS_SUCCESS);
+  must(static_cast<int>(std::bit_cast<float>(c.back() << 16)) == k);
 }
 
 void unusual_arguments(cublasHandle_t handle) {
@@ -60,6 +73,9 @@ int main() {
   }
 
   square(handle, 65);
+  halves(handle, 41, 65, 0);
+  halves(handle, 42, 65, 1);
+  halves(handle, 43, 66, 1);
   cublasSetMathMode(handle, CUBLAS_PEDANTIC_MATH);
   square(handle, 4);
   cublasSetMathMode(handle, CUBLAS_TF32_TENSOR_OP_MATH);
@@ -69,5 +85,7 @@ int main() {
   cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
   square(handle, 5);
   square(handle, 32);
+  halves(handle, 44, 65, 0);
+  halves(handle, 45, 66, 0);
   std::atexit([] { square(handle, 5); });
 }
