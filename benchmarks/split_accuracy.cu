@@ -1,5 +1,6 @@
 // Compares the errors of Precision::split and of cuBLAS's SGEMM, against a product in f64. It
 // prints JSON, and fails if the split misses a promise of docs/split.md.
+#include <cublas_v2.h>
 #include <cuda_runtime.h>
 
 #include <cmath>
@@ -35,7 +36,7 @@ enum class Family {
 struct Case {
   const char* name;
   Family family;
-  std::int64_t m, n, k;
+  int m, n, k;
 };
 
 constexpr Case cases[] = {
@@ -109,11 +110,43 @@ void must(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
 }
 
+void must(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(cublasGetStatusString(status));
+}
+
 template <class T>
-auto allocate(std::int64_t count) {
+auto allocate(std::size_t rows, std::size_t cols) {
   T* memory = nullptr;
-  must(cudaMalloc(&memory, count * sizeof(T)));
+  must(cudaMalloc(&memory, rows * cols * sizeof(T)));
   return std::unique_ptr<T, decltype(&cudaFree)>(memory, cudaFree);
+}
+
+cublasHandle_t cublas() {
+  static cublasHandle_t handle = nullptr;
+  if (handle == nullptr) must(cublasCreate(&handle));
+  return handle;
+}
+
+/// c = a·bᵀ
+template <class T>
+using Multiply = void (*)(const Case& x, const T* a, const T* b, T* c);
+
+template <class T, auto cublas_gemm>
+void in_cublas(const Case& x, const T* a, const T* b, T* c) {
+  const T one = 1;
+  const T zero = 0;
+  must(cublas_gemm(cublas(), CUBLAS_OP_N, CUBLAS_OP_T, x.m, x.n, x.k, &one, a, x.m, b, x.n, &zero,
+                   c, x.m));
+}
+
+void by_splitting(const Case& x, const float* a, const float* b, float* c) {
+  const auto call = [&](auto function) {
+    return function(Context::cuda(), col_major(a, x.m, x.k), col_major(b, x.n, x.k).transposed(),
+                    col_major(c, x.m, x.n), GemmOptions{.precision = Precision::split});
+  };
+  if (const Plan plan = call(plan_gemm); plan.kernel != "split")
+    throw std::runtime_error("another kernel would serve: " + plan.reason);
+  call(gemm);
 }
 
 template <class T>
@@ -123,27 +156,19 @@ struct Product {
 };
 
 template <class T>
-Product<T> product(const Case& x, Precision precision, bool of_magnitudes = false) {
-  const auto a = allocate<T>(x.m * x.k);
-  const auto b = allocate<T>(x.n * x.k);
-  const auto c = allocate<T>(x.m * x.n);
+Product<T> product(const Case& x, Multiply<T> multiply, bool of_magnitudes = false) {
+  const auto a = allocate<T>(x.m, x.k);
+  const auto b = allocate<T>(x.n, x.k);
+  const auto c = allocate<T>(x.m, x.n);
   fill<<<1024, 256>>>(a.get(), x.family, false, x.m, x.k, of_magnitudes);
   fill<<<1024, 256>>>(b.get(), x.family, true, x.n, x.k, of_magnitudes);
   must(cudaGetLastError());
-  const auto call = [&](auto function) {
-    return function(Context::cuda(), col_major(a.get(), x.m, x.k),
-                    col_major(b.get(), x.n, x.k).transposed(), col_major(c.get(), x.m, x.n),
-                    GemmOptions{.precision = precision});
-  };
-  if (const Plan plan = call(plan_gemm);
-      plan.kernel != (precision == Precision::split ? "split" : "cublas"))
-    throw std::runtime_error("another kernel would serve: " + plan.reason);
-  call(gemm);
+  const auto call = [&] { multiply(x, a.get(), b.get(), c.get()); };
+  call();
   Product<T> result{std::vector<T>(x.m * x.n)};
   must(cudaMemcpy(result.elements.data(), c.get(), x.m * x.n * sizeof(T), cudaMemcpyDeviceToHost));
   if constexpr (std::is_same_v<T, float>)
-    result.seconds =
-        measure(Context::cuda(), [&] { call(gemm); }, {.hot = true, .seconds = 0.01}).seconds;
+    result.seconds = measure(Context::cuda(), call, {.hot = true, .seconds = 0.01}).seconds;
   return result;
 }
 
@@ -178,17 +203,17 @@ bool agree_where_not_finite(const std::vector<float>& ours, const std::vector<fl
 }
 
 bool report(const Case& x) {
-  const auto exact = product<double>(x, Precision::plain).elements;
-  const auto scale = product<double>(x, Precision::plain, true).elements;
-  const auto split = product<float>(x, Precision::split);
-  const auto plain = product<float>(x, Precision::plain);
+  const auto exact = product(x, in_cublas<double, cublasDgemm>).elements;
+  const auto scale = product(x, in_cublas<double, cublasDgemm>, true).elements;
+  const auto split = product(x, by_splitting);
+  const auto plain = product(x, in_cublas<float, cublasSgemm>);
   const Errors ours(split.elements, exact, scale);
   const Errors theirs(plain.elements, exact, scale);
   const bool ok = ours.rms <= 1.1 * theirs.rms &&
                   ours.worst <= static_cast<double>(x.k) * 0x1p-24 &&
                   agree_where_not_finite(split.elements, plain.elements, scale);
   std::printf(
-      R"(%s {"case": "%s", "m": %ld, "n": %ld, "k": %ld, "ok": %s, "error": %.3g, "worst": %.3g, )"
+      R"(%s {"case": "%s", "m": %d, "n": %d, "k": %d, "ok": %s, "error": %.3g, "worst": %.3g, )"
       R"("seconds": %.3g, "peer": {"name": "cuBLAS", "error": %.3g, "worst": %.3g, "seconds": %.3g}})",
       &x == cases ? "\n" : ",\n", x.name, x.m, x.n, x.k, ok ? "true" : "false", ours.rms,
       ours.worst, split.seconds, theirs.rms, theirs.worst, plain.seconds);
