@@ -1,7 +1,6 @@
 #include "plan/gemm.hpp"
 
 #include <algorithm>
-#include <array>
 #include <optional>
 
 #include "plan/cache.hpp"
@@ -14,6 +13,9 @@ namespace {
 /// idle.
 constexpr std::int64_t longest_staged_sum = 256;
 
+/// With more, a staged block that has its multiprocessor to itself takes longer than estimated.
+constexpr double most_sums_of_a_lone_block = 10'000;
+
 /// Up to this side the staged kernel has no rival.
 constexpr std::int64_t tiny_side = 32;
 
@@ -23,22 +25,8 @@ constexpr std::int64_t longest_side_to_compare = 1024;
 /// Estimates err by about a tenth. So that a choice seldom loses, a kernel's is raised by this much
 /// where it competes with one that is known to be good.
 constexpr double doubt_of_general = 1.05;
-constexpr double doubt_beside_cublas = 1.1;
+constexpr double doubt_beside_copies = 1.1;
 constexpr double doubt_beside_small_staged = 1.15;
-
-/// Hopper's cuBLAS streams aligned halves with two long sides faster than the skinny kernel does,
-/// unless k is tiny, or one side dwarfs the others.
-bool is_quicker_in_cublas(const GemmProblem& problem, const DeviceFacts& facts) {
-  std::array sides = {problem.m, problem.n, problem.k};
-  std::ranges::sort(sides);
-  const auto [shortest, middle, longest] = sides;
-  const double megabytes = 2e-6 * middle * longest * problem.batch.total;
-  if (size_of(problem.type) != 2 || facts.architecture < 90 || megabytes < 1 ||
-      middle <= skinny_side || alignment_for_cublas(problem) < 16)
-    return false;
-  if (problem.k == shortest) return problem.k >= 8 && longest <= 32768 && problem.beta.is(0);
-  return longest <= 32768 || middle >= 128;
-}
 
 GemmPlan quicker(const std::optional<GemmPlan>& best, const GemmPlan& rival, double doubt = 1) {
   return best && best->microseconds <= doubt * rival.microseconds ? *best : rival;
@@ -81,9 +69,10 @@ class Chooser {
   [[nodiscard]] std::optional<GemmPlan> staged() const {
     const bool fills_card = problem_.batch.total >= facts_.multiprocessors;
     // Only Hopper's estimates can tell when a few blocks will do for larger products.
-    const bool may_stage = has_vector_
-                               ? fills_card && problem_.k <= longest_staged_sum
-                               : fills_card || longest_ <= small_side || facts_.architecture == 90;
+    const bool few_may_do =
+        facts_.architecture == 90 && 1.0 * problem_.m * problem_.n <= most_sums_of_a_lone_block;
+    const bool may_stage = has_vector_ ? fills_card && problem_.k <= longest_staged_sum
+                                       : fills_card || longest_ <= small_side || few_may_do;
     const StagedPlan* plan = may_stage ? cached_plan_staged(problem_, facts_) : nullptr;
     if (plan == nullptr) return std::nullopt;
     return GemmPlan{.kernel = Kernel::staged,
@@ -117,10 +106,10 @@ class Chooser {
       best = quicker(best, general("it is expected to be quickest"), doubt_of_general);
     }
     if (best.kernel != Kernel::staged && best.kernel != Kernel::gemv &&
-        is_quicker_in_cublas(problem_, facts_)) {
+        streams_quicker_in_cublas(problem_, best.microseconds, facts_)) {
       const CublasCalls calls = plan_cublas_calls(problem_, scratch_bytes_);
       if (calls.obstacle == nullptr && resources_.has_cublas())
-        return {.kernel = Kernel::cublas, .reason = "the halves are aligned", .cublas = calls};
+        return {.kernel = Kernel::cublas, .reason = "the operands are aligned", .cublas = calls};
     }
     return best;
   }
@@ -149,8 +138,10 @@ class Chooser {
       const char* reason = has_way ? "it is expected to be quickest" : theirs.reason;
       best = quicker(best, general(reason), doubt_of_general);
     }
-    if (best && (!has_way || doubt_beside_cublas * best->microseconds < theirs.microseconds))
-      return *best;
+    const double to_beat = theirs.kernel == Kernel::cublas
+                               ? microseconds_to_beat_cublas(problem_, facts_)
+                               : theirs.microseconds / doubt_beside_copies;
+    if (best && (!has_way || best->microseconds < to_beat)) return *best;
     if (has_way && resources_.has_cublas()) return theirs;
     if (best && best->kernel == Kernel::staged) return *best;
     return general(has_way ? "the products are large, and cuBLAS is not at hand" : theirs.reason);

@@ -1,5 +1,7 @@
 #include "plan/rivals.hpp"
 
+#include <algorithm>
+
 #include "plan/cublas_calls.hpp"
 
 namespace cliffless::plan {
@@ -66,6 +68,9 @@ constexpr std::array<Term<6>, 16> cublas_terms = {{
      {6.24e-07, 1.09e-06, 1.16e-06, 1.6e-06, 2.64e-06, 6.18e-07}},
     {waiting, "k of a batch", {0.000825, 0.00199, 0.00129, 0.02, 0.00152, 0.00473}},
 }};
+
+// For the same families. Where cuBLAS is at its best, it often beats its estimate.
+constexpr std::array<double, 6> doubts_beside_cublas = {1.2, 1.1, 1.1, 1.2, 1.3, 1.1};
 
 int family_of(const GemmProblem& problem) { return size_of(problem.type) == 2 ? 0 : 1; }
 
@@ -155,6 +160,32 @@ Estimate<16, 6> estimate_for_cublas(const GemmProblem& problem, const DeviceFact
            steps * std::min(tiles_of(128, 64), tiles_of(64, 128)),
            steps * (is_single ? per_multiprocessor : std::ceil(per_multiprocessor)),
            tiles_of(64, 64), tiles_of(128, 128), loads_c ? batch * m * n : 0, is_single ? 0 : k}};
+}
+
+double microseconds_to_beat_cublas(const GemmProblem& problem, const DeviceFacts& facts) {
+  constexpr double least_gain = 1;  // µs
+  const auto theirs = estimate_for_cublas(problem, facts);
+  return (theirs.microseconds() - least_gain) / doubts_beside_cublas.at(theirs.family);
+}
+
+bool streams_quicker_in_cublas(const GemmProblem& problem, double microseconds,
+                               const DeviceFacts& facts) {
+  std::array sides = {problem.m, problem.n, problem.k};
+  std::ranges::sort(sides);
+  const auto [shortest, middle, longest] = sides;
+  const double megabytes = 1e-6 * size_of(problem.type) * middle * longest * problem.batch.total;
+  // Only Hopper's tensor cores do it, for aligned operands with two long sides.
+  if (problem.type == Type::f32 || facts.architecture < 90 || megabytes < 1 ||
+      middle <= skinny_side || alignment_for_cublas(problem) < 16)
+    return false;
+  if (problem.type == Type::f64) {
+    constexpr double doubt = 1.1;
+    return shortest > 1 && megabytes >= 16 &&
+           doubt * estimate_for_cublas(problem, facts).microseconds() < microseconds;
+  }
+  // It streams halves faster unless k is tiny, or one side dwarfs the others.
+  if (problem.k == shortest) return problem.k >= 8 && longest <= 32768 && problem.beta.is(0);
+  return longest <= 32768 || middle >= 128;
 }
 
 }  // namespace cliffless::plan

@@ -12,7 +12,14 @@ Estimate<11> estimate(const GemmProblem& problem, const StagedPlan& plan, const 
 Estimate<19, 4> estimate(const GemmProblem& given, const SkinnyPlan& plan,
                          const DeviceFacts& facts);
 
-/// All sides exceed skinny_side.
+/// Fitted where all sides exceed skinny_side.
 Estimate<16, 6> estimate_for_cublas(const GemmProblem& problem, const DeviceFacts& facts);
+
+/// A kernel of ours must be expected to take less than this, so that it seldom loses.
+double microseconds_to_beat_cublas(const GemmProblem& problem, const DeviceFacts& facts);
+
+/// Whether cuBLAS is quicker for a product with a short side than a plan that takes `microseconds`.
+bool streams_quicker_in_cublas(const GemmProblem& problem, double microseconds,
+                               const DeviceFacts& facts);
 
 }  // namespace cliffless::plan

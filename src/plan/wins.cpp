@@ -43,7 +43,8 @@ bool beats_cublas(const GemmPlan& plan, const GemmProblem& problem, const Device
     case Kernel::skinny: {
       const double megabytes =
           1e-6 * size_of(problem.type) * middle * longest * problem.batch.total;
-      return megabytes >= 16 && (middle <= skinny_side || !has_aligned_halves(problem));
+      return megabytes >= 16 && (middle <= skinny_side || !has_aligned_halves(problem)) &&
+             !streams_quicker_in_cublas(problem, plan.microseconds, facts);
     }
     default: return false;
   }

@@ -288,20 +288,35 @@ TEST(Planner, KeepsMiddlingBatchesFromCublasWhereItHasCliffs) {
   EXPECT_EQ(kernel_for(Type::f32, 137, rtx_3060), Kernel::cublas);
 }
 
+TEST(Planner, LeavesCublasWhatItDoesWell) {
+  for (const auto& views :
+       {dense(Type::f32, 1024, 1024, 1024, 200), dense(Type::f32, 128, 128, 128, 63),
+        dense(Type::f64, 128, 384, 128, 44), dense(Type::f64, 7292, 2374, 8, 1)}) {
+    const GemmProblem problem = problem_of(views);
+    EXPECT_EQ(plan_gemm(problem, h100, ample).kernel, Kernel::cublas) << describe(problem);
+    const GemmPlan ours = plan_gemm(problem, h100, {24 << 20, [] { return false; }});
+    EXPECT_FALSE(beats_cublas(ours, problem, h100)) << describe(problem);
+  }
+}
+
+TEST(Planner, SpreadsAFewLargeResultsOverTheCard) {
+  EXPECT_NE(plan_gemm(problem_of(dense(Type::bf16, 108, 128, 15, 29)), h100, ample).kernel,
+            Kernel::staged);
+}
+
 /// tests/conformance/skinny_test.cpp counts on it.
 TEST(Planner, GivesABlockSeveralStepsDownALargeProduct) {
   EXPECT_GT(plan_skinny(problem_of(dense(Type::f32, 5001, 6003, 3, 1)), h100, 0).steps, 1);
   EXPECT_GT(plan_skinny(problem_of(dense(Type::f16, 5'000'003, 5, 6, 1)), h100, 0).steps, 1);
 }
 
-TEST(Planner, GivesCublasNoSkinnyProductsButAlignedHalves) {
+TEST(Planner, GivesCublasOnlyAlignedSkinnyProductsForTensorCores) {
   test::Random random(7);
   for (int trial = 0; trial < 500; ++trial) {
     const GemmProblem problem = random_skinny_problem(random);
     const Kernel kernel = plan_gemm(problem, h100, ample).kernel;
-    const bool has_aligned_halves =
-        size_of(problem.type) == 2 && alignment_for_cublas(problem) == 16;
-    ASSERT_TRUE(kernel != Kernel::cublas || has_aligned_halves) << describe(problem);
+    const bool suits_cublas = problem.type != Type::f32 && alignment_for_cublas(problem) == 16;
+    ASSERT_TRUE(kernel != Kernel::cublas || suits_cublas) << describe(problem);
   }
   const auto kernel_for = [](std::int64_t m, const Resources& resources) {
     return plan_gemm(problem_of(dense(Type::f16, m, 16, 736, 22)), h100, resources).kernel;
