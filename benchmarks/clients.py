@@ -165,6 +165,9 @@ def compare(command: str, precision: str, processes: int) -> Iterator[dict[str, 
         yield result(name, ok, times[::2], times[1::2])
         for worker in workers:
             worker.tell("")
+    # They take seconds to end, on the core that the next workers need.
+    for worker in workers:
+        worker.process.wait()
 
 
 def main() -> None:

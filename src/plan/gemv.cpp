@@ -94,6 +94,18 @@ bool arrange(GemvPlan& plan, const GemmProblem& problem, int threads, int width)
   return threads == 2 * warp_size || 2 * width * height > threads;
 }
 
+/// If only a few multiprocessors get a second long block, they end well after the rest.
+double cost_of_stragglers(const GemmProblem& problem, const GemvPlan& plan,
+                          const DeviceFacts& facts) {
+  constexpr double long_block_bytes = 128 << 10;
+  const Sizes sizes(problem);
+  const double blocks = sizes.batch * plan.row_blocks * plan.slices;
+  const bool has_stragglers = blocks > facts.multiprocessors &&
+                              blocks < 1.5 * facts.multiprocessors &&
+                              sizes.moved_bytes > blocks * long_block_bytes;
+  return has_stragglers ? 1.15 : 1;
+}
+
 }  // namespace
 
 std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& facts,
@@ -181,7 +193,10 @@ Estimate<23, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const D
 
 GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size_t scratch_bytes) {
   std::vector<GemvPlan> plans = gemv_plans(given, facts, scratch_bytes);
-  for (GemvPlan& plan : plans) plan.microseconds = estimate(given, plan, facts).microseconds();
+  for (GemvPlan& plan : plans) {
+    plan.microseconds =
+        estimate(given, plan, facts).microseconds() * cost_of_stragglers(given, plan, facts);
+  }
   return std::ranges::min(plans, {}, &GemvPlan::microseconds);
 }
 

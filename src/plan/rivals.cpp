@@ -71,6 +71,7 @@ constexpr std::array<Term<6>, 16> cublas_terms = {{
 
 // For the same families. Where cuBLAS is at its best, it often beats its estimate.
 constexpr std::array<double, 6> doubts_beside_cublas = {1.2, 1.1, 1.1, 1.2, 1.3, 1.1};
+constexpr double doubt_of_a_single_f32 = 1.4;
 
 int family_of(const GemmProblem& problem) { return size_of(problem.type) == 2 ? 0 : 1; }
 
@@ -165,7 +166,9 @@ Estimate<16, 6> estimate_for_cublas(const GemmProblem& problem, const DeviceFact
 double microseconds_to_beat_cublas(const GemmProblem& problem, const DeviceFacts& facts) {
   constexpr double least_gain = 1;  // µs
   const auto theirs = estimate_for_cublas(problem, facts);
-  return (theirs.microseconds() - least_gain) / doubts_beside_cublas.at(theirs.family);
+  const bool is_single_f32 = problem.type == Type::f32 && problem.batch.total == 1;
+  return (theirs.microseconds() - least_gain) /
+         (is_single_f32 ? doubt_of_a_single_f32 : doubts_beside_cublas.at(theirs.family));
 }
 
 bool streams_quicker_in_cublas(const GemmProblem& problem, double microseconds,

@@ -216,6 +216,12 @@ TEST(Planner, CoversAMatrixTimesAVectorWithinItsScratch) {
   }
 }
 
+TEST(Planner, LeavesNoFewMultiprocessorsASecondLongBlockOfAGemv) {
+  const GemvPlan plan = plan_gemv(problem_of(dense(Type::f32, 4352, 1, 4352, 1)), h100, 24 << 20);
+  const std::int64_t blocks = plan.row_blocks * plan.slices;
+  EXPECT_TRUE(blocks <= h100.multiprocessors || 2 * blocks >= 3 * h100.multiprocessors) << blocks;
+}
+
 TEST(Planner, CoversASkinnyProductWithinItsLimits) {
   test::Random random(6);
   for (int trial = 0; trial < 20'000; ++trial) {
@@ -291,7 +297,8 @@ TEST(Planner, KeepsMiddlingBatchesFromCublasWhereItHasCliffs) {
 TEST(Planner, LeavesCublasWhatItDoesWell) {
   for (const auto& views :
        {dense(Type::f32, 1024, 1024, 1024, 200), dense(Type::f32, 128, 128, 128, 63),
-        dense(Type::f64, 128, 384, 128, 44), dense(Type::f64, 7292, 2374, 8, 1)}) {
+        dense(Type::f32, 1989, 898, 207, 1), dense(Type::f64, 128, 384, 128, 44),
+        dense(Type::f64, 7292, 2374, 8, 1)}) {
     const GemmProblem problem = problem_of(views);
     EXPECT_EQ(plan_gemm(problem, h100, ample).kernel, Kernel::cublas) << describe(problem);
     const GemmPlan ours = plan_gemm(problem, h100, {24 << 20, [] { return false; }});
