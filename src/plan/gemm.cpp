@@ -139,7 +139,7 @@ class Chooser {
       best = quicker(best, general(reason), doubt_of_general);
     }
     const double to_beat = theirs.kernel == Kernel::cublas
-                               ? microseconds_to_beat_cublas(problem_, facts_)
+                               ? microseconds_to_beat_cublas(problem_, theirs.microseconds)
                                : theirs.microseconds / doubt_beside_copies;
     if (best && (!has_way || best->microseconds < to_beat)) return *best;
     if (has_way && resources_.has_cublas()) return theirs;

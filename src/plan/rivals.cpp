@@ -163,20 +163,26 @@ Estimate<16, 6> estimate_for_cublas(const GemmProblem& problem, const DeviceFact
            tiles_of(64, 64), tiles_of(128, 128), loads_c ? batch * m * n : 0, is_single ? 0 : k}};
 }
 
-double microseconds_to_beat_cublas(const GemmProblem& problem, const DeviceFacts& facts) {
+double microseconds_to_beat_cublas(const GemmProblem& problem, double cublas_microseconds) {
   constexpr double least_gain = 1;  // µs
-  const auto theirs = estimate_for_cublas(problem, facts);
   const bool is_single_f32 = problem.type == Type::f32 && problem.batch.total == 1;
-  return (theirs.microseconds() - least_gain) /
-         (is_single_f32 ? doubt_of_a_single_f32 : doubts_beside_cublas.at(theirs.family));
+  return (cublas_microseconds - least_gain) /
+         (is_single_f32 ? doubt_of_a_single_f32
+                        : doubts_beside_cublas.at(family_in_cublas(problem)));
+}
+
+SortedSides::SortedSides(const GemmProblem& problem) {
+  std::array sides = {problem.m, problem.n, problem.k};
+  std::ranges::sort(sides);
+  shortest = sides[0];
+  middle = sides[1];
+  longest = sides[2];
+  megabytes = 1e-6 * size_of(problem.type) * middle * longest * problem.batch.total;
 }
 
 bool streams_quicker_in_cublas(const GemmProblem& problem, double microseconds,
                                const DeviceFacts& facts) {
-  std::array sides = {problem.m, problem.n, problem.k};
-  std::ranges::sort(sides);
-  const auto [shortest, middle, longest] = sides;
-  const double megabytes = 1e-6 * size_of(problem.type) * middle * longest * problem.batch.total;
+  const auto [shortest, middle, longest, megabytes] = SortedSides(problem);
   // Only Hopper's tensor cores do it, for aligned operands with two long sides.
   if (problem.type == Type::f32 || facts.architecture < 90 || megabytes < 1 ||
       middle <= skinny_side || alignment_for_cublas(problem) < 16)

@@ -16,7 +16,14 @@ Estimate<19, 4> estimate(const GemmProblem& given, const SkinnyPlan& plan,
 Estimate<16, 6> estimate_for_cublas(const GemmProblem& problem, const DeviceFacts& facts);
 
 /// A kernel of ours must be expected to take less than this, so that it seldom loses.
-double microseconds_to_beat_cublas(const GemmProblem& problem, const DeviceFacts& facts);
+double microseconds_to_beat_cublas(const GemmProblem& problem, double cublas_microseconds);
+
+struct SortedSides {
+  explicit SortedSides(const GemmProblem& problem);
+
+  std::int64_t shortest, middle, longest;
+  double megabytes;  ///< of the largest operand
+};
 
 /// Whether cuBLAS is quicker for a product with a short side than a plan that takes `microseconds`.
 bool streams_quicker_in_cublas(const GemmProblem& problem, double microseconds,

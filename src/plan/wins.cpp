@@ -1,7 +1,6 @@
 #include "plan/wins.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "plan/rivals.hpp"
 
@@ -21,9 +20,7 @@ bool has_aligned_halves(const GemmProblem& problem) {
 }  // namespace
 
 bool beats_cublas(const GemmPlan& plan, const GemmProblem& problem, const DeviceFacts& facts) {
-  std::array sides = {problem.m, problem.n, problem.k};
-  std::ranges::sort(sides);
-  const auto [shortest, middle, longest] = sides;
+  const auto [shortest, middle, longest, megabytes] = SortedSides(problem);
   if (shortest == 0 || plan.kernel == Kernel::cublas) return false;
   if (plan.kernel == Kernel::general && facts.architecture != 90) return false;
   if (plan.kernel == Kernel::split) return true;
@@ -40,12 +37,9 @@ bool beats_cublas(const GemmPlan& plan, const GemmProblem& problem, const Device
       return longest <= 32 || problem.batch.total >= 7 * facts.multiprocessors;
     case Kernel::gemv: return size_of(problem.type) > 2 || problem.batch.total > 1;
     case Kernel::general:
-    case Kernel::skinny: {
-      const double megabytes =
-          1e-6 * size_of(problem.type) * middle * longest * problem.batch.total;
+    case Kernel::skinny:
       return megabytes >= 16 && (middle <= skinny_side || !has_aligned_halves(problem)) &&
              !streams_quicker_in_cublas(problem, plan.microseconds, facts);
-    }
     default: return false;
   }
 }
