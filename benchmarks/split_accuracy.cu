@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <vector>
@@ -127,26 +128,28 @@ cublasHandle_t cublas() {
   return handle;
 }
 
-/// c = a·bᵀ
+/// Returns the call for c = a·bᵀ.
 template <class T>
-using Multiply = void (*)(const Case& x, const T* a, const T* b, T* c);
+using Prepare = std::function<void()> (*)(const Case& x, const T* a, const T* b, T* c);
 
 template <class T, auto cublas_gemm>
-void in_cublas(const Case& x, const T* a, const T* b, T* c) {
-  const T one = 1;
-  const T zero = 0;
-  must(cublas_gemm(cublas(), CUBLAS_OP_N, CUBLAS_OP_T, x.m, x.n, x.k, &one, a, x.m, b, x.n, &zero,
-                   c, x.m));
+std::function<void()> in_cublas(const Case& x, const T* a, const T* b, T* c) {
+  return [=] {
+    const T one = 1;
+    const T zero = 0;
+    must(cublas_gemm(cublas(), CUBLAS_OP_N, CUBLAS_OP_T, x.m, x.n, x.k, &one, a, x.m, b, x.n, &zero,
+                     c, x.m));
+  };
 }
 
-void by_splitting(const Case& x, const float* a, const float* b, float* c) {
-  const auto call = [&](auto function) {
+std::function<void()> by_splitting(const Case& x, const float* a, const float* b, float* c) {
+  const auto call = [=](auto function) {
     return function(Context::cuda(), col_major(a, x.m, x.k), col_major(b, x.n, x.k).transposed(),
                     col_major(c, x.m, x.n), GemmOptions{.precision = Precision::split});
   };
   if (const Plan plan = call(plan_gemm); plan.kernel != "split")
     throw std::runtime_error("another kernel would serve: " + plan.reason);
-  call(gemm);
+  return [call] { call(gemm); };
 }
 
 template <class T>
@@ -156,14 +159,14 @@ struct Product {
 };
 
 template <class T>
-Product<T> product(const Case& x, Multiply<T> multiply, bool of_magnitudes = false) {
+Product<T> product(const Case& x, Prepare<T> prepare, bool of_magnitudes = false) {
   const auto a = allocate<T>(x.m, x.k);
   const auto b = allocate<T>(x.n, x.k);
   const auto c = allocate<T>(x.m, x.n);
   fill<<<1024, 256>>>(a.get(), x.family, false, x.m, x.k, of_magnitudes);
   fill<<<1024, 256>>>(b.get(), x.family, true, x.n, x.k, of_magnitudes);
   must(cudaGetLastError());
-  const auto call = [&] { multiply(x, a.get(), b.get(), c.get()); };
+  const auto call = prepare(x, a.get(), b.get(), c.get());
   call();
   Product<T> result{std::vector<T>(x.m * x.n)};
   must(cudaMemcpy(result.elements.data(), c.get(), x.m * x.n * sizeof(T), cudaMemcpyDeviceToHost));
