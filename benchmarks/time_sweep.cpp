@@ -1,12 +1,14 @@
-// Times a kernel on a hunt's random cases, beside the counts of its estimate (plan/time_model.hpp).
-// Kernels that choose by that estimate run many plans for each case. fit_times.py reads the output.
+// Times every kernel that can take each of a hunt's random cases, beside the counts of its estimate
+// (plan/time_model.hpp). Kernels that choose by that estimate run many plans. fit_times.py reads the
+// output.
 //
-//   time_sweep general|gemv|staged|skinny|cublas CASES SEED > sweep.csv
+//   time_sweep CASES SEED > sweep.csv
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
-#include <map>
+#include <iostream>
+#include <set>
 #include <stdexcept>
 #include <string>
 
@@ -20,19 +22,60 @@
 #include "measure/probe.hpp"
 #include "plan/general_choice.hpp"
 #include "plan/rivals.hpp"
+#include "plan/warpgroups.hpp"
 
 namespace cliffless {
 namespace {
 
-constexpr double most_bytes = 600e6;
+constexpr double most_bytes = 400e6;
+constexpr double most_operations = 2e11;
 constexpr std::size_t scratch_bytes = 24 << 20;
-constexpr std::size_t most_plans = 40;
 
 class Sweep {
  public:
-  /// Moves on to this case. Copies of it take turns, so that none is in the cache.
+  void run(const bench::GemmCase& gemm) {
+    load(gemm);
+    const GemmProblem& given = problems_[0];
+    time("cublas", "", estimate_for_cublas(given, facts()),
+         [&](std::size_t copy) { peer_->gemm(data_->operands(copy)); });
+    if (const auto staged = plan_staged(given, facts())) {
+      time("staged", describe(*staged), estimate(given, *staged, facts()), [&](std::size_t copy) {
+        cuda::launch_staged(problems_[copy], *staged, device_, nullptr);
+      });
+    }
+    const auto of = [&](const GemmProblem& problem) {
+      return [&](const auto& plan) { return estimate(problem, plan, facts()); };
+    };
+    if (std::min({given.m, given.n, given.k}) <= plan::skinny_side) {
+      time_likeliest("skinny", std::vector{plan_skinny(given, facts(), scratch_bytes)}, of(given),
+                     cuda::launch_skinny);
+    }
+    if (std::min(given.m, given.n) == 1) {
+      return time_likeliest("gemv", gemv_plans(given, facts(), scratch_bytes), of(given),
+                            cuda::launch_gemv);
+    }
+    const GemmProblem problem = transposed(given);
+    time_likeliest("general", general_outlines(problem, facts(), scratch_bytes), of(problem),
+                   cuda::launch_general);
+    time_likeliest(
+        "warpgroups", warpgroup_outlines(problem, facts(), scratch_bytes),
+        [&](const auto& plan) { return estimate_for_warpgroups(problem, plan, facts()); },
+        cuda::launch_general);
+  }
+
+ private:
+  static std::unique_ptr<measuring::Probe> make_probe(const Context& context) {
+    auto options = cliffless_context_defaults(CLIFFLESS_BACKEND_CUDA);
+    options.device = context.device();
+    return measuring::make_cuda_probe(options);
+  }
+
+  [[nodiscard]] const plan::DeviceFacts& facts() const { return device_.facts; }
+
+  /// Copies of the case take turns, so that none is in the cache.
   void load(const bench::GemmCase& gemm) {
-    const std::int64_t copies = ceil_div(std::int64_t{120'000'000}, gemm.layout().bytes);
+    const std::int64_t copies =
+        std::min<std::int64_t>(ceil_div(std::int64_t{120'000'000}, gemm.layout().bytes), 400);
     label_ = gemm.label();
     data_.emplace(*workbench_, gemm, copies);
     problems_.clear();
@@ -45,81 +88,47 @@ class Sweep {
     probe_->evict_cache();
   }
 
-  // Each returns whether its kernel can take the case.
+  [[nodiscard]] plan::GeneralPlan completed(const plan::GeneralPlan& outline) const {
+    return lay_out_general(problems_[0], outline.shape);
+  }
+  static auto completed(const auto& plan) { return plan; }
 
-  bool general() {
-    if (has_vector()) return false;
-    const GemmProblem problem = transposed(problems_[0]);
-    for (const auto& outline :
-         likeliest(problem, general_outlines(problem, facts(), scratch_bytes)))
-      time_plan(problem, lay_out_general(problems_[0], outline.shape), cuda::launch_general);
-    return true;
+  void time_likeliest(const std::string& table, auto plans, const auto& estimate_of,
+                      const auto& launch) {
+    constexpr std::size_t most_plans = 20;
+    constexpr double most_microseconds = 2000;
+    std::ranges::sort(plans, {}, [&](const auto& plan) { return estimate_of(plan).microseconds(); });
+    double spent = 0;
+    const bool dev = std::getenv("DEV") != nullptr;
+    for (std::size_t i = 0; i < std::min(plans.size(), dev && table == "general" ? 3 : most_plans) && (dev || spent < most_microseconds); ++i) {
+      auto plan = completed(plans[i]);
+      for (int variant = 0; variant < (dev && table == "warpgroups" ? std::atoi(std::getenv("DEV")) : 1); ++variant) {
+        std::string note;
+        if constexpr (std::is_same_v<decltype(plan), plan::GeneralPlan>) {
+          plan.shape.variant = variant;
+          if (dev && table == "warpgroups") {
+            note = fmt::format(" V{}", variant);
+            if (variant == 0 && i < 5) {
+              data_->restore_output();
+              launch(problems_[0], plan, scratch_.get(), device_, nullptr);
+              probe_->finish();
+              if (!data_->check().right) note += " WRONG";
+            }
+          }
+        }
+      spent += time(table, describe(plan) + note, estimate_of(plans[i]), [&](std::size_t copy) {
+        launch(problems_[copy], plan, scratch_.get(), device_, nullptr);
+      });
+      }
+    }
   }
 
-  bool gemv() {
-    if (!has_vector()) return false;
-    const GemmProblem& problem = problems_[0];
-    for (const auto& plan : likeliest(problem, gemv_plans(problem, facts(), scratch_bytes)))
-      time_plan(problem, plan, cuda::launch_gemv);
-    return true;
-  }
-
-  bool staged() {
-    const auto launch = [](const auto& problem, const auto& plan, void*, const auto& device,
-                           cudaStream_t stream) {
-      cuda::launch_staged(problem, plan, device, stream);
-    };
-    const auto plan = plan_staged(problems_[0], facts());
-    if (plan) time_plan(problems_[0], *plan, launch);
-    return plan.has_value();
-  }
-
-  bool skinny() {
-    if (!is_skinny()) return false;
-    time_plan(problems_[0], plan_skinny(problems_[0], facts(), scratch_bytes), cuda::launch_skinny);
-    return true;
-  }
-
-  bool cublas() {
-    if (is_skinny() || problems_[0].c.indirect) return false;
-    time("cuBLAS", estimate_for_cublas(problems_[0], facts()),
-         [&](std::size_t copy) { peer_->gemm(data_->operands(copy)); });
-    return true;
-  }
-
- private:
-  static std::unique_ptr<measuring::Probe> make_probe(const Context& context) {
-    auto options = cliffless_context_defaults(CLIFFLESS_BACKEND_CUDA);
-    options.device = context.device();
-    return measuring::make_cuda_probe(options);
-  }
-
-  [[nodiscard]] const plan::DeviceFacts& facts() const { return device_.facts; }
-  [[nodiscard]] bool has_vector() const { return std::min(problems_[0].m, problems_[0].n) == 1; }
-  [[nodiscard]] bool is_skinny() const {
-    return std::min({problems_[0].m, problems_[0].n, problems_[0].k}) <= plan::skinny_side;
-  }
-
-  template <class Plan>
-  [[nodiscard]] std::vector<Plan> likeliest(const GemmProblem& problem,
-                                            std::vector<Plan> plans) const {
-    for (Plan& plan : plans) plan.microseconds = estimate(problem, plan, facts()).microseconds();
-    std::ranges::sort(plans, {}, &Plan::microseconds);
-    plans.resize(std::min(plans.size(), most_plans));
-    return plans;
-  }
-
-  void time_plan(const GemmProblem& problem, const auto& plan, const auto& launch) {
-    time(describe(plan), estimate(problem, plan, facts()), [&](std::size_t copy) {
-      launch(problems_[copy], plan, scratch_.get(), device_, nullptr);
-    });
-  }
-
-  void time(const std::string& plan, const auto& estimate,
-            const std::function<void(std::size_t)>& run) {
+  /// Returns the microseconds of a call.
+  double time(const std::string& table, const std::string& plan, const auto& estimate,
+              const std::function<void(std::size_t)>& run) {
     constexpr std::array resources = {"all", "memory", "cache", "tensor_cores", "issue", "waiting"};
-    if (turn_ == 0) {
-      fmt::print("case,plan,family,microseconds");
+    if (tables_.insert(table).second) {
+      fmt::print("{},case,plan,family,microseconds", table);
       for (const auto& term : *estimate.terms)
         fmt::print(",{}: {}", resources.at(static_cast<int>(term.resource)), term.name);
       fmt::print("\n");
@@ -130,8 +139,10 @@ class Sweep {
     const measuring::Sample sample = probe_->time_on_device([&] {
       for (std::size_t call = 0; call < calls; ++call) run_next();
     });
-    fmt::print("{},\"{}\",{},{:.4g},{:.5g}\n", label_, plan, estimate.family,
-               1e6 * sample.seconds / calls, fmt::join(estimate.counts, ","));
+    const double microseconds = 1e6 * sample.seconds / calls;
+    fmt::print("{},{},\"{}\",{},{:.4g},{:.5g}\n", table, label_, plan, estimate.family,
+               microseconds, fmt::join(estimate.counts, ","));
+    return microseconds;
   }
 
   Context context_ = Context::cuda();
@@ -145,24 +156,26 @@ class Sweep {
   std::optional<bench::GemmData> data_;
   std::vector<GemmProblem> problems_;
   std::size_t turn_ = 0;
+  std::set<std::string> tables_;  ///< whose heading is written
 };
 
-void sweep(const std::string& kernel, std::size_t cases, std::uint64_t seed) {
-  const std::map<std::string, bool (Sweep::*)()> kernels = {{"general", &Sweep::general},
-                                                            {"gemv", &Sweep::gemv},
-                                                            {"staged", &Sweep::staged},
-                                                            {"skinny", &Sweep::skinny},
-                                                            {"cublas", &Sweep::cublas}};
-  if (!kernels.contains(kernel)) throw std::invalid_argument("there is no kernel " + kernel);
-  const bench::HuntingGround ground(most_bytes, 5e10);
+void sweep(std::size_t cases, std::uint64_t seed) {
+  const bench::HuntingGround ground(most_bytes, most_operations);
   bench::Dice dice(seed);
   Sweep sweep;
+  if (cases == 0) {
+    bench::GemmCase x; std::string t;
+    while (std::cin >> t >> x.m >> x.n >> x.k >> x.ops >> x.batch >> x.beta >> x.offset >> x.pointers) {
+      x.type = t == "f16" ? Type::f16 : t == "bf16" ? Type::bf16 : t == "f32" ? Type::f32 : Type::f64;
+      sweep.run(x);
+    }
+  }
   while (cases > 0) {
     const bench::Quarry quarry = ground.draw(dice);
     const auto* gemm = std::get_if<bench::GemmCase>(&quarry);
-    if (gemm == nullptr || !ground.holds(quarry) || gemm->layout().bytes < 500'000) continue;
-    sweep.load(*gemm);
-    if (std::invoke(kernels.at(kernel), sweep)) --cases;
+    if (gemm == nullptr || !ground.holds(quarry)) continue;
+    sweep.run(*gemm);
+    --cases;
   }
 }
 
@@ -171,8 +184,8 @@ void sweep(const std::string& kernel, std::size_t cases, std::uint64_t seed) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc != 4) throw std::invalid_argument("usage: time_sweep KERNEL CASES SEED");
-    cliffless::sweep(argv[1], std::stoul(argv[2]), std::stoull(argv[3]));
+    if (argc != 3) throw std::invalid_argument("usage: time_sweep CASES SEED");
+    cliffless::sweep(std::stoul(argv[1]), std::stoull(argv[2]));
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "time_sweep: %s\n", error.what());

@@ -34,6 +34,7 @@ add_library(cliffless_objects OBJECT
   plan/staging.cpp
   plan/tiling.cpp
   plan/transpose.cpp
+  plan/warpgroups.cpp
   plan/wins.cpp)
 target_include_directories(cliffless_objects PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(cliffless_objects PRIVATE CLIFFLESS_VERSION="${PROJECT_VERSION}")

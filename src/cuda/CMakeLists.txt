@@ -10,6 +10,7 @@ target_sources(cliffless_objects PRIVATE
   cublas/scalars.cu
   gemv/kernel.cu
   general/kernel.cu
+  general/warpgroup_kernel.cu
   measure/kernels.cu
   measure/probe.cpp
   packing/kernel.cu

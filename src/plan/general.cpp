@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "plan/cublas_calls.hpp"
+#include "plan/warpgroups.hpp"
 
 namespace cliffless::plan {
 namespace {
@@ -58,6 +60,11 @@ Panel lay_out_panel(const GemmProblem& problem, int side, const GeneralShape& sh
   return panel;
 }
 
+/// c's box takes the ring's place.
+int shared_bytes_for(const GeneralPlan& plan, int box_bytes) {
+  return std::max(plan.ring_bytes, box_bytes) + (plan.shape.warpgroups > 0 ? slab_alignment : 0);
+}
+
 }  // namespace
 
 GeneralPlan outline_general(const GemmProblem& problem, const GeneralShape& shape) {
@@ -75,9 +82,10 @@ GeneralPlan outline_general(const GemmProblem& problem, const GeneralShape& shap
       .scratch_bytes = shape.slices > 1 ? shape.slices * partial_sum_bytes(problem) : 0};
   plan.slice_steps = ceil_div(plan.steps, shape.slices);
   plan.last_depth = static_cast<int>(problem.k - (plan.steps - std::int64_t{1}) * shape.depth);
-  plan.stage_bytes = plan.a.bytes + plan.b.bytes;
+  plan.stage_bytes =
+      shape.warpgroups > 0 ? shape.warpgroups * warpgroup_stage_bytes : plan.a.bytes + plan.b.bytes;
   plan.ring_bytes = shape.stages * plan.stage_bytes;
-  plan.shared_bytes = std::max(plan.ring_bytes, shape.rows * shape.cols * size_of(problem.type));
+  plan.shared_bytes = shared_bytes_for(plan, shape.rows * shape.cols * size_of(problem.type));
   return plan;
 }
 
@@ -89,16 +97,52 @@ GeneralPlan lay_out_general(const GemmProblem& given, const GeneralShape& shape)
   const Extent box{std::min<std::int64_t>(shape.rows, problem.m),
                    std::min<std::int64_t>(shape.cols, problem.n)};
   plan.c = lay_out_box(problem, problem.c, {problem.m, problem.n}, box, lanes, plan.threads);
-  plan.shared_bytes = std::max(plan.ring_bytes, plan.c.bytes);
+  plan.shared_bytes = shared_bytes_for(plan, plan.c.bytes);
   return plan;
+}
+
+int padded_part(std::int64_t length, int most, int unit) {
+  return static_cast<int>(round_up(ceil_div(length, ceil_div(length, most)), unit));
+}
+
+std::vector<GeneralShape> walks_of(GeneralShape shape, const GemmProblem& problem,
+                                   const DeviceFacts& facts, std::size_t scratch_bytes,
+                                   int most_stages) {
+  const auto most_slices = static_cast<std::int64_t>(scratch_bytes / partial_sum_bytes(problem));
+  const std::int64_t boxes =
+      ceil_div(problem.m, shape.rows) * ceil_div(problem.n, shape.cols) * problem.batch.total;
+  const std::int64_t steps = ceil_div(problem.k, shape.depth);
+  std::vector<GeneralShape> walks;
+  if (steps > max_steps) return walks;
+  shape.slices = 0;
+  for (const int blocks_each : {0, 1, 2, 4}) {
+    const std::int64_t wanted = std::min(blocks_each * facts.multiprocessors / boxes, most_slices);
+    const std::int64_t slice_steps = ceil_div(steps, std::max<std::int64_t>(wanted, 1));
+    const auto slices = static_cast<int>(ceil_div(steps, slice_steps));
+    if (std::exchange(shape.slices, slices) == slices) continue;
+    for (shape.stages = slice_steps > 1 ? 2 : 1;
+         shape.stages <= std::min<std::int64_t>(slice_steps, most_stages); ++shape.stages)
+      walks.push_back(shape);
+  }
+  return walks;
+}
+
+bool has_ragged_ends(const GemmProblem& problem, const GeneralPlan& plan) {
+  const Operand& c = problem.c;
+  const bool is_span = plan.col_blocks == 1 && c.row_stride == problem.n;
+  return !is_span && plan.shape.slices == 1 &&
+         (c.row_stride * size_of(problem.type) % sector_bytes != 0 ||
+          (c.alignment < chunk_bytes && !c.indirect));
 }
 
 std::string describe(const GeneralPlan& plan) {
   const GeneralShape& shape = plan.shape;
+  const std::string workers = shape.warpgroups > 0
+                                  ? fmt::format("warpgroups: {}", shape.warpgroups)
+                                  : fmt::format("{}x{} warps", shape.row_warps, shape.col_warps);
   return fmt::format(
-      "{} steps of {}x{}x{} in {} stages; {}x{} warps; {} bytes of shared memory; slices of k: {}",
-      plan.steps, shape.rows, shape.cols, shape.depth, shape.stages, shape.row_warps,
-      shape.col_warps, plan.shared_bytes, shape.slices);
+      "{} steps of {}x{}x{} in {} stages; {}; {} bytes of shared memory; slices of k: {}",
+      plan.steps, shape.rows, shape.cols, shape.depth, shape.stages, workers, plan.shared_bytes, shape.slices);
 }
 
 }  // namespace cliffless::plan

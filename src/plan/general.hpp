@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "plan/box.hpp"
 #include "plan/device_facts.hpp"
@@ -72,6 +73,8 @@ struct GeneralShape {
   int rows = 0, cols = 0, depth = 0;  ///< a step's share of m, n and k
   int stages = 1;
   int slices = 1;
+  int warpgroups = 0;  ///< if not 0 they multiply, and warp_shape means nothing: see warpgroups.hpp
+  int variant = 0;
 };
 
 /// It is for the transpose of the given problem, since a warp holds neighbours in a row of c.
@@ -96,6 +99,17 @@ GeneralPlan lay_out_general(const GemmProblem& given, const GeneralShape& shape)
 /// The same for the transposed problem, but without c's box, which takes long to lay out.
 /// shared_bytes has no room for its padding.
 GeneralPlan outline_general(const GemmProblem& problem, const GeneralShape& shape);
+
+/// The size of equal parts of `length`, rounded up to whole `unit`s, and at most `most`.
+int padded_part(std::int64_t length, int most, int unit);
+
+/// `shape` with each sensible number of slices and of stages. None if k is too long.
+std::vector<GeneralShape> walks_of(GeneralShape shape, const GemmProblem& problem,
+                                   const DeviceFacts& facts, std::size_t scratch_bytes,
+                                   int most_stages);
+
+/// Whether the lines of a box of c start or end within a sector.
+bool has_ragged_ends(const GemmProblem& problem, const GeneralPlan& plan);
 
 std::string describe(const GeneralPlan& plan);
 

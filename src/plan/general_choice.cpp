@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "plan/warpgroups.hpp"
 #include "support/fail.hpp"
 
 namespace cliffless::plan {
@@ -52,39 +53,21 @@ struct Warps {
 constexpr Warps arrangements[] = {{2, 2}, {1, 2}, {2, 1}, {1, 3}, {3, 1}, {1, 4}, {4, 1},
                                   {2, 3}, {3, 2}, {1, 6}, {2, 4}, {4, 2}, {1, 8}, {8, 1}};
 
-/// The size of equal parts of `length`, rounded up to whole `unit`s, and at most `most`.
-int padded_part(std::int64_t length, int most, int unit) {
-  return static_cast<int>(round_up(ceil_div(length, ceil_div(length, most)), unit));
-}
-
 /// Adds `shape` with each sensible depth, number of slices and number of stages.
 void add_walks(std::vector<GeneralPlan>& plans, GeneralShape shape, const GemmProblem& problem,
-               const DeviceFacts& facts, std::int64_t most_slices) {
+               const DeviceFacts& facts, std::size_t scratch_bytes) {
   const int bytes = size_of(problem.type);
   const int unit = grain_of(bytes).depth;
-  const std::int64_t boxes =
-      ceil_div(problem.m, shape.rows) * ceil_div(problem.n, shape.cols) * problem.batch.total;
   for (const int line_bytes : {64, 128, 192, 256, 496}) {
     const int depth = padded_part(problem.k, line_bytes / bytes / unit * unit, unit);
     if (std::exchange(shape.depth, depth) == depth) continue;
-    const std::int64_t steps = ceil_div(problem.k, depth);
-    if (steps > max_steps) continue;
-    shape.slices = 0;
-    for (const int blocks_each : {0, 1, 2, 4}) {
-      const std::int64_t wanted =
-          std::min(blocks_each * facts.multiprocessors / boxes, most_slices);
-      const std::int64_t slice_steps = ceil_div(steps, std::max<std::int64_t>(wanted, 1));
-      const auto slices = static_cast<int>(ceil_div(steps, slice_steps));
-      if (std::exchange(shape.slices, slices) == slices) continue;
-      for (shape.stages = slice_steps > 1 ? 2 : 1;
-           shape.stages <= std::min<std::int64_t>(slice_steps, general_max_stages);
-           ++shape.stages) {
-        constexpr int widest_padding = 160;  // of a line of c
-        const GeneralPlan plan = outline_general(problem, shape);
-        if (plan.a.lines_at_once > 0 && plan.b.lines_at_once > 0 &&
-            plan.shared_bytes + widest_padding * shape.rows <= facts.shared_bytes_per_block)
-          plans.push_back(plan);
-      }
+    for (const GeneralShape& walk :
+         walks_of(shape, problem, facts, scratch_bytes, general_max_stages)) {
+      constexpr int widest_padding = 160;  // of a line of c
+      const GeneralPlan plan = outline_general(problem, walk);
+      if (plan.a.lines_at_once > 0 && plan.b.lines_at_once > 0 &&
+          plan.shared_bytes + widest_padding * shape.rows <= facts.shared_bytes_per_block)
+        plans.push_back(plan);
     }
   }
 }
@@ -109,7 +92,6 @@ std::vector<GeneralPlan> general_outlines(const GemmProblem& problem, const Devi
                                           std::size_t scratch_bytes) {
   const Grain grain = grain_of(size_of(problem.type));
   const auto kinds = warp_shapes(problem.type);
-  const auto most_slices = static_cast<std::int64_t>(scratch_bytes / partial_sum_bytes(problem));
   const bool has_tensor_cores = has_tensor_cores_for(problem.type, facts.architecture);
   const int first = has_tensor_cores ? 1 : 0;
   std::vector<GeneralPlan> plans;
@@ -131,7 +113,7 @@ std::vector<GeneralPlan> general_outlines(const GemmProblem& problem, const Devi
         if (std::exchange(last_rows, rows) != rows && (!has_idle_warps || is_last_resort) &&
             !fits_lesser_tile)
           add_walks(plans, {index, warps.rows, warps.cols, rows, cols}, problem, facts,
-                    most_slices);
+                    scratch_bytes);
       }
     }
   }
@@ -163,10 +145,7 @@ Estimate<28> estimate(const GemmProblem& problem, const GeneralPlan& plan,
   const double shifts = steps * (a.shifts + b.shifts);
   const double fragments = deep * (row_grains + col_grains);
   const double output = row_grains * col_grains * bytes;
-  const bool is_span = plan.col_blocks == 1 && problem.c.row_stride == problem.n;
-  const bool has_ends =
-      !is_span && !is_sliced &&
-      (problem.c.row_stride * bytes % sector_bytes != 0 || problem.c.alignment < chunk_bytes);
+  const bool has_ends = has_ragged_ends(problem, plan);
   const double ends = has_ends ? 1.0 * shape.rows / warps : 0;
 
   return {&terms,
@@ -207,10 +186,13 @@ GeneralPlan plan_general(const GemmProblem& given, const DeviceFacts& facts,
   const GemmProblem problem = transposed(given);
   GeneralShape best;
   double least = std::numeric_limits<double>::infinity();
-  for (const GeneralPlan& outline : general_outlines(problem, facts, scratch_bytes)) {
-    const double time = estimate(problem, outline, facts).microseconds();
+  const auto consider = [&](const GeneralPlan& outline, double time) {
     if (time < least) std::tie(best, least) = std::pair(outline.shape, time);
-  }
+  };
+  for (const GeneralPlan& outline : general_outlines(problem, facts, scratch_bytes))
+    consider(outline, estimate(problem, outline, facts).microseconds());
+  for (const GeneralPlan& outline : warpgroup_outlines(problem, facts, scratch_bytes))
+    consider(outline, estimate_for_warpgroups(problem, outline, facts).microseconds());
   if (best.depth == 0) refuse("k = {} is too long for a GPU", given.k);
   GeneralPlan plan = lay_out_general(given, best);
   plan.microseconds = least;

@@ -3,51 +3,16 @@
 #include <array>
 #include <utility>
 
+#include "cuda/general/block.cuh"
 #include "cuda/general/launch.hpp"
 #include "cuda/general/panel.cuh"
 #include "cuda/general/warp_tile.cuh"
 #include "cuda/ptx/grid_overlap.cuh"
 #include "cuda/runtime/launch.hpp"
 #include "cuda/slices/launch.hpp"
-#include "cuda/slices/sums.cuh"
 
 namespace cliffless::cuda {
 namespace {
-
-struct Arguments {
-  GemmProblem problem;  ///< transposed, as in the plan
-  plan::GeneralPlan plan;
-  void* partial_sums;  ///< see slices/launch.hpp
-};
-
-/// What one block computes.
-struct Task {
-  unsigned matrix;
-  int slice;
-  std::int64_t row, col;
-  int rows, cols;
-};
-
-/// Blocks that share panels run together.
-__device__ Task task_of_block(const Arguments& args) {
-  const plan::GeneralShape& shape = args.plan.shape;
-  unsigned rest = blockIdx.x;
-  const auto take = [&rest](std::int64_t count) -> unsigned {
-    if (count == 1) return 0;
-    const unsigned all = rest;
-    rest /= static_cast<unsigned>(count);
-    return all - rest * static_cast<unsigned>(count);
-  };
-  const std::int64_t col = std::int64_t{take(args.plan.col_blocks)} * shape.cols;
-  const std::int64_t row = std::int64_t{take(args.plan.row_blocks)} * shape.rows;
-  const auto slice = static_cast<int>(take(shape.slices));
-  return {rest,
-          slice,
-          row,
-          col,
-          share_of(args.problem.m - row, shape.rows),
-          share_of(args.problem.n - col, shape.cols)};
-}
 
 template <int grain>
 __device__ Share share_for(int warp, Divisor warps, int length) {
@@ -58,7 +23,7 @@ __device__ Share share_for(int warp, Divisor warps, int length) {
 
 /// All stages but the one that is being multiplied are on their way.
 template <class T, class Tile>
-__device__ void walk_along_k(Tile& tile, const Arguments& args, const Task& task, int warp,
+__device__ void walk_along_k(Tile& tile, const GeneralArguments& args, const Task& task, int warp,
                              SharedAddress room) {
   const GemmProblem& problem = args.problem;
   const plan::GeneralPlan& plan = args.plan;
@@ -122,7 +87,7 @@ constexpr int most_resident_warps = ptx::has_async_copies ? 64 : 16;
 template <class T, plan::Unit unit, int tile_rows, int tile_cols, int max_warps, int resident_warps>
 __global__ void __launch_bounds__(max_warps* plan::warp_size,
                                   std::min(resident_warps, most_resident_warps) / max_warps)
-    general_gemm(const __grid_constant__ Arguments args) {
+    general_gemm(const __grid_constant__ GeneralArguments args) {
   extern __shared__ __align__(128) char shared[];
   constexpr plan::Grain grain = plan::grain_of(sizeof(T));
   const GemmProblem& problem = args.problem;
@@ -139,31 +104,11 @@ __global__ void __launch_bounds__(max_warps* plan::warp_size,
   ptx::wait_for_earlier_kernels();
   if (problem.alpha.read<Accumulator<T>>() != 0) walk_along_k<T>(tile, args, task, warp, room);
 
-  if (plan.shape.slices > 1) {
-    const auto sums = partial_sums_of<T>(problem, args.partial_sums, task.matrix, task.slice, true);
-    tile.template write<Accumulator<T>>(
-        sums.origin + task.row * sums.row_stride + task.col * sums.col_stride, sums.row_stride,
-        task.rows, task.cols, 1, 0);
-    return;
-  }
-  const auto beta = problem.beta.read<Accumulator<T>>();
-  const Start c = start_of<T>(problem.c, problem.batch, task.matrix, task.row, task.col);
-  const BoxMover<T> c_box(plan.c, room, c.corner, task.rows, task.cols);
-  if (beta != 0) {
-    c_box.load(c.operand);
-    ptx::wait_for_async_copies();
-    __syncthreads();
-  }
-  tile.template write<T>(c_box.in_shared().origin, plan.c.row_pitch, task.rows, task.cols,
-                         problem.alpha.read<Accumulator<T>>(), beta);
-  __syncthreads();
-  c_box.store();
+  finish<T>(tile.sums(), args, task, room);
 }
 
-using Kernel = void (*)(Arguments);
-
 template <class T, std::size_t... index>
-std::span<const Kernel> kernels_for(std::index_sequence<index...>) {
+std::span<const GeneralKernel> kernels_for(std::index_sequence<index...>) {
   constexpr auto shapes = plan::warp_shapes(type_of<T>);
   static const std::array kernels = {
       general_gemm<T, shapes[index].tile.unit, shapes[index].tile.rows, shapes[index].tile.cols,
@@ -172,7 +117,7 @@ std::span<const Kernel> kernels_for(std::index_sequence<index...>) {
 }
 
 /// One for each of plan::warp_shapes.
-std::span<const Kernel> kernels_for(Type type) {
+std::span<const GeneralKernel> kernels_for(Type type) {
   return with_element_type(type, []<class T>(T) {
     return kernels_for<T>(std::make_index_sequence<plan::warp_shapes(type_of<T>).size()>());
   });
@@ -183,7 +128,8 @@ std::span<const Kernel> kernels_for(Type type) {
 void launch_general(const GemmProblem& problem, const plan::GeneralPlan& plan, void* scratch,
                     const Device& device, cudaStream_t stream) {
   const int slices = plan.shape.slices;
-  launch(kernels_for(problem.type)[plan.shape.warp_shape],
+  launch(plan.shape.warpgroups > 0 ? warpgroup_kernels(problem.type)[plan.shape.warpgroups - 1]
+                                   : kernels_for(problem.type)[plan.shape.warp_shape],
          {plan.row_blocks * plan.col_blocks * slices * problem.batch.total, plan.threads,
           plan.shared_bytes, device.overlaps_launches},
          stream, {transposed(problem), plan, scratch});
@@ -193,8 +139,9 @@ void launch_general(const GemmProblem& problem, const plan::GeneralPlan& plan, v
 std::vector<const void*> all_general_kernels() {
   std::vector<const void*> all;
   for (const Type type : all_types) {
-    for (const auto kernel : kernels_for(type))
-      all.push_back(reinterpret_cast<const void*>(kernel));
+    for (const auto kernels : {kernels_for(type), warpgroup_kernels(type)}) {
+      for (const auto kernel : kernels) all.push_back(reinterpret_cast<const void*>(kernel));
+    }
   }
   return all;
 }

@@ -4,6 +4,7 @@
 
 #include <type_traits>
 
+#include "cuda/general/warp_sums.cuh"
 #include "cuda/ptx/mma.cuh"
 #include "cuda/tiles/element.cuh"
 #include "plan/general.hpp"
@@ -72,36 +73,10 @@ class WarpTile {
     });
   }
 
-  /// c = alpha·sum + beta·c within m×n, where c's rows are contiguous. With beta = 0, c is not
-  /// read.
-  template <class Element, class Address>
-  __device__ void write(Address c, int row_pitch, int m, int n, Accumulator<T> alpha,
-                        Accumulator<T> beta) const {
-    constexpr int bytes = sizeof(Element);
-    const int rows = min(rows_.grains * grain.rows, m - rows_.first) - group();
-    const int cols = min(cols_.grains * grain.cols, n - cols_.first) - 2 * member();
-    c += (rows_.first + group()) * row_pitch + (cols_.first + 2 * member()) * bytes;
-    const auto update_each = [&](auto updated) {
-#pragma unroll
-      for (int i = 0; i < shape.rows / 8; ++i) {
-        if (8 * i >= rows) break;
-        const Address row = pinned(c + 8 * i * row_pitch);
-#pragma unroll
-        for (int j = 0; j < shape.cols / 4; ++j) {
-          const int col = j / 2 * 8 + j % 2;
-          Element& element = (&element_at<Element>(row))[col];
-          const Accumulator<T> product = alpha * static_cast<Accumulator<T>>(sum_[i][j]);
-          if (col < cols) element = static_cast<Element>(updated(product, element));
-        }
-      }
-    };
-    if (beta == 0) {
-      update_each([](Accumulator<T> product, const Element&) { return product; });
-    } else {
-      update_each([beta](Accumulator<T> product, const Element& old) {
-        return fma(beta, static_cast<Accumulator<T>>(old), product);
-      });
-    }
+  __device__ auto sums() const {
+    return warp_sums<shape.rows, shape.cols>(
+        {rows_.first, rows_.grains * grain.rows}, {cols_.first, cols_.grains * grain.cols},
+        [this](int i, int j) { return static_cast<Accumulator<T>>(sum_[i][j]); });
   }
 
  private:

@@ -18,6 +18,7 @@ using plan::split_line_bytes;
 using plan::split_side;
 using plan::warp_size;
 using ptx::warpgroup_threads;
+using Sums = ptx::WarpgroupSums<split_side>;
 
 constexpr int pair = 2;
 constexpr int multiplying_threads = 2 * warpgroup_threads;
@@ -27,7 +28,7 @@ constexpr int operand_bytes = split_side * split_line_bytes;
 constexpr int ring_alignment = 1024;
 constexpr int ring_bytes = stages * 2 * (operand_bytes + ptx::Barrier::bytes);
 constexpr int shared_bytes =
-    ring_alignment + ring_bytes + multiplying_threads * sizeof(ptx::WarpgroupSums);
+    ring_alignment + ring_bytes + multiplying_threads * sizeof(Sums);
 
 /// A place in the ring.
 class Stage {
@@ -62,7 +63,7 @@ struct SetAside {
   static constexpr int every_steps = 64;
   SharedAddress first;
 
-  __device__ void add_to(ptx::WarpgroupSums& sums) const {
+  __device__ void add_to(Sums& sums) const {
 #pragma unroll
     for (int i = 0; i < std::ssize(sums); i += 4) {
       const float4 four = slot(i);
@@ -73,7 +74,7 @@ struct SetAside {
     }
   }
 
-  __device__ void take(ptx::WarpgroupSums& sums, bool is_empty) const {
+  __device__ void take(Sums& sums, bool is_empty) const {
     if (!is_empty) add_to(sums);
 #pragma unroll
     for (int i = 0; i < std::ssize(sums); i += 4) {
@@ -140,7 +141,7 @@ __device__ __forceinline__ void fill(const SplitArguments& args, Tile tile, Stag
 
 /// Tensor cores truncate as they add. So the products of high halves leave them after every step,
 /// and are added in f32 while the corrections are multiplied. Those are small enough to stay.
-__device__ __forceinline__ void multiply(ptx::WarpgroupSums& total, int steps, int first_row,
+__device__ __forceinline__ void multiply(Sums& total, int steps, int first_row,
                                          Stage& stage, SetAside earlier) {
   constexpr int high = 0;
   constexpr int low = split_line_bytes / 2;
@@ -148,8 +149,8 @@ __device__ __forceinline__ void multiply(ptx::WarpgroupSums& total, int steps, i
   const auto release = [](ptx::Barrier emptied) {
     if (threadIdx.x % warp_size < pair) emptied.arrive_in(threadIdx.x % warp_size);
   };
-  ptx::WarpgroupSums highs = {};
-  ptx::WarpgroupSums corrections = {};
+  Sums highs = {};
+  Sums corrections = {};
   ptx::Barrier previous = {};
 #pragma unroll 1
   for (int step = 0; step < steps; ++step, stage.advance()) {
@@ -185,7 +186,7 @@ __device__ __forceinline__ void multiply(ptx::WarpgroupSums& total, int steps, i
 }
 
 /// Undoes the lines' scaling, and updates c. All loads come before the first store.
-__device__ __forceinline__ void store(ptx::WarpgroupSums& sums, const SplitArguments& args,
+__device__ __forceinline__ void store(Sums& sums, const SplitArguments& args,
                                       Tile tile) {
   const GemmProblem& problem = args.problem;
   const int lane = static_cast<int>(threadIdx.x % warp_size);
@@ -259,7 +260,7 @@ __global__ void CLIFFLESS_IN_PAIRS __launch_bounds__(ptx::has_warpgroup_products
     const SetAside earlier{ring + ring_bytes +
                            (threadIdx.x - warpgroup_threads) * static_cast<int>(sizeof(float4))};
     for_each_tile(args, [&](Tile tile) {
-      ptx::WarpgroupSums sums = {};
+      Sums sums = {};
       multiply(sums, args.plan.steps, first_row, stage, earlier);
       store(sums, args, {tile.matrix, tile.row + first_row, tile.col});
     });

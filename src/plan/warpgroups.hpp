@@ -1,0 +1,36 @@
+// The general kernel's plans for halves on Hopper. One to three warpgroups multiply a square box of
+// 64 rows for each, and take 64 of k at a step.
+//
+// A panel lies in slabs of 64 lines of 64 halves. Each warp loads half a slab: its strip. A
+// misaligned line comes with one more chunk, its overhang, and is then shifted into place.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "plan/general.hpp"
+#include "plan/time_model.hpp"
+
+namespace cliffless::plan {
+
+inline constexpr int slab_side = 64;
+inline constexpr int slab_alignment = 1024;
+inline constexpr int strip_lines = slab_side / 2;
+inline constexpr int strip_bytes = strip_lines * slab_side * 2;
+inline constexpr int overhang_bytes = strip_lines * chunk_bytes;
+inline constexpr int warpgroup_stage_bytes = 4 * (strip_bytes + overhang_bytes);
+inline constexpr int warpgroup_max_stages = 4;
+
+/// What registers allow, for blocks of one warpgroup and more.
+inline constexpr std::array resident_warpgroup_blocks = {5, 2, 1};
+
+// These take the transposed problem.
+
+/// None, unless the card and the operands suit warpgroups.
+std::vector<GeneralPlan> warpgroup_outlines(const GemmProblem& problem, const DeviceFacts& facts,
+                                            std::size_t scratch_bytes);
+
+Estimate<22, 3> estimate_for_warpgroups(const GemmProblem& problem, const GeneralPlan& plan,
+                                        const DeviceFacts& facts);
+
+}  // namespace cliffless::plan
