@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Fits a table of plan/time_model.hpp to the output of time_sweep. Needs NumPy and SciPy.
+"""Fits the tables of plan/time_model.hpp to the output of time_sweep. Needs NumPy and SciPy.
 
-Usage: fit_times.py SWEEP.csv...
+Usage: fit_times.py SWEEP.csv [TABLE...]
 """
 
 import csv
@@ -16,7 +16,7 @@ from scipy.optimize import least_squares, minimize
 
 Floats: TypeAlias = NDArray[np.float64]
 
-FIRST_COUNT = 4  # the column
+FIRST_COUNT = 5  # the column
 
 
 @dataclass
@@ -72,22 +72,28 @@ def fit(sweep: Sweep) -> Floats:
     return np.asarray(np.exp(best) * sweep.counts.any(axis=0))
 
 
-def main() -> None:
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    rows = [row for path in sys.argv[1:] for row in csv.reader(Path(path).read_text().splitlines())]
+def print_table(rows: list[list[str]]) -> None:
     terms = [name.split(": ") for name in rows[0][FIRST_COUNT:]]
     columns = []
-    for family in sorted({row[2] for row in rows} - {"family"}):
-        own = [row for row in rows if row[2] == family]
+    for family in sorted({row[3] for row in rows} - {"family"}, key=int):
+        own = [row for row in rows if row[3] == family]
         numbers = np.array([row[FIRST_COUNT - 1 :] for row in own], dtype=float)
-        cases = np.unique([row[0] for row in own], return_inverse=True)[1]
+        cases = np.unique([row[1] for row in own], return_inverse=True)[1]
         columns.append(
             fit(Sweep([term[0] for term in terms], cases, numbers[:, 0], numbers[:, 1:]))
         )
     for (resource, name), *weights in zip(terms, *columns, strict=True):
         listed = ", ".join(f"{weight:.3g}" for weight in weights)
         print(f'    {{{resource}, "{name}", {{{listed}}}}},')
+
+
+def main() -> None:
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    rows = list(csv.reader(Path(sys.argv[1]).read_text().splitlines()))
+    for table in sys.argv[2:] or sorted({row[0] for row in rows}):
+        print(f"// {table}")
+        print_table([row for row in rows if row[0] == table])
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <iostream>
 #include <set>
 #include <stdexcept>
 #include <string>
@@ -36,8 +35,10 @@ class Sweep {
   void run(const bench::GemmCase& gemm) {
     load(gemm);
     const GemmProblem& given = problems_[0];
-    time("cublas", "", estimate_for_cublas(given, facts()),
-         [&](std::size_t copy) { peer_->gemm(data_->operands(copy)); });
+    if (!gemm.pointers || gemm.offset == 0) {
+      time("cublas", "", estimate_for_cublas(given, facts()),
+           [&](std::size_t copy) { peer_->gemm(data_->operands(copy)); });
+    }
     if (const auto staged = plan_staged(given, facts())) {
       time("staged", describe(*staged), estimate(given, *staged, facts()), [&](std::size_t copy) {
         cuda::launch_staged(problems_[copy], *staged, device_, nullptr);
@@ -96,30 +97,14 @@ class Sweep {
   void time_likeliest(const std::string& table, auto plans, const auto& estimate_of,
                       const auto& launch) {
     constexpr std::size_t most_plans = 20;
-    constexpr double most_microseconds = 2000;
+    constexpr double most_microseconds = 1500;
     std::ranges::sort(plans, {}, [&](const auto& plan) { return estimate_of(plan).microseconds(); });
     double spent = 0;
-    const bool dev = std::getenv("DEV") != nullptr;
-    for (std::size_t i = 0; i < std::min(plans.size(), dev && table == "general" ? 3 : most_plans) && (dev || spent < most_microseconds); ++i) {
-      auto plan = completed(plans[i]);
-      for (int variant = 0; variant < (dev && table == "warpgroups" ? std::atoi(std::getenv("DEV")) : 1); ++variant) {
-        std::string note;
-        if constexpr (std::is_same_v<decltype(plan), plan::GeneralPlan>) {
-          plan.shape.variant = variant;
-          if (dev && table == "warpgroups") {
-            note = fmt::format(" V{}", variant);
-            if (variant == 0 && i < 5) {
-              data_->restore_output();
-              launch(problems_[0], plan, scratch_.get(), device_, nullptr);
-              probe_->finish();
-              if (!data_->check().right) note += " WRONG";
-            }
-          }
-        }
-      spent += time(table, describe(plan) + note, estimate_of(plans[i]), [&](std::size_t copy) {
+    for (std::size_t i = 0; i < std::min(plans.size(), most_plans) && spent < most_microseconds; ++i) {
+      const auto plan = completed(plans[i]);
+      spent += time(table, describe(plan), estimate_of(plans[i]), [&](std::size_t copy) {
         launch(problems_[copy], plan, scratch_.get(), device_, nullptr);
       });
-      }
     }
   }
 
@@ -163,13 +148,6 @@ void sweep(std::size_t cases, std::uint64_t seed) {
   const bench::HuntingGround ground(most_bytes, most_operations);
   bench::Dice dice(seed);
   Sweep sweep;
-  if (cases == 0) {
-    bench::GemmCase x; std::string t;
-    while (std::cin >> t >> x.m >> x.n >> x.k >> x.ops >> x.batch >> x.beta >> x.offset >> x.pointers) {
-      x.type = t == "f16" ? Type::f16 : t == "bf16" ? Type::bf16 : t == "f32" ? Type::f32 : Type::f64;
-      sweep.run(x);
-    }
-  }
   while (cases > 0) {
     const bench::Quarry quarry = ground.draw(dice);
     const auto* gemm = std::get_if<bench::GemmCase>(&quarry);

@@ -107,10 +107,10 @@ class CudaBackend final : public Backend {
     for_cublas.workspace = scratch.data() + plan.copy_bytes;
     for_cublas.workspace_bytes = plan.scratch_bytes - plan.copy_bytes;
     for (const plan::PackedPiece& piece : packed_pieces(problem, plan, scratch.data())) {
-      if (!piece.before.empty()) launch_copies(piece.before, context_.stream);
+      if (!piece.before.empty()) launch_copies(piece.before, device_, context_.stream);
       cublas_gemm(piece.product, plan::plan_cublas_calls(piece.product, for_cublas.workspace_bytes),
                   device_, for_cublas);
-      if (!piece.after.empty()) launch_copies(piece.after, context_.stream);
+      if (!piece.after.empty()) launch_copies(piece.after, device_, context_.stream);
     }
   }
 

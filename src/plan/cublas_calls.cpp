@@ -58,6 +58,13 @@ int alignment_for_cublas(const GemmProblem& problem) {
                    of(problem.c, problem.m, problem.n)});
 }
 
+GemmProblem with_aligned_pointers(GemmProblem problem) {
+  for (Operand* operand : {&problem.a, &problem.b, &problem.c}) {
+    if (operand->indirect) operand->alignment = 16;
+  }
+  return problem;
+}
+
 CublasCalls plan_cublas_calls(const GemmProblem& problem, std::size_t scratch_bytes) {
   if (problem.k == 0) return {.obstacle = "c is only scaled"};
   if (problem.c.indirect && problem.alpha.pointer != nullptr) {

@@ -33,4 +33,7 @@ inline bool needs_scalars_on_device(const GemmProblem& problem) {
 
 CublasCalls plan_cublas_calls(const GemmProblem& problem, std::size_t scratch_bytes);
 
+/// As cuBLAS sees it, which takes for granted that the pointers in an array are aligned.
+GemmProblem with_aligned_pointers(GemmProblem problem);
+
 }  // namespace cliffless::plan

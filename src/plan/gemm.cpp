@@ -19,7 +19,7 @@ constexpr double most_sums_of_a_lone_block = 10'000;
 /// Up to this side the staged kernel has no rival.
 constexpr std::int64_t tiny_side = 32;
 
-/// If the shortest side is longer, cuBLAS or copies for it are quicker than the general kernel.
+/// If the shortest side is longer, the general kernel can win only with misaligned halves.
 constexpr std::int64_t longest_side_to_compare = 1024;
 
 /// Estimates err by about a tenth. So that a choice seldom loses, a kernel's is raised by this much
@@ -133,8 +133,9 @@ class Chooser {
   [[nodiscard]] GemmPlan for_long_sides(std::optional<GemmPlan> best) const {
     const GemmPlan theirs = through_cublas();
     const bool has_way = theirs.kernel != Kernel::general;
-    const bool compares = general_competes_ && (shortest_ <= longest_side_to_compare || !has_way);
-    if (compares) {
+    const bool suits_cublas = size_of(problem_.type) > 2 || alignment_for_cublas(problem_) == 16;
+    const bool is_theirs = has_way && suits_cublas && shortest_ > longest_side_to_compare;
+    if (general_competes_ && !is_theirs) {
       const char* reason = has_way ? "it is expected to be quickest" : theirs.reason;
       best = quicker(best, general(reason), doubt_of_general);
     }

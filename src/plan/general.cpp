@@ -62,7 +62,7 @@ Panel lay_out_panel(const GemmProblem& problem, int side, const GeneralShape& sh
 
 /// c's box takes the ring's place.
 int shared_bytes_for(const GeneralPlan& plan, int box_bytes) {
-  return std::max(plan.ring_bytes, box_bytes) + (plan.shape.warpgroups > 0 ? slab_alignment : 0);
+  return std::max(plan.ring_bytes, plan.c_at + box_bytes) + (plan.shape.warpgroups > 0 ? slab_alignment : 0);
 }
 
 }  // namespace
@@ -85,6 +85,7 @@ GeneralPlan outline_general(const GemmProblem& problem, const GeneralShape& shap
   plan.stage_bytes =
       shape.warpgroups > 0 ? shape.warpgroups * warpgroup_stage_bytes : plan.a.bytes + plan.b.bytes;
   plan.ring_bytes = shape.stages * plan.stage_bytes;
+  if (takes_turns(shape)) plan.c_at = std::min(shape.stages, early_stages) * plan.stage_bytes;
   plan.shared_bytes = shared_bytes_for(plan, shape.rows * shape.cols * size_of(problem.type));
   return plan;
 }

@@ -74,7 +74,6 @@ struct GeneralShape {
   int stages = 1;
   int slices = 1;
   int warpgroups = 0;  ///< if not 0 they multiply, and warp_shape means nothing: see warpgroups.hpp
-  int variant = 0;
 };
 
 /// It is for the transpose of the given problem, since a warp holds neighbours in a row of c.
@@ -88,11 +87,17 @@ struct GeneralPlan {
   int slice_steps = 1;
   int last_depth = 0;
   int stage_bytes = 0, ring_bytes = 0;
+  int c_at = 0;  ///< in shared memory
   Panel a, b;
   Box c;
   std::size_t scratch_bytes = 0;
   double microseconds = 0;  ///< see time_model.hpp
 };
+
+/// Of all slices and matrices.
+inline std::int64_t boxes_of(const GeneralPlan& plan, const GemmProblem& problem) {
+  return plan.row_blocks * plan.col_blocks * plan.shape.slices * problem.batch.total;
+}
 
 GeneralPlan lay_out_general(const GemmProblem& given, const GeneralShape& shape);
 

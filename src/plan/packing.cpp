@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "plan/rivals.hpp"
+
 namespace cliffless::plan {
 namespace {
 
@@ -41,24 +43,27 @@ bool lies_by_rows(const Operand& operand) {
 struct Twin {
   Operand operand;
   Batch batch;
-  std::size_t bytes;
+  std::size_t pointers_at, bytes;
 };
 
-Twin twin_of(const Role& role, const GemmProblem& problem) {
+Twin twin_of(const Role& role, const GemmProblem& problem, const PackingPlan& plan) {
   const Operand& given = problem.*role.operand;
   const int element_bytes = size_of(problem.type);
   const bool by_rows = lies_by_rows(given);
   const std::int64_t length = by_rows ? role.grown_cols : role.grown_rows;
   // The copy engine reads whole cache lines best, but short lines cannot spare the padding.
   const int unit_bytes = length * element_bytes >= 1024 ? 128 : 16;
-  const std::int64_t ld = round_up(length, unit_bytes / element_bytes);
+  const std::int64_t ld = plan.only_misaligned ? std::max(given.row_stride, given.col_stride)
+                                               : round_up(length, unit_bytes / element_bytes);
   Twin twin{{.alignment = 16,
              .row_stride = by_rows ? ld : 1,
              .col_stride = by_rows ? 1 : ld,
              .name = given.name},
             problem.batch,
+            0,
             0};
-  std::int64_t elements = ld * (by_rows ? role.grown_rows : role.grown_cols);
+  std::int64_t elements =
+      round_up(ld * (by_rows ? role.grown_rows : role.grown_cols), 16 / element_bytes);
   twin.batch.total = 1;
   for (int d = 0; d < problem.batch.dims; ++d) {
     if (given.batch_stride[d] == 0) twin.batch.count[d] = 1;
@@ -66,7 +71,9 @@ Twin twin_of(const Role& role, const GemmProblem& problem) {
     elements *= twin.batch.count[d];
     twin.batch.total *= twin.batch.count[d];
   }
-  twin.bytes = round_up(static_cast<std::size_t>(elements * element_bytes), copy_alignment);
+  twin.pointers_at = elements * element_bytes;
+  const std::size_t pointer_bytes = plan.only_misaligned ? twin.batch.total * sizeof(void*) : 0;
+  twin.bytes = round_up(twin.pointers_at + pointer_bytes, copy_alignment);
   return twin;
 }
 
@@ -86,20 +93,31 @@ LineCopy copy_to(const Twin& twin, const Role& role, const GemmProblem& problem)
 PackedPiece pack(const GemmProblem& piece, const PackingPlan& plan, std::uintptr_t scratch) {
   PackedPiece packed{.before = {}, .product = grown(piece, plan), .after = {}};
   for (const Role& role : copied_in(piece, plan)) {
-    Twin twin = twin_of(role, piece);
-    twin.operand.data = reinterpret_cast<const void*>(std::exchange(scratch, scratch + twin.bytes));
-    packed.product.*role.operand = twin.operand;
-    const LineCopy in = copy_to(twin, role, piece);
-    const bool is_c = role.operand == &GemmProblem::c;
-    if (!is_c || !piece.beta.is(0)) packed.before.push_back(in);
-    if (is_c) packed.after = {{in.element_bytes, in.batch, in.to, in.from, in.given, in.given}};
+    Twin twin = twin_of(role, piece, plan);
+    twin.operand.data = reinterpret_cast<const void*>(scratch);
+    LineCopy in = copy_to(twin, role, piece);
+    Operand& operand = packed.product.*role.operand;
+    if (plan.only_misaligned) {
+      in.only_misaligned = true;
+      operand.data = in.pointers = reinterpret_cast<void**>(scratch + twin.pointers_at);
+      operand.alignment = 16;
+    } else {
+      operand = twin.operand;
+    }
+    scratch += twin.bytes;
+    if (role.operand == &GemmProblem::c) {
+      packed.after = {
+          {in.element_bytes, in.batch, in.to, in.from, in.given, in.given, in.only_misaligned}};
+      if (piece.beta.is(0)) in.filled.lines = 0;
+    }
+    if (in.filled.lines > 0 || in.only_misaligned) packed.before.push_back(in);
   }
   return packed;
 }
 
 std::size_t bytes_for(const GemmProblem& piece, const PackingPlan& plan) {
   std::size_t bytes = 0;
-  for (const Role& role : copied_in(piece, plan)) bytes += twin_of(role, piece).bytes;
+  for (const Role& role : copied_in(piece, plan)) bytes += twin_of(role, piece, plan).bytes;
   return bytes;
 }
 
@@ -119,44 +137,46 @@ bool cut(const GemmProblem& problem, const PackingPlan& plan, std::vector<GemmPr
   return cut(first, plan, pieces) && cut(second, plan, pieces);
 }
 
-/// The terms of a time, fitted on an H100. Only the ratios between them matter.
-struct Pace {
-  double operations, bytes;  ///< a second
-  double start_seconds;
-
-  [[nodiscard]] double seconds_for(const GemmProblem& x) const {
-    const auto [m, n, k, count] =
-        std::array<double, 4>{1.0 * x.m, 1.0 * x.n, 1.0 * x.k, 1.0 * x.batch.total};
-    const double elements = m * k + k * n + (x.beta.is(0) ? 1 : 2) * m * n;
-    return start_seconds +
-           count * (2 * m * n * k / operations + elements * size_of(x.type) / bytes);
-  }
-};
-
-/// In cuBLAS, or else in the general kernel at its slowest: the chooser knows where it is quicker.
-Pace pace_as_given(const GemmProblem& problem, bool cublas_takes_it) {
-  if (!cublas_takes_it) return {size_of(problem.type) == 2 ? 55e12 : 15e12, 2e12, 12e-6};
-  return alignment_for_cublas(problem) == 2 ? Pace{137e12, 1.1e12, 9e-6}
-                                            : Pace{208e12, 2.4e12, 7e-6};
+/// Of the general kernel at its slowest: the chooser knows where it is quicker.
+double microseconds_without_cublas(const GemmProblem& problem) {
+  const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
+  return 12 + 2 * m * n * k * batch / (size_of(problem.type) == 2 ? 55e6 : 15e6) + moved_bytes / 2e6;
 }
 
-double seconds_for(const PackedPiece& piece) {
-  const Pace aligned{size_of(piece.product.type) == 2 ? 970e12 : 48e12, 5.7e12, 4e-6};
-  constexpr Pace copying{0, 2.3e12, 4e-6};
-  double seconds = aligned.seconds_for(piece.product);
+/// Pointers mostly come from an allocator, so their matrices are not expected to need copies.
+double microseconds_for(const PackedPiece& piece, const DeviceFacts& facts) {
+  constexpr double launch = 3;
+  constexpr double bytes_each = 2.3e6;
+  double microseconds = estimate_for_cublas(piece.product, facts).microseconds();
   for (const auto* copies : {&piece.before, &piece.after}) {
-    if (!copies->empty()) seconds += copying.start_seconds;
-    for (const LineCopy& x : *copies)
-      seconds +=
-          2.0 * x.element_bytes * x.filled.length * x.filled.lines * x.batch.total / copying.bytes;
+    if (!copies->empty()) microseconds += launch;
+    for (const LineCopy& x : *copies) {
+      const double bytes = 2.0 * x.element_bytes * x.filled.length * x.filled.lines * x.batch.total;
+      if (!x.only_misaligned) microseconds += bytes / bytes_each;
+    }
   }
-  return seconds;
+  return microseconds;
+}
+
+/// For pointer arrays of which cuBLAS lacks only a promise. A copy keeps the leading dimension.
+std::optional<PackingPlan> choose_misaligned(const GemmProblem& x, std::size_t scratch_bytes) {
+  const auto is_compact = [](const Operand& operand, std::int64_t rows, std::int64_t cols) {
+    return reach_of(operand, rows, cols, {}).highest < 2 * rows * cols;
+  };
+  if (!x.c.indirect || x.batch.dims > 1 ||
+      plan_cublas_calls(with_aligned_pointers(x), scratch_bytes).obstacle != nullptr ||
+      !is_compact(x.a, x.m, x.k) || !is_compact(x.b, x.k, x.n) || !is_compact(x.c, x.m, x.n))
+    return std::nullopt;
+  return PackingPlan{.a = x.a.alignment < 16,
+                     .b = x.b.alignment < 16,
+                     .c = x.c.alignment < 16,
+                     .only_misaligned = true};
 }
 
 /// With `realigns`, for the kernels that need lines to start and end on 16 bytes.
 PackingPlan choose_copies(const GemmProblem& x, bool realigns) {
-  constexpr int unit = 8;
-  const auto unit_for = [realigns](std::int64_t size, bool is_along_lines) {
+  const int unit = 16 / size_of(x.type);
+  const auto unit_for = [=](std::int64_t size, bool is_along_lines) {
     return realigns && is_along_lines && size % unit != 0 ? unit : 1;
   };
   PackingPlan plan{.m_unit = unit_for(x.m, !lies_by_rows(x.a) || !lies_by_rows(x.c)),
@@ -173,6 +193,24 @@ PackingPlan choose_copies(const GemmProblem& x, bool realigns) {
   return plan;
 }
 
+/// Adds the sizes and the time. Nothing if the copies do not fit, or cuBLAS cannot take them.
+std::optional<PackingPlan> completed(PackingPlan plan, const GemmProblem& problem,
+                                     const DeviceFacts& facts, std::size_t scratch_bytes) {
+  const std::size_t workspace = std::min(cublas_workspace_bytes, scratch_bytes / 4);
+  plan.copy_bytes = std::min(most_packed_bytes, scratch_bytes - workspace);
+  std::vector<GemmProblem> pieces;
+  if (!cut(problem, plan, pieces)) return std::nullopt;
+  plan.copy_bytes = 0;
+  for (const GemmProblem& piece : pieces) {
+    const PackedPiece packed = pack(piece, plan, 0);
+    if (plan_cublas_calls(packed.product, workspace).obstacle != nullptr) return std::nullopt;
+    plan.copy_bytes = std::max(plan.copy_bytes, bytes_for(piece, plan));
+    plan.microseconds += microseconds_for(packed, facts);
+  }
+  plan.scratch_bytes = plan.copy_bytes + workspace;
+  return plan;
+}
+
 }  // namespace
 
 std::optional<PackingPlan> plan_packing(const GemmProblem& problem, const DeviceFacts& facts,
@@ -180,29 +218,26 @@ std::optional<PackingPlan> plan_packing(const GemmProblem& problem, const Device
   // The copies would read a and b even if an alpha on the device turned out to be 0.
   if (problem.k == 0 || problem.alpha.pointer != nullptr) return std::nullopt;
   const bool cublas_takes_it = plan_cublas_calls(problem, scratch_bytes).obstacle == nullptr;
-  // Only Hopper's best kernels are known to need alignment, and only for halves.
-  const bool realigns = size_of(problem.type) == 2 && facts.architecture >= 90;
+  // Only Hopper's kernels for tensor cores are known to need alignment.
+  const bool realigns = size_of(problem.type) == 2 ? facts.architecture >= 90
+                                                   : problem.type == Type::f64 && facts.architecture == 90;
   if (cublas_takes_it && (!realigns || alignment_for_cublas(problem) == 16)) return std::nullopt;
 
-  PackingPlan plan = choose_copies(problem, realigns);
-  const std::size_t workspace = std::min(cublas_workspace_bytes, scratch_bytes / 4);
-  plan.copy_bytes = std::min(most_packed_bytes, scratch_bytes - workspace);
-  std::vector<GemmProblem> pieces;
-  if (!cut(problem, plan, pieces)) return std::nullopt;
-
-  double seconds = 0;
-  plan.copy_bytes = 0;
-  for (const GemmProblem& piece : pieces) {
-    const PackedPiece packed = pack(piece, plan, 0);
-    if (plan_cublas_calls(packed.product, workspace).obstacle != nullptr) return std::nullopt;
-    plan.copy_bytes = std::max(plan.copy_bytes, bytes_for(piece, plan));
-    seconds += seconds_for(packed);
-  }
-  plan.scratch_bytes = plan.copy_bytes + workspace;
-  plan.microseconds = 1e6 * seconds;
-  if (seconds > 0.85 * pace_as_given(problem, cublas_takes_it).seconds_for(problem))
-    return std::nullopt;
-  return plan;
+  // Estimates err, and copies take memory.
+  constexpr double doubt = 1.15;
+  std::optional<PackingPlan> best;
+  double least = cublas_takes_it ? estimate_for_cublas(problem, facts).microseconds()
+                                 : microseconds_without_cublas(problem);
+  const auto consider = [&](const PackingPlan& copies) {
+    const auto plan = completed(copies, problem, facts, scratch_bytes);
+    if (!plan || doubt * plan->microseconds > least) return;
+    best = plan;
+    least = plan->microseconds;
+  };
+  if (const auto copies = choose_misaligned(problem, scratch_bytes); copies && !cublas_takes_it)
+    consider(*copies);
+  consider(choose_copies(problem, realigns));
+  return best;
 }
 
 std::vector<PackedPiece> packed_pieces(const GemmProblem& problem, const PackingPlan& plan,
@@ -217,8 +252,8 @@ std::vector<PackedPiece> packed_pieces(const GemmProblem& problem, const Packing
 }
 
 std::string describe(const PackingPlan& plan) {
-  return fmt::format("copies of{}{}{} take {} bytes", plan.a ? " a" : "", plan.b ? " b" : "",
-                     plan.c ? " c" : "", plan.copy_bytes);
+  return fmt::format("copies of{}{}{}{} take {} bytes", plan.a ? " a" : "", plan.b ? " b" : "",
+                     plan.c ? " c" : "", plan.only_misaligned ? ", where misaligned," : "", plan.copy_bytes);
 }
 
 }  // namespace cliffless::plan

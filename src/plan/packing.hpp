@@ -16,6 +16,7 @@ inline constexpr std::size_t most_packed_bytes = std::size_t{256} << 20;
 
 struct PackingPlan {
   bool a = false, b = false, c = false;    ///< which operands are copied
+  bool only_misaligned = false;  ///< matrices in pointer arrays stay where they are if they can
   int m_unit = 1, n_unit = 1, k_unit = 1;  ///< each size grows to a multiple of its own
   std::size_t copy_bytes = 0;              ///< for the largest piece
   std::size_t scratch_bytes = 0;           ///< those, and after them cuBLAS's workspace
@@ -37,6 +38,8 @@ struct LineCopy {
   Batch batch;
   Operand from, to;
   LineCounts given, filled;
+  bool only_misaligned = false;  ///< skips the matrices whose own pointer is aligned to 16 bytes
+  void** pointers = nullptr;     ///< with that, gets each one's own pointer, or else its copy's
 };
 
 struct PackedPiece {

@@ -75,12 +75,9 @@ constexpr double doubt_of_a_single_f32 = 1.4;
 
 int family_of(const GemmProblem& problem) { return size_of(problem.type) == 2 ? 0 : 1; }
 
-int family_in_cublas(GemmProblem problem) {
+int family_in_cublas(const GemmProblem& problem) {
   if (problem.type == Type::f32) return 3;
-  for (Operand* operand : {&problem.a, &problem.b, &problem.c}) {
-    if (operand->indirect) operand->alignment = 16;  // as cuBLAS assumes
-  }
-  const int alignment = alignment_for_cublas(problem);
+  const int alignment = alignment_for_cublas(with_aligned_pointers(problem));
   if (problem.type == Type::f64) return alignment == 16 ? 4 : 5;
   if (alignment == 16) return 0;
   return alignment > 2 ? 1 : 2;

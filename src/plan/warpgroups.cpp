@@ -12,28 +12,28 @@ using enum Resource;
 
 /// For one, two and three warpgroups.
 constexpr std::array<Term<3>, 22> terms = {{
-    {all, "launch", {3, 3, 3}},
-    {all, "second kernel", {1.4, 1.4, 1.4}},
-    {all, "bytes of partial sums", {2e-6, 2e-6, 2e-6}},
-    {all, "pointers", {0.5, 0.5, 0.5}},
-    {all, "steps of the last block", {0.01, 0.01, 0.01}},
-    {memory, "bytes", {3e-7, 3e-7, 3e-7}},
-    {memory, "cuts within a sector", {3e-5, 3e-5, 3e-5}},
-    {cache, "bytes", {1e-5, 1e-5, 1e-5}},
-    {cache, "misaligned lines", {1e-4, 1e-4, 1e-4}},
-    {issue, "blocks", {0.1, 0.4, 0.9}},
-    {issue, "steps", {0.1, 0.3, 0.6}},
-    {issue, "strips", {0.001, 0.001, 0.001}},
-    {issue, "shifted strips", {0.02, 0.02, 0.02}},
-    {issue, "elements of c", {1e-5, 1e-5, 1e-5}},
-    {issue, "ends of lines", {1e-3, 1e-3, 1e-3}},
-    {waiting, "blocks", {1, 1, 1}},
-    {waiting, "steps", {0.1, 0.1, 0.1}},
-    {waiting, "steps that are not loaded ahead", {0.3, 0.3, 0.3}},
-    {waiting, "steps with shifts", {0.1, 0.1, 0.1}},
-    {waiting, "elements of c", {1e-5, 1e-5, 1e-5}},
-    {waiting, "ends of lines", {1e-3, 1e-3, 1e-3}},
-    {waiting, "loads of c", {1, 1, 1}},
+    {all, "launch", {2.39, 2.37, 1.55}},
+    {all, "second kernel", {1.64, 1.72, 1.51}},
+    {all, "bytes of partial sums", {1.72e-06, 1.8e-06, 1.76e-06}},
+    {all, "pointers", {1.27, 1.21, 1.43}},
+    {all, "steps of the last block", {0.00329, 0.0182, 0.0161}},
+    {memory, "bytes", {2.21e-07, 2.39e-07, 1.83e-07}},
+    {memory, "cuts within a sector", {1.28e-05, 3.75e-05, 4.37e-05}},
+    {cache, "bytes", {1.35e-05, 1.47e-05, 1.97e-06}},
+    {cache, "misaligned lines", {3.15e-05, 5.68e-05, 0.000198}},
+    {issue, "blocks", {0.492, 1.26, 2.57}},
+    {issue, "steps", {0.0524, 0.177, 0.666}},
+    {issue, "strips", {0.00639, 0.00691, 0.0186}},
+    {issue, "shifted strips", {0.0587, 0.0602, 0.0512}},
+    {issue, "elements of c", {1.45e-05, 9.08e-06, 3.72e-05}},
+    {issue, "ends of lines", {0.00399, 0.00266, 0.00164}},
+    {waiting, "blocks", {0.879, 0.742, 0.109}},
+    {waiting, "steps", {0.271, 0.135, 0.0784}},
+    {waiting, "steps that are not loaded ahead", {0.695, 0.895, 0.867}},
+    {waiting, "steps with shifts", {0.387, 0.329, 0.104}},
+    {waiting, "elements of c", {0.000136, 5.73e-05, 4.61e-05}},
+    {waiting, "ends of lines", {0.00156, 0.00103, 0.00252}},
+    {waiting, "loads of c", {1.5, 2.39, 4.08}},
 }};
 
 /// A strip's lines move in chunks, and their offsets fit an int.
@@ -43,12 +43,6 @@ bool suits_strips(const Operand& operand) {
   return along == 1 && across <= longest_stride;
 }
 
-/// Pointers of unknown alignment mostly come from an allocator.
-bool is_likely_aligned(Operand operand) {
-  if (operand.indirect) operand.alignment = chunk_bytes;
-  return alignment_of_lines(operand, 2) == chunk_bytes;
-}
-
 /// What a block does for a panel in one step, on average.
 struct PanelWork {
   PanelWork(const Operand& operand, const Panel& panel, double side, int most) {
@@ -56,7 +50,7 @@ struct PanelWork {
     strips = panel.lines_follow_k ? side / strip_lines + ragged
                                   : 2 * std::min(std::ceil(1.0 * most / slab_side),
                                                  side / slab_side + (side < most ? 0.5 : 1));
-    if (is_likely_aligned(operand)) return;
+    if (alignment_of_lines(operand, 2) == chunk_bytes) return;
     shifted_strips = strips;
     misaligned_lines = panel.lines_follow_k ? side : strips * strip_lines;
   }
@@ -100,8 +94,9 @@ Estimate<22, 3> estimate_for_warpgroups(const GemmProblem& problem, const Genera
   const double rows = m / plan.row_blocks;
   const double cols = n / plan.col_blocks;
   const double steps = plan.slice_steps;
-  const PanelWork a(problem.a, plan.a, rows, shape.rows);
-  const PanelWork b(problem.b, plan.b, cols, shape.cols);
+  const GemmProblem likely = with_aligned_pointers(problem);  // as an allocator's are
+  const PanelWork a(likely.a, plan.a, rows, shape.rows);
+  const PanelWork b(likely.b, plan.b, cols, shape.cols);
   const double shifted = steps * (a.shifted_strips + b.shifted_strips);
   const double ends = has_ragged_ends(problem, plan) ? rows : 0;
 

@@ -68,6 +68,31 @@ TEST_P(General, OperandsThatEndWithinAChunk) {
   });
 }
 
+/// Hopper's warpgroups take these, in boxes of each size.
+TEST_P(General, HalvesOfAnyAlignment) {
+  check(16, Layouts::blas, [](GemmCase& x, Random& random) {
+    x.type = random.pick({Type::f16, Type::bf16});
+    x.m = random.log_uniform(40, 600);
+    x.n = random.log_uniform(40, 600);
+    x.k = random.chance(0.2) ? 64 * random.uniform(3, 5) : random.uniform(130, 400);
+    x.batch = {random.log_uniform(1, 1 + 1'500'000 / (x.m * x.n))};
+    if (random.chance(0.3)) x.a.indirect = x.b.indirect = x.c.indirect = true;
+    x.alpha.on_device = random.chance(0.2);
+    if (random.chance(0.05)) x.alpha = {0, true};
+  });
+}
+
+/// There, a block of the largest boxes takes several in turn.
+TEST_P(General, MoreLargeBoxesOfHalvesThanMultiprocessors) {
+  check(2, Layouts::blas, [](GemmCase& x, Random& random) {
+    x.type = random.pick({Type::f16, Type::bf16});
+    x.m = random.uniform(161, 192);
+    x.n = random.uniform(161, 192);
+    x.k = random.uniform(130, 330);
+    x.batch = {random.uniform(350, 390)};
+  });
+}
+
 CLIFFLESS_TEST_ON(General, Device::cuda);
 
 }  // namespace

@@ -52,6 +52,29 @@ TEST_P(Packed, AnyLayouts) {
   }
 }
 
+/// Without a promise some pointers are aligned, and their matrices stay where they are.
+TEST_P(Packed, OnlyTheMisalignedMatricesOfPointerArrays) {
+  const auto draw = [](Random& random) {
+    GemmCase x = draw_awkward(random);
+    for (Layout* layout : {&x.a, &x.b, &x.c}) {
+      *layout = {.transposed = layout->transposed,
+                 .padding = random.pick({0, 8}),
+                 .indirect = true,
+                 .alignment = layout == &x.b ? random.pick({0, 16}) : 0};
+    }
+    x.m = 8 * random.uniform(120, 130);
+    x.n = 8 * random.uniform(120, 130);
+    x.k = 8 * random.uniform(130, 140);
+    x.batch = {random.uniform(3, 5)};
+    return x;
+  };
+  for (const GemmCase& x : draw_cases(device(), 2, draw)) {
+    const GemmTrial trial(device(), x);
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "where misaligned", plan_of(trial, context()).reason);
+    EXPECT_TRUE(trial.passes(context()));
+  }
+}
+
 TEST_P(Packed, HalvesOfOddSizes) {
   const auto draw = [](Random& random) {
     GemmCase x = draw_awkward(random);

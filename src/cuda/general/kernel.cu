@@ -10,6 +10,7 @@
 #include "cuda/ptx/grid_overlap.cuh"
 #include "cuda/runtime/launch.hpp"
 #include "cuda/slices/launch.hpp"
+#include "plan/warpgroups.hpp"
 
 namespace cliffless::cuda {
 namespace {
@@ -92,7 +93,7 @@ __global__ void __launch_bounds__(max_warps* plan::warp_size,
   constexpr plan::Grain grain = plan::grain_of(sizeof(T));
   const GemmProblem& problem = args.problem;
   const plan::GeneralPlan& plan = args.plan;
-  const Task task = task_of_block(args);
+  const Task task = task_for(args, blockIdx.x);
   // The shuffle tells the compiler that a warp's lanes agree.
   const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x / plan::warp_size), 0);
   const auto [warp_row, warp_col] = plan.col_warps.divide(warp);
@@ -123,16 +124,32 @@ std::span<const GeneralKernel> kernels_for(Type type) {
   });
 }
 
+GeneralArguments arguments_for(const GemmProblem& given, const plan::GeneralPlan& plan,
+                               void* scratch) {
+  const bool is_wide = given.m > given.n;
+  return {.problem = transposed(given),
+          .plan = plan,
+          .partial_sums = scratch,
+          .boxes = static_cast<unsigned>(boxes_of(plan, given)),
+          .is_wide = is_wide,
+          .across = Radix(is_wide ? plan.row_blocks : plan.col_blocks),
+          .along = Radix(is_wide ? plan.col_blocks : plan.row_blocks),
+          .slices = Radix(plan.shape.slices)};
+}
+
 }  // namespace
 
 void launch_general(const GemmProblem& problem, const plan::GeneralPlan& plan, void* scratch,
                     const Device& device, cudaStream_t stream) {
-  const int slices = plan.shape.slices;
-  launch(plan.shape.warpgroups > 0 ? warpgroup_kernels(problem.type)[plan.shape.warpgroups - 1]
-                                   : kernels_for(problem.type)[plan.shape.warp_shape],
-         {plan.row_blocks * plan.col_blocks * slices * problem.batch.total, plan.threads,
+  const plan::GeneralShape& shape = plan.shape;
+  const int slices = shape.slices;
+  const std::int64_t boxes = boxes_of(plan, problem);
+  const bool takes_turns = plan::takes_turns(shape) && boxes <= plan::max_blocks;
+  launch(shape.warpgroups > 0 ? warpgroup_kernels(problem.type)[shape.warpgroups - 1]
+                              : kernels_for(problem.type)[shape.warp_shape],
+         {takes_turns ? std::min<std::int64_t>(boxes, device.facts.multiprocessors) : boxes, plan.threads,
           plan.shared_bytes, device.overlaps_launches},
-         stream, {transposed(problem), plan, scratch});
+         stream, arguments_for(problem, plan, scratch));
   if (slices > 1) launch_add_slices(problem, slices, scratch, device, stream);
 }
 

@@ -1,5 +1,8 @@
 // Brings halves of any alignment to shared memory in the form that warpgroups multiply
 // (plan/warpgroups.hpp). A warp looks after one strip alone, and so waits for no other.
+//
+// A sector whose chunks part ways costs shared memory a second pass. So the place of a misaligned
+// line first gets its four whole sectors, and the chunk before or after them lies apart.
 #pragma once
 
 #include "cuda/ptx/async_copy.cuh"
@@ -10,181 +13,143 @@ namespace cliffless::cuda {
 
 class StripMover {
  public:
-  /// For strip `index` of a panel with `side` rows. Its `lines` and their `overhangs` lie that far
-  /// into a stage.
-  __device__ StripMover(const plan::Panel& panel, Start start, int side, int index,
-                        SharedAddress lines, SharedAddress overhangs, int variant)
+  /// For strip `index` of this panel.
+  __device__ StripMover(const plan::Panel& panel, int index)
       : panel_(panel),
         first_line_(plan::strip_lines * (panel.lines_follow_k ? index : index % 2)),
-        side_(side - (panel.lines_follow_k ? first_line_ : index / 2 * plan::slab_side)),
-        next_(start.corner + first_line_ * stride() +
-              (panel.lines_follow_k ? 0 : index / 2 * line_bytes)),
-        operand_(start.operand),
-        lines_(lines),
-        overhangs_(overhangs), unit_(variant & 1 ? 16 : 32),
-        has_phases_((static_cast<unsigned>(next_) | stride()) % chunk_bytes != 0) {
-    const int lane = own_lane();
+        first_row_(panel.lines_follow_k ? first_line_ : index / 2 * plan::slab_side) {}
+
+  /// The next step will be the first of a panel with this many rows.
+  __device__ void turn_to(Start start, int rows) {
+    rows_ = rows - first_row_;
+    next_ = start.corner + first_line_ * stride() + (panel_.lines_follow_k ? 0 : first_row_ * bytes);
+    first_chunk_ = (start.operand + panel_.lowest + chunk_bytes - 1) / chunk_bytes * chunk_bytes;
+    end_of_chunks_ = (start.operand + panel_.highest + bytes) / chunk_bytes * chunk_bytes;
+    has_phases_ = (static_cast<unsigned>(next_) | stride()) % chunk_bytes != 0;
 #pragma unroll
-    for (int i = 0; i < std::ssize(copies_); ++i) {
-      const auto [line, at] = chunk_of_copy(i, lane);
-      copies_[i] = {pinned(place_of(line, (at + chunk_bytes - 1) >> 4, i == last_copy)),
-                    pinned(line * stride() + static_cast<unsigned>(at + chunk_bytes))};
+    for (int i = 0; i < std::ssize(offsets_); ++i) {
+      const int line = 4 * i + lane() / 8;
+      offsets_[i] = line * stride() + sectors_at(line) + (lane() % 8 + 1) * chunk_bytes;
     }
   }
 
+  /// Where a strip lies in a stage.
+  struct Room {
+    SharedAddress lines, lone_chunks;
+
+    __device__ SharedAddress place(int line, int chunk) const {
+      return lines + line * line_bytes + (chunk ^ (line & 7)) * chunk_bytes;
+    }
+    __device__ SharedAddress lone_place(int line) const { return lone_chunks + line * chunk_bytes; }
+  };
+
   /// Starts copying the next step, of which `depth` lies within k.
-  __device__ void load_next(SharedAddress stage, int depth) {
-    if (side_ <= 0) return;
-    if (depth != aimed_depth_) aim(depth);
-    if (next_ <= last_whole_) {
-      load(stage);
-    } else {
-      load_within_operand(stage, extent_of(depth));
-      aimed_depth_ = 0;
+  __device__ void load_next(Room room, int depth) {
+    if (rows_ <= 0) return;
+    const int lines = min(panel_.lines_follow_k ? rows_ : depth - first_line_, plan::strip_lines);
+    const int length = min((panel_.lines_follow_k ? depth : rows_) * bytes, line_bytes);
+    const int reach = (lines - 1) * static_cast<int>(stride()) + length + 2 * slack();
+    if (next_ >= first_chunk_ && next_ + reach <= end_of_chunks_) {
+      load(room, lines, length);
+    } else if (lane() < lines) {
+      load_within_operand(room, length);
     }
     next_ += panel_.step_stride;
   }
 
   /// Once this thread's copies have landed, each lane puts a line in order.
-  __device__ void tidy(SharedAddress stage, int depth) const {
-    if (side_ <= 0) return;
+  __device__ void tidy(Room room, int depth) const {
+    if (rows_ <= 0) return;
     __syncwarp();
-    const int lane = own_lane();
-    const SharedAddress line = stage + place_of(lane, 0);
-    if (has_phases_) remove_phase(line, stage + place_of(lane, 8), phase_of(lane));
+    const SharedAddress line = room.place(lane(), 0);
+    if (has_phases_) shift(line, room.lone_place(lane()), chunk_bytes - sectors_at(lane()));
     if (depth == plan::slab_side) return;
     if (panel_.lines_follow_k) return clear(line, depth * bytes);
-    if (first_line_ + lane >= depth) clear(line, 0);
+    if (first_line_ + lane() >= depth) clear(line, 0);
   }
 
  private:
   static constexpr int bytes = 2;
   static constexpr int chunk_bytes = plan::chunk_bytes;
   static constexpr int line_bytes = plan::slab_side * bytes;
-  /// Lines this far apart start at the same place in a sector, and have the same swizzle.
+  static constexpr int line_chunks = line_bytes / chunk_bytes;
+  /// Lines this far apart start at the same place in a sector.
   static constexpr int period = plan::strip_lines / 2;
-  static constexpr int last_copy = 4;
 
-  /// A chunk that a thread copies in every step, of one line and of the line a period further.
-  struct Copy {
-    SharedAddress place;
-    unsigned offset;  ///< from a chunk before the strip
-  };
-
-  struct Chunk {
-    int line;
-    int at;  ///< in bytes from the start of the line
-  };
-
-  /// What lies within the matrix.
-  struct Extent {
-    int lines, length;
-  };
-
-  /// Opaque, or all that follows from it would be kept in registers through every step.
-  __device__ static int own_lane() {
-    unsigned thread = threadIdx.x;
-    asm volatile("" : "+r"(thread));
-    return static_cast<int>(thread % plan::warp_size);
-  }
-
+  __device__ static int lane() { return static_cast<int>(threadIdx.x % plan::warp_size); }
   __device__ unsigned stride() const { return static_cast<unsigned>(panel_.line_stride); }
 
-  /// It is the same in every step.
-  __device__ int phase_of(int line, int unit = chunk_bytes) const {
-    return static_cast<int>((static_cast<unsigned>(next_) + line * stride()) & (unit - 1));
+  /// Where the chunks that fill a line's place start. It is the same in every step.
+  __device__ int sectors_at(int line) const {
+    const unsigned start = static_cast<unsigned>(next_) + line * stride();
+    return has_phases_ ? chunk_bytes - static_cast<int>((start + chunk_bytes) % plan::sector_bytes)
+                       : 0;
   }
 
-  /// A line touches up to five sectors. Two neighbouring lanes take each, so that the cache is
-  /// asked for it once.
-  __device__ Chunk chunk_of_copy(int i, int lane) const {
-    const int line = i < last_copy ? 4 * i + lane / 8 : lane / 2;
-    const int slot = i < last_copy ? lane % 8 : 8 + lane % 2;
-    return {line, slot * chunk_bytes - phase_of(line, unit_)};
+  /// How far from the start of their line they can be.
+  __device__ int slack() const { return has_phases_ ? chunk_bytes : 0; }
+
+  /// Of this lane's line.
+  __device__ int lone_chunk_at() const {
+    const int first = sectors_at(lane());
+    return first + (first > 0 ? -chunk_bytes : line_bytes);
   }
 
-  __device__ SharedAddress place_of(int line, int chunk, bool may_overhang = true) const {
-    if (may_overhang && chunk == 8) return overhangs_ + line * chunk_bytes;
-    return lines_ + line * line_bytes + (chunk ^ (line & 7)) * chunk_bytes;
-  }
-
-  __device__ Extent extent_of(int depth) const {
-    return {min(panel_.lines_follow_k ? side_ : depth - first_line_, plan::strip_lines),
-            min((panel_.lines_follow_k ? depth : side_) * bytes, line_bytes)};
-  }
-
-  /// The operand's first whole chunk, and the end of its last.
-  __device__ GlobalAddress first_chunk() const {
-    return (operand_ + panel_.lowest + chunk_bytes - 1) / chunk_bytes * chunk_bytes;
-  }
-  __device__ GlobalAddress end_of_chunks() const {
-    return (operand_ + panel_.highest + bytes) / chunk_bytes * chunk_bytes;
-  }
-
-  /// Works out which copies the steps of this depth need.
-  __device__ void aim(int depth) {
-    const auto [lines, length] = extent_of(depth);
-    const int lane = own_lane();
-    wanted_ = 0;
-#pragma unroll
-    for (int i = 0; i < std::ssize(copies_); ++i) {
-      const auto [line, at] = chunk_of_copy(i, lane);
-      const bool is_in_line = at > -chunk_bytes && at < length;
-      if (is_in_line && line < lines) wanted_ |= 1U << 2 * i;
-      if (is_in_line && line + period < lines) wanted_ |= 2U << 2 * i;
-    }
-    const unsigned reach = max(lines - 1, 0) * stride() + length;
-    last_whole_ = next_ < first_chunk() ? 0 : end_of_chunks() - reach;
-    aimed_depth_ = depth;
-  }
-
-  __device__ void load(SharedAddress stage) const {
+  __device__ void load(Room room, int lines, int length) const {
+    const int first = lane() / 8;
+    const int chunk = lane() % 8;
+    const int left = chunk * chunk_bytes < length + slack() ? lines - first : 0;
     const GlobalAddress starts[] = {pinned(next_ - chunk_bytes),
                                     pinned(next_ - chunk_bytes + period * stride())};
+    const SharedAddress places[] = {room.place(first, chunk), room.place(first + 4, chunk)};
 #pragma unroll
-    for (int i = 0; i < std::ssize(copies_); ++i) {
-      const Copy copy = copies_[i];
-      const int pitch = i == last_copy && copy.place >= overhangs_ ? chunk_bytes : line_bytes;
-#pragma unroll
-      for (int j = 0; j < 2; ++j) {
-        if ((wanted_ >> (2 * i + j) & 1) != 0)
-          ptx::copy_async<uint4>(stage + copy.place + j * period * pitch, starts[j] + copy.offset);
+    for (int line = 0; line < plan::strip_lines; line += 4) {
+      if (line < left) {
+        ptx::copy_async<uint4>(places[line / 4 % 2] + line / 8 * 8 * line_bytes,
+                               starts[line / period] + offsets_[line % period / 4]);
       }
     }
+    if (const int at = lone_chunk_at(); at < length && lane() < lines)
+      ptx::copy_async<uint4>(room.lone_place(lane()),
+                             starts[0] + (lane() * stride() + at + chunk_bytes));
   }
 
-  /// For the steps in which the operand starts and ends: no copy may reach outside it.
-  __device__ void load_within_operand(SharedAddress stage, Extent extent) const {
+  /// For the steps in which the operand starts and ends: no copy may reach outside it. Each lane
+  /// takes a line.
+  __device__ void load_within_operand(Room room, int length) const {
 #pragma unroll 1
-    for (int i = own_lane(); i < 9 * extent.lines; i += plan::warp_size) {
-      const int line = i / 9;
-      const int at = i % 9 * chunk_bytes - phase_of(line);
-      if (at >= extent.length) continue;
-      const SharedAddress shared = stage + place_of(line, i % 9);
-      const GlobalAddress global = next_ + line * stride() + at;
-      if (global >= first_chunk() && global < end_of_chunks()) {
-        ptx::copy_async<uint4>(shared, global);
+    for (int chunk = 0; chunk <= line_chunks; ++chunk) {
+      const bool is_lone = chunk == line_chunks;
+      const int at = is_lone ? lone_chunk_at() : sectors_at(lane()) + chunk * chunk_bytes;
+      if (at >= length) continue;
+      const SharedAddress to = is_lone ? room.lone_place(lane()) : room.place(lane(), chunk);
+      const GlobalAddress from = next_ + lane() * stride() + at;
+      if (from >= first_chunk_ && from < end_of_chunks_) {
+        ptx::copy_async<uint4>(to, from);
         continue;
       }
 #pragma unroll 1
-      for (int byte = max(-at, 0); byte < min(extent.length - at, chunk_bytes); byte += bytes)
-        ptx::copy_async<std::uint16_t>(shared + byte, global + byte);
+      for (int byte = max(-at, 0); byte < min(length - at, chunk_bytes); byte += bytes)
+        ptx::copy_async<std::uint16_t>(to + byte, from + byte);
     }
   }
 
-  /// Moves a line back to the start of its place.
-  __device__ static void remove_phase(SharedAddress line, SharedAddress overhang, int phase) {
+  /// With the lone chunk on both sides of the others, the line starts `phase` bytes in.
+  __device__ static void shift(SharedAddress line, SharedAddress lone, int phase) {
+    uint4 loaded[line_chunks + 2];
+    uint4 chunks[line_chunks + 1];
+    loaded[0] = loaded[line_chunks + 1] = element_at<uint4>(lone);
     constexpr int lag = 2;  // of the stores, in which the loads arrive
-    uint4 chunks[9];
 #pragma unroll
-    for (int i = 0; i < 8 + lag; ++i) {
-      if (i <= 8) chunks[i] = element_at<uint4>(i < 8 ? line ^ i * chunk_bytes : overhang);
+    for (int i = 0; i < line_chunks + lag; ++i) {
+      if (i < line_chunks) loaded[i + 1] = element_at<uint4>(line ^ i * chunk_bytes);
+      if (i > 0) chunks[i - 1] = phase < chunk_bytes ? loaded[i - 1] : loaded[i];
       if (const int j = i - lag; j >= 0)
         element_at<uint4>(line ^ j * chunk_bytes) = shifted(chunks[j], chunks[j + 1], phase);
     }
   }
 
-  /// The chunk that starts `phase` bytes into `low`.
+  /// The chunk that starts `phase` % 16 bytes into `low`.
   __device__ static uint4 shifted(uint4 low, uint4 high, int phase) {
     std::uint32_t words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
 #pragma unroll
@@ -204,18 +169,13 @@ class StripMover {
   }
 
   const plan::Panel& panel_;
-  int first_line_;
-  int side_;  ///< the panel's rows, from this strip's first on
-  GlobalAddress next_;
-  GlobalAddress operand_;
-  SharedAddress lines_, overhangs_;
-  int unit_;
-  bool has_phases_;
-  Copy copies_[last_copy + 1];
+  int first_line_, first_row_;
 
-  int aimed_depth_ = 0;
-  unsigned wanted_ = 0;           ///< two bits for each copy
-  GlobalAddress last_whole_ = 0;  ///< up to here, next_ leads only to chunks within the operand
+  int rows_ = 0;  ///< of the panel, from first_row_ on
+  GlobalAddress next_ = 0;
+  GlobalAddress first_chunk_ = 0, end_of_chunks_ = 0;  ///< of those that lie whole in the operand
+  bool has_phases_ = false;
+  unsigned offsets_[period / 4] = {};  ///< of this thread's chunks, from a chunk before next_
 };
 
 }  // namespace cliffless::cuda

@@ -11,49 +11,83 @@ struct Range {
   int first, count;
 };
 
-/// `SumAt` gives a lane's sum in its i-th row and j-th column.
-template <int most_rows, int most_cols, class SumAt>
-struct WarpSums {
-  Range own_rows, own_cols;
-  SumAt sum_at;
+template <class T, int most_rows, int most_cols>
+class WarpSums {
+ public:
+  using Scalar = Accumulator<T>;
 
-  /// c = alpha·sum + beta·c within m×n, where c's rows are contiguous. With beta = 0, c is not
-  /// read.
-  template <class Element, class Address, class Scalar>
-  __device__ void write(Address c, int row_pitch, int m, int n, Scalar alpha, Scalar beta) const {
-    constexpr int bytes = sizeof(Element);
-    const int first_row = static_cast<int>(threadIdx.x % 32 / 4);
-    const int first_col = static_cast<int>(threadIdx.x % 4 * 2);
-    const int rows = min(own_rows.count, m - own_rows.first) - first_row;
-    const int cols = min(own_cols.count, n - own_cols.first) - first_col;
-    c += (own_rows.first + first_row) * row_pitch + (own_cols.first + first_col) * bytes;
-    const auto update_each = [&](auto updated) {
+  /// `sum_at` gives a lane's sum in its i-th row and j-th column.
+  template <class SumAt>
+  __device__ WarpSums(Range rows, Range cols, const SumAt& sum_at) : rows_(rows), cols_(cols) {
 #pragma unroll
-      for (int i = 0; i < most_rows / 8; ++i) {
-        if (8 * i >= rows) break;
-        const Address row = pinned(c + 8 * i * row_pitch);
+    for (int i = 0; i < most_rows / 8; ++i) {
 #pragma unroll
-        for (int j = 0; j < most_cols / 4; ++j) {
-          const int col = j / 2 * 8 + j % 2;
-          Element& element = (&element_at<Element>(row))[col];
-          const Scalar product = alpha * sum_at(i, j);
-          if (col < cols) element = static_cast<Element>(updated(product, element));
-        }
-      }
-    };
-    if (beta == 0) {
-      update_each([](Scalar product, const Element&) { return product; });
-    } else {
-      update_each([beta](Scalar product, const Element& old) {
-        return fma(beta, static_cast<Scalar>(old), product);
-      });
+      for (int j = 0; j < most_cols / 4; ++j) sums_[i][j] = static_cast<Scalar>(sum_at(i, j));
     }
   }
-};
 
-template <int most_rows, int most_cols, class SumAt>
-__device__ inline auto warp_sums(Range rows, Range cols, const SumAt& sum_at) {
-  return WarpSums<most_rows, most_cols, SumAt>{rows, cols, sum_at};
-}
+  /// Leaves out what lies outside a box of m×n.
+  __device__ void clip(int m, int n) {
+    rows_.count = min(rows_.count, m - rows_.first);
+    cols_.count = min(cols_.count, n - cols_.first);
+  }
+
+  __device__ void scale(Scalar alpha) {
+#pragma unroll
+    for (auto& row : sums_) {
+#pragma unroll
+      for (Scalar& sum : row) sum *= alpha;
+    }
+  }
+
+  // The rows of these boxes are contiguous.
+
+  __device__ void add(Scalar beta, SharedAddress box, int pitch) {
+    for_each<T>(box, pitch, [beta](Scalar& sum, const T& old) {
+      sum = fma(beta, static_cast<Scalar>(old), sum);
+    });
+  }
+
+  template <class Element, class Address>
+  __device__ void write(Address box, int pitch) {
+    for_each<Element>(box, pitch,
+                      [](Scalar sum, Element& element) { element = static_cast<Element>(sum); });
+  }
+
+ private:
+  template <class Element, class Address, class Visit>
+  __device__ void for_each(Address box, int pitch, const Visit& visit) {
+    const int row = static_cast<int>(threadIdx.x % 32 / 4);
+    const int col = static_cast<int>(threadIdx.x % 4 * 2);
+    box += (rows_.first + row) * pitch + (cols_.first + col) * int{sizeof(Element)};
+#pragma unroll
+    for (int i = 0; i < most_rows / 8; ++i) {
+      if (row + 8 * i >= rows_.count) break;
+      Element* elements = &element_at<Element>(pinned(box + 8 * i * pitch));
+      const int left = cols_.count - col;
+#pragma unroll
+      for (int first = 0; first < most_cols; first += run) {
+        const auto visit_run = [&](bool is_whole) {
+#pragma unroll
+          for (int j = first / 4; j < (first + run) / 4; ++j) {
+            const int at = j / 2 * 8 + j % 2;
+            if (is_whole || at < left) visit(sums_[i][j], elements[at]);
+          }
+        };
+        if (first + run <= cols_.count) {
+          visit_run(true);
+        } else if (first < cols_.count) {
+          visit_run(false);
+        }
+      }
+    }
+  }
+
+  /// Whole runs of this many columns go unchecked.
+  static constexpr int run = most_cols < 32 ? most_cols : 32;
+
+  Range rows_, cols_;
+  Scalar sums_[most_rows / 8][most_cols / 4];
+};
 
 }  // namespace cliffless::cuda

@@ -74,9 +74,9 @@ class WarpTile {
   }
 
   __device__ auto sums() const {
-    return warp_sums<shape.rows, shape.cols>(
-        {rows_.first, rows_.grains * grain.rows}, {cols_.first, cols_.grains * grain.cols},
-        [this](int i, int j) { return static_cast<Accumulator<T>>(sum_[i][j]); });
+    return WarpSums<T, shape.rows, shape.cols>({rows_.first, rows_.grains * grain.rows},
+                                               {cols_.first, cols_.grains * grain.cols},
+                                               [this](int i, int j) { return sum_[i][j]; });
   }
 
  private:

@@ -14,101 +14,133 @@ namespace {
 using plan::slab_side;
 using plan::strip_bytes;
 
-template <class T, bool a_follows_k, bool b_follows_k, class Sums>
-__device__ __forceinline__ void start_step(Sums& sums, SharedAddress a, SharedAddress b) {
-  constexpr int line_bytes = slab_side * sizeof(T);
-  ptx::hand_over_sums();
-#pragma unroll
-  for (int depth = 0; depth < slab_side; depth += 16) {
-    ptx::start_product<true, T, a_follows_k, b_follows_k>(
-        sums, ptx::swizzled_lines(a) + depth * (a_follows_k ? sizeof(T) : line_bytes) / 16,
-        ptx::swizzled_lines(b) + depth * (b_follows_k ? sizeof(T) : line_bytes) / 16);
-  }
-  ptx::end_group_of_products();
-}
+/// One warp's way along k.
+template <class T, int warpgroups>
+class Walk {
+ public:
+  using Sums = ptx::WarpgroupSums<warpgroups * slab_side>;
+  static constexpr int stage_bytes = warpgroups * plan::warpgroup_stage_bytes;
 
-/// While the tensor cores multiply one step, the warps shift the next, and the later ones load.
-template <class T, int warpgroups, bool a_follows_k, bool b_follows_k, class Sums>
-__device__ __forceinline__ void walk_along_k(Sums& sums, StripMover& mover,
-                                             const plan::GeneralPlan& plan, const Task& task,
-                                             int warp, SharedAddress room) {
-  const auto after = [&](SharedAddress stage) {
-    constexpr int stage_bytes = warpgroups * plan::warpgroup_stage_bytes;
-    return stage + stage_bytes == room + plan.ring_bytes ? room : stage + stage_bytes;
-  };
-  const auto depth_of = [&](int step) {
-    return step + 1 == plan.steps ? plan.last_depth : slab_side;
-  };
-  const int first = task.slice * plan.slice_steps;
-  const int end = min(first + plan.slice_steps, plan.steps);
-  int loaded = first;
-  SharedAddress to_load = room;
-  SharedAddress to_use = room;
-  // The first round only loads.
+  __device__ Walk(const plan::GeneralPlan& plan, int warp, SharedAddress ring)
+      : plan_(plan), warp_(warp), ring_(ring), mover_(moves_a() ? plan.a : plan.b, moves_a() ? warp : warp - strips) {}
+
+  __device__ void turn_to(const GemmProblem& problem, const Task& task) {
+    loaded_ = step_ = task.slice * plan_.slice_steps;
+    end_ = min(step_ + plan_.slice_steps, plan_.steps);
+    to_load_ = ring_;
+    const std::int64_t k = std::int64_t{step_} * slab_side;
+    mover_.turn_to(start_of<T>(moves_a() ? problem.a : problem.b, problem.batch, task.matrix,
+                               moves_a() ? task.row : k, moves_a() ? k : task.col),
+                   moves_a() ? task.rows : task.cols);
+  }
+
+  /// Until this many stages are in use.
+  __device__ void load_ahead(int stages) {
 #pragma unroll 1
-  for (int step = first - 1; step < end; ++step) {
-    if (step >= first) {
-      ptx::wait_for_copy_groups<plan::warpgroup_max_stages - 1>(loaded - step - 1);
-      mover.tidy(to_use, depth_of(step));
-      if ((plan.shape.variant & 2) == 0) ptx::fence_for_bulk_copies();
+    for (; loaded_ < min(step_ + stages, end_); ++loaded_) {
+      mover_.load_next(strip_in(to_load_), depth_of(loaded_));
+      ptx::end_copy_group();
+      to_load_ = after(to_load_);
+    }
+  }
+
+  /// While the tensor cores multiply one step, the warps tidy the next, and the later ones load.
+  __device__ void accumulate(Sums& sums) {
+#pragma unroll 1
+    for (SharedAddress stage = ring_; step_ < end_; ++step_, stage = after(stage)) {
+      ptx::wait_for_copy_groups<plan::warpgroup_max_stages - 1>(loaded_ - step_ - 1);
+      mover_.tidy(strip_in(stage), depth_of(step_));
+      ptx::fence_for_bulk_copies();
       ptx::wait_for_products<0>(sums);
       __syncthreads();
-      start_step<T, a_follows_k, b_follows_k>(sums, to_use + (warp & ~3) * (strip_bytes / 2),
-                                              to_use + warpgroups * 2 * strip_bytes);
-      to_use = after(to_use);
+      if (plan_.a.lines_follow_k) {
+        plan_.b.lines_follow_k ? start<true, true>(sums, stage) : start<true, false>(sums, stage);
+      } else {
+        plan_.b.lines_follow_k ? start<false, true>(sums, stage) : start<false, false>(sums, stage);
+      }
+      load_ahead(plan_.shape.stages);
     }
-#pragma unroll 1
-    for (; loaded < min(max(step, first) + plan.shape.stages, end); ++loaded) {
-      mover.load_next(to_load, depth_of(loaded));
-      ptx::end_copy_group();
-      to_load = after(to_load);
-    }
+    ptx::wait_for_products<0>(sums);
   }
-  ptx::wait_for_products<0>(sums);
-}
 
+ private:
+  static constexpr int strips = 2 * warpgroups;  ///< of each operand
+
+  __device__ bool moves_a() const { return warp_ < strips; }
+
+  __device__ SharedAddress after(SharedAddress stage) const {
+    return stage + stage_bytes == ring_ + plan_.ring_bytes ? ring_ : stage + stage_bytes;
+  }
+
+  __device__ int depth_of(int step) const {
+    return step + 1 == plan_.steps ? plan_.last_depth : slab_side;
+  }
+
+  __device__ StripMover::Room strip_in(SharedAddress stage) const {
+    return {stage + warp_ * strip_bytes,
+            stage + 2 * strips * strip_bytes + warp_ * plan::lone_chunk_bytes};
+  }
+
+  template <bool a_follows_k, bool b_follows_k>
+  __device__ void start(Sums& sums, SharedAddress stage) const {
+    constexpr int line_bytes = slab_side * sizeof(T);
+    const std::uint64_t a = ptx::swizzled_lines(stage + (warp_ & ~3) * (strip_bytes / 2));
+    const std::uint64_t b = ptx::swizzled_lines(stage + strips * strip_bytes);
+    ptx::hand_over_sums();
+#pragma unroll
+    for (int depth = 0; depth < slab_side; depth += 16) {
+      ptx::start_product<true, T, a_follows_k, b_follows_k>(
+          sums, a + depth * (a_follows_k ? sizeof(T) : line_bytes) / 16,
+          b + depth * (b_follows_k ? sizeof(T) : line_bytes) / 16);
+    }
+    ptx::end_group_of_products();
+  }
+
+  const plan::GeneralPlan& plan_;
+  int warp_;
+  SharedAddress ring_;
+  StripMover mover_;
+  int step_ = 0, loaded_ = 0, end_ = 0;
+  SharedAddress to_load_ = 0;
+};
+
+/// Blocks take boxes in turn. The first steps of one load while the one before it is written.
 template <class T, int warpgroups, int resident_blocks>
 __global__ void __launch_bounds__(warpgroups* ptx::warpgroup_threads, resident_blocks)
     warpgroup_gemm(const __grid_constant__ GeneralArguments args) {
   if constexpr (ptx::has_warpgroup_products) {
     extern __shared__ __align__(128) char shared[];
-    const SharedAddress room =
+    __shared__ Task tasks[2];  // there are no registers to keep them in
+    const SharedAddress ring =
         round_up(shared_address(shared), SharedAddress{plan::slab_alignment});
     const GemmProblem& problem = args.problem;
-    const plan::GeneralPlan& plan = args.plan;
-    const Task task = task_of_block(args);
-    __shared__ Task set_aside;  // there are no registers to keep it in
-    if (threadIdx.x == 0) set_aside = task;
     // The shuffle tells the compiler that a warp's lanes agree.
     const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x / plan::warp_size), 0);
-    constexpr int side = warpgroups * slab_side;
-    ptx::WarpgroupSums<side> sums = {};
+    Walk<T, warpgroups> walk(args.plan, warp, ring);
+    typename Walk<T, warpgroups>::Sums sums = {};
 
-    ptx::wait_for_earlier_kernels();
-    if (problem.alpha.read<float>() != 0) {
-      constexpr int strips = 2 * warpgroups;  // of each operand
-      const bool moves_a = warp < strips;
-      const std::int64_t k = std::int64_t{task.slice} * plan.slice_steps * slab_side;
-      const Start start = start_of<T>(moves_a ? problem.a : problem.b, problem.batch, task.matrix,
-                                      moves_a ? task.row : k, moves_a ? k : task.col);
-      StripMover mover(moves_a ? plan.a : plan.b, start, moves_a ? task.rows : task.cols,
-                       moves_a ? warp : warp - strips, warp * strip_bytes,
-                       2 * strips * strip_bytes + warp * plan::overhang_bytes, plan.shape.variant);
-      if (plan.a.lines_follow_k) {
-        if (plan.b.lines_follow_k) {
-          walk_along_k<T, warpgroups, true, true>(sums, mover, plan, task, warp, room);
-        } else {
-          walk_along_k<T, warpgroups, true, false>(sums, mover, plan, task, warp, room);
-        }
-      } else if (plan.b.lines_follow_k) {
-        walk_along_k<T, warpgroups, false, true>(sums, mover, plan, task, warp, room);
-      } else {
-        walk_along_k<T, warpgroups, false, false>(sums, mover, plan, task, warp, room);
+    if (follows_pointers(problem)) ptx::wait_for_earlier_kernels();
+#pragma unroll 1
+    for (unsigned turn = 0, box = blockIdx.x;; ++turn, box += gridDim.x) {
+      if (box < args.boxes) {
+        const Task task = task_for(args, box);
+        if (threadIdx.x == 0) tasks[turn % 2] = task;
+        if (problem.alpha.read<float>() != 0) walk.turn_to(problem, task);
+        ptx::wait_for_earlier_kernels();
+        walk.load_ahead(turn == 0 ? args.plan.shape.stages : plan::early_stages);
       }
+      if (turn > 0) {
+        constexpr int side = warpgroups * slab_side;
+        const auto sum_at = [&](int i, int j) { return sums[j / 2 * 4 + 2 * i + j % 2]; };
+        finish<T>(WarpSums<T, 16, side>({16 * warp, 16}, {0, side}, sum_at), args,
+                        Task{tasks[(turn - 1) % 2]}, ring + args.plan.c_at);
+      }
+      if (box >= args.boxes) return;
+#pragma unroll
+      for (float& sum : sums) sum = 0;
+      walk.accumulate(sums);
+      __syncthreads();
     }
-    __syncthreads();
-    const auto sum_at = [&](int i, int j) { return sums[j / 2 * 4 + 2 * i + j % 2]; };
-    finish<T>(warp_sums<16, side>({16 * warp, 16}, {0, side}, sum_at), args, Task{set_aside}, room);
   }
 }
 

@@ -1,8 +1,10 @@
 // Copies matrices between any two alignments. A thread writes one aligned chunk of 16 bytes, which
 // it cuts from two aligned chunks of the source. Elements of any size move as pairs of bytes.
+#include <algorithm>
 #include <cstdint>
 
 #include "cuda/packing/launch.hpp"
+#include "cuda/ptx/grid_overlap.cuh"
 #include "cuda/runtime/launch.hpp"
 
 namespace cliffless::cuda {
@@ -101,34 +103,49 @@ __device__ void write(const Line& line, int byte, const Chunk& value) {
   }
 }
 
-__global__ void __launch_bounds__(threads) copy_lines(const __grid_constant__ Copies copies) {
-  const int block = static_cast<int>(blockIdx.x);
-  const Copy& copy = copies.each[(block >= copies.each[1].first_block ? 1 : 0) +
-                                 (block >= copies.each[2].first_block ? 1 : 0)];
-  const auto& [bytes, batch, from, to, given, filled] = copy.what;
-  const unsigned within_copy = block - copy.first_block;
-  const unsigned matrix = within_copy / copy.blocks_per_matrix;
-  const unsigned index = within_copy % copy.blocks_per_matrix * threads + threadIdx.x;
+__device__ void copy_chunk(const Copy& copy, char* from, char* to, unsigned index) {
+  const plan::LineCopy& what = copy.what;
+  const int bytes = what.element_bytes;
   const auto line = static_cast<int>(index / copy.chunks_per_line);
   const auto place = static_cast<int>(index % copy.chunks_per_line);
-  if (line >= filled.lines) return;
-
-  const Line target{matrix_address(to, batch, matrix, bytes) + line * to.col_stride * bytes,
-                    to.row_stride, bytes, filled.length * bytes};
+  const Line target{to + line * what.to.col_stride * bytes, what.to.row_stride, bytes,
+                    what.filled.length * bytes};
   const int byte = place * chunk - (target.stride == 1 ? phase_of(target.start) : 0);
   Chunk value{};
-  if (line < given.lines) {
-    char* origin = matrix_address(from, batch, matrix, bytes);
-    const Line source{origin + line * from.col_stride * bytes, from.row_stride, bytes,
-                      given.length * bytes};
-    value = read(source, byte, origin + copy.first_byte, origin + copy.end_byte);
+  if (line < what.given.lines) {
+    const Line source{from + line * what.from.col_stride * bytes, what.from.row_stride, bytes,
+                      what.given.length * bytes};
+    value = read(source, byte, from + copy.first_byte, from + copy.end_byte);
   }
   write(target, byte, value);
 }
 
+__global__ void __launch_bounds__(threads) copy_lines(const __grid_constant__ Copies copies) {
+  const int block = static_cast<int>(blockIdx.x);
+  const Copy& copy = copies.each[(block >= copies.each[1].first_block ? 1 : 0) +
+                                 (block >= copies.each[2].first_block ? 1 : 0)];
+  const plan::LineCopy& what = copy.what;
+  const unsigned within_copy = block - copy.first_block;
+  const unsigned matrix = within_copy / copy.blocks_per_matrix;
+  const unsigned first = within_copy % copy.blocks_per_matrix * threads + threadIdx.x;
+
+  ptx::wait_for_earlier_kernels();
+  char* from = matrix_address(what.from, what.batch, matrix, what.element_bytes);
+  char* to = matrix_address(what.to, what.batch, matrix, what.element_bytes);
+  if (what.only_misaligned) {
+    const bool stays = phase_of(from) == 0 && phase_of(to) == 0;
+    if (what.pointers != nullptr && first == 0) what.pointers[matrix] = stays ? from : to;
+    if (stays) return;
+  }
+  const unsigned chunks = copy.chunks_per_line * what.filled.lines;
+#pragma unroll 1
+  for (unsigned index = first; index < chunks; index += copy.blocks_per_matrix * threads)
+    copy_chunk(copy, from, to, index);
+}
+
 }  // namespace
 
-void launch_copies(std::span<const plan::LineCopy> copies, cudaStream_t stream) {
+void launch_copies(std::span<const plan::LineCopy> copies, const Device& device, cudaStream_t stream) {
   Copies all{};
   for (Copy& unused : all.each) unused.first_block = plan::max_blocks;
   int blocks = 0;
@@ -138,13 +155,18 @@ void launch_copies(std::span<const plan::LineCopy> copies, cudaStream_t stream) 
     const bool starts_aligned = plan::alignment_of_lines(what.to, bytes) == chunk;
     const int chunks =
         ceil_div(what.filled.length * bytes + (starts_aligned ? 0 : chunk - bytes), chunk);
-    const int blocks_per_matrix = ceil_div(chunks * what.filled.lines, threads);
+    int blocks_per_matrix = std::max(ceil_div(chunks * what.filled.lines, threads), 1);
+    // Most likely these blocks have nothing to do, so they are only as many as fill the card.
+    if (what.only_misaligned) {
+      blocks_per_matrix = std::min<std::int64_t>(
+          blocks_per_matrix, ceil_div(std::int64_t{4} * device.facts.multiprocessors, what.batch.total));
+    }
     const Reach reach = reach_of(what.from, what.given.length, what.given.lines, Batch{});
     all.each[i] = {what,   reach.lowest * bytes, (reach.highest + 1) * bytes,
                    chunks, blocks_per_matrix,    blocks};
     blocks += blocks_per_matrix * static_cast<int>(what.batch.total);
   }
-  launch(copy_lines, {blocks, threads}, stream, all);
+  launch(copy_lines, {blocks, threads, 0, device.overlaps_launches}, stream, all);
 }
 
 std::vector<const void*> all_packing_kernels() {

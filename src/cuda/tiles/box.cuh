@@ -132,21 +132,25 @@ class BoxMover {
     if ((global_ | run_bytes | (runs > 1 ? box_.line_stride : 0)) % sector_bytes == 0) return;
     const int end = threadIdx.x / lanes % 2 != 0 ? run_bytes : 0;
     const int own = end + threadIdx.x % lanes * bytes;
-    const int first = threadIdx.x / (2 * lanes);
-    const int apart = blockDim.x / (2 * lanes);
-    SharedAddress shared = shared_ + first * box_.line_pitch;
-    GlobalAddress global = global_ + first * box_.line_stride;
-    constexpr int unrolled = 4;
+    const int at_once = blockDim.x / (2 * lanes);
+    // A multiple of `lanes` lines further, the same elements are in the same part of a sector.
+    const int apart = max(at_once - at_once % lanes, lanes);
 #pragma unroll 1
-    for (int left = runs - first; left > 0; left -= unrolled * apart) {
-#pragma unroll
-      for (int i = 0; i < unrolled; ++i) {
-        const int phase = static_cast<int>(global + end) & (sector_bytes - 1);
-        const unsigned at = own - phase;
-        if (i * apart < left && phase != 0 && at < static_cast<unsigned>(run_bytes))
-          store_word<Bits<T>>(shared + at, global + at);
-        shared += apart * box_.line_pitch;
-        global += apart * box_.line_stride;
+    for (int first = threadIdx.x / (2 * lanes); first < min(apart, runs); first += at_once) {
+      GlobalAddress global = global_ + first * box_.line_stride;
+      const int phase = static_cast<int>(global + end) & (sector_bytes - 1);
+      const unsigned at = own - phase;
+      if (phase == 0 || at >= static_cast<unsigned>(run_bytes)) continue;
+      SharedAddress shared = shared_ + first * box_.line_pitch + at;
+      global += at;
+#pragma unroll 1
+      for (int left = runs - first; left > 0; left -= 2 * apart) {
+        const auto bits = element_at<Bits<T>>(shared);
+        if (left > apart)
+          store_word<Bits<T>>(shared + apart * box_.line_pitch, global + apart * box_.line_stride);
+        element_at<Bits<T>>(global) = bits;
+        shared += 2 * apart * box_.line_pitch;
+        global += 2 * apart * box_.line_stride;
       }
     }
   }
