@@ -25,6 +25,7 @@ class Sweep:
     cases: NDArray[np.intp]
     times: Floats
     counts: Floats
+    stakes: Floats  # of each case: how much its estimate matters
 
     def least(self, values: Floats) -> Floats:
         """For each row, the least value of its case."""
@@ -53,13 +54,14 @@ def fit(sweep: Sweep) -> Floats:
     def misfit(log_weights: Floats) -> Floats:
         errors = sweep.errors(log_weights)
         within_case = errors - 0.6 * sweep.mean(errors, shares)[sweep.cases]
-        return np.concatenate([within_case * np.sqrt(shares), 0.03 * (log_weights - start)])
+        return np.concatenate([within_case * np.sqrt(shares * sweep.stakes[sweep.cases]), 0.03 * (log_weights - start)])
 
     def loss(log_weights: Floats) -> float:
         errors = sweep.errors(log_weights)
         expected = errors + np.log(sweep.times)
         chances = np.exp((sweep.least(expected) - expected) / 0.015)
-        return float(sweep.mean(regret + 2 * regret**2 + errors**2, chances).mean())
+        of_case = sweep.mean(regret + 2 * regret**2 + errors**2, chances)
+        return float(np.average(of_case, weights=sweep.stakes))
 
     rough = least_squares(misfit, start, loss="soft_l1", f_scale=0.1, max_nfev=50).x
     best = minimize(lambda x: loss(x) + 2e-4 * np.sum((x - rough) ** 2), rough).x
@@ -72,16 +74,21 @@ def fit(sweep: Sweep) -> Floats:
     return np.asarray(np.exp(best) * sweep.counts.any(axis=0))
 
 
-def print_table(rows: list[list[str]]) -> None:
+def print_table(rows: list[list[str]], quickest: dict[str, float]) -> None:
     terms = [name.split(": ") for name in rows[0][FIRST_COUNT:]]
     columns = []
     for family in sorted({row[3] for row in rows} - {"family"}, key=int):
         own = [row for row in rows if row[3] == family]
         numbers = np.array([row[FIRST_COUNT - 1 :] for row in own], dtype=float)
-        cases = np.unique([row[1] for row in own], return_inverse=True)[1]
-        columns.append(
-            fit(Sweep([term[0] for term in terms], cases, numbers[:, 0], numbers[:, 1:]))
-        )
+        labels, cases = np.unique([row[1] for row in own], return_inverse=True)
+        least = np.full(len(labels), np.inf)
+        np.minimum.at(least, cases, numbers[:, 0])
+        # A kernel of ours that is far behind need only be known to be so. cuBLAS's cliffs are too
+        # sudden to foresee, so they count in full.
+        least_stake = 1 if rows[0][0] == "cublas" else 0.1
+        stakes = np.maximum(([quickest[label] for label in labels] / least) ** 2, least_stake)
+        resources = [term[0] for term in terms]
+        columns.append(fit(Sweep(resources, cases, numbers[:, 0], numbers[:, 1:], stakes)))
     for (resource, name), *weights in zip(terms, *columns, strict=True):
         listed = ", ".join(f"{weight:.3g}" for weight in weights)
         print(f'    {{{resource}, "{name}", {{{listed}}}}},')
@@ -91,9 +98,13 @@ def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     rows = list(csv.reader(Path(sys.argv[1]).read_text().splitlines()))
+    quickest: dict[str, float] = {}
+    for _, case, _, family, microseconds, *_ in rows:
+        if family != "family":
+            quickest[case] = min(quickest.get(case, np.inf), float(microseconds))
     for table in sys.argv[2:] or sorted({row[0] for row in rows}):
         print(f"// {table}")
-        print_table([row for row in rows if row[0] == table])
+        print_table([row for row in rows if row[0] == table], quickest)
 
 
 if __name__ == "__main__":

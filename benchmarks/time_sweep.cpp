@@ -1,6 +1,6 @@
 // Times every kernel that can take each of a hunt's random cases, beside the counts of its estimate
-// (plan/time_model.hpp). Kernels that choose by that estimate run many plans. fit_times.py reads the
-// output.
+// (plan/time_model.hpp). Kernels that choose by that estimate run many plans. fit_times.py reads
+// the output.
 //
 //   time_sweep CASES SEED > sweep.csv
 #include <fmt/format.h>
@@ -19,6 +19,7 @@
 #include "cuda/general/launch.hpp"
 #include "cuda/skinny/launch.hpp"
 #include "measure/probe.hpp"
+#include "plan/cublas_time.hpp"
 #include "plan/general_choice.hpp"
 #include "plan/rivals.hpp"
 #include "plan/warpgroups.hpp"
@@ -35,7 +36,8 @@ class Sweep {
   void run(const bench::GemmCase& gemm) {
     load(gemm);
     const GemmProblem& given = problems_[0];
-    if (!gemm.pointers || gemm.offset == 0) {
+    const bool has_vector = std::min(given.m, given.n) == 1;
+    if (!has_vector && (!gemm.pointers || gemm.offset == 0)) {
       time("cublas", "", estimate_for_cublas(given, facts()),
            [&](std::size_t copy) { peer_->gemm(data_->operands(copy)); });
     }
@@ -51,7 +53,7 @@ class Sweep {
       time_likeliest("skinny", std::vector{plan_skinny(given, facts(), scratch_bytes)}, of(given),
                      cuda::launch_skinny);
     }
-    if (std::min(given.m, given.n) == 1) {
+    if (has_vector) {
       return time_likeliest("gemv", gemv_plans(given, facts(), scratch_bytes), of(given),
                             cuda::launch_gemv);
     }
@@ -96,11 +98,13 @@ class Sweep {
 
   void time_likeliest(const std::string& table, auto plans, const auto& estimate_of,
                       const auto& launch) {
-    constexpr std::size_t most_plans = 20;
+    constexpr std::size_t most_plans = 30;
     constexpr double most_microseconds = 1500;
-    std::ranges::sort(plans, {}, [&](const auto& plan) { return estimate_of(plan).microseconds(); });
+    std::ranges::sort(plans, {},
+                      [&](const auto& plan) { return estimate_of(plan).microseconds(); });
     double spent = 0;
-    for (std::size_t i = 0; i < std::min(plans.size(), most_plans) && spent < most_microseconds; ++i) {
+    for (std::size_t i = 0; i < std::min(plans.size(), most_plans) && spent < most_microseconds;
+         ++i) {
       const auto plan = completed(plans[i]);
       spent += time(table, describe(plan), estimate_of(plans[i]), [&](std::size_t copy) {
         launch(problems_[copy], plan, scratch_.get(), device_, nullptr);
@@ -144,12 +148,29 @@ class Sweep {
   std::set<std::string> tables_;  ///< whose heading is written
 };
 
+/// A hunt's case, or one of two kinds that programs have more often than a hunt does.
+bench::Quarry draw(const bench::HuntingGround& ground, bench::Dice& dice) {
+  bench::Quarry quarry = ground.draw(dice);
+  auto* gemm = std::get_if<bench::GemmCase>(&quarry);
+  if (gemm == nullptr || dice.below(2) == 0) return quarry;
+  if (gemm->is_gemv) {
+    gemm->batch = 1;
+    gemm->m = dice.log_uniform(300, 9000);
+    gemm->k = dice.log_uniform(gemm->m / 2.0, gemm->m * 2.0);
+    if (dice.below(2) == 0) gemm->k = gemm->m = gemm->m / 4 * 4;
+  } else if (gemm->operations() > 1e6 * gemm->batch) {
+    gemm->batch = 1;
+    gemm->pointers = false;
+  }
+  return quarry;
+}
+
 void sweep(std::size_t cases, std::uint64_t seed) {
   const bench::HuntingGround ground(most_bytes, most_operations);
   bench::Dice dice(seed);
   Sweep sweep;
   while (cases > 0) {
-    const bench::Quarry quarry = ground.draw(dice);
+    const bench::Quarry quarry = draw(ground, dice);
     const auto* gemm = std::get_if<bench::GemmCase>(&quarry);
     if (gemm == nullptr || !ground.holds(quarry)) continue;
     sweep.run(*gemm);

@@ -19,6 +19,7 @@ add_library(cliffless_objects OBJECT
   plan/box.cpp
   plan/cache.cpp
   plan/cublas_calls.cpp
+  plan/cublas_time.cpp
   plan/gemm.cpp
   plan/gemv.cpp
   plan/general.cpp

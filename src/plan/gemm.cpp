@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "plan/cache.hpp"
+#include "plan/cublas_time.hpp"
 #include "plan/rivals.hpp"
 
 namespace cliffless::plan {
@@ -13,12 +14,6 @@ namespace {
 /// idle.
 constexpr std::int64_t longest_staged_sum = 256;
 
-/// With more, a staged block that has its multiprocessor to itself takes longer than estimated.
-constexpr double most_sums_of_a_lone_block = 10'000;
-
-/// Up to this side the staged kernel has no rival.
-constexpr std::int64_t tiny_side = 32;
-
 /// If the shortest side is longer, the general kernel can win only with misaligned halves.
 constexpr std::int64_t longest_side_to_compare = 1024;
 
@@ -26,7 +21,6 @@ constexpr std::int64_t longest_side_to_compare = 1024;
 /// where it competes with one that is known to be good.
 constexpr double doubt_of_general = 1.05;
 constexpr double doubt_beside_copies = 1.1;
-constexpr double doubt_beside_small_staged = 1.15;
 
 GemmPlan quicker(const std::optional<GemmPlan>& best, const GemmPlan& rival, double doubt = 1) {
   return best && best->microseconds <= doubt * rival.microseconds ? *best : rival;
@@ -49,7 +43,7 @@ class Chooser {
     std::optional<GemmPlan> best = staged();
     if (best && longest_ <= small_side) {
       if (longest_ > tiny_side && general_competes_)
-        return quicker(best, general("the batch is short"), doubt_beside_small_staged);
+        return quicker(best, general("the batch is short"), doubt_of_general);
       return *best;
     }
     if (shortest_ <= skinny_side) return for_short_side(best);
@@ -69,8 +63,7 @@ class Chooser {
   [[nodiscard]] std::optional<GemmPlan> staged() const {
     const bool fills_card = problem_.batch.total >= facts_.multiprocessors;
     // Only Hopper's estimates can tell when a few blocks will do for larger products.
-    const bool few_may_do =
-        facts_.architecture == 90 && 1.0 * problem_.m * problem_.n <= most_sums_of_a_lone_block;
+    const bool few_may_do = facts_.architecture == 90;
     const bool may_stage = has_vector_ ? fills_card && problem_.k <= longest_staged_sum
                                        : fills_card || longest_ <= small_side || few_may_do;
     const StagedPlan* plan = may_stage ? cached_plan_staged(problem_, facts_) : nullptr;
@@ -105,11 +98,12 @@ class Chooser {
     } else if (general_competes_) {
       best = quicker(best, general("it is expected to be quickest"), doubt_of_general);
     }
-    if (best.kernel != Kernel::staged && best.kernel != Kernel::gemv &&
-        streams_quicker_in_cublas(problem_, best.microseconds, facts_)) {
+    if (facts_.architecture == 90 && !has_vector_ && longest_ > small_side &&
+        best.microseconds > microseconds_to_beat_cublas(problem_, facts_)) {
       const CublasCalls calls = plan_cublas_calls(problem_, scratch_bytes_);
       if (calls.obstacle == nullptr && resources_.has_cublas())
-        return {.kernel = Kernel::cublas, .reason = "the operands are aligned", .cublas = calls};
+        return {
+            .kernel = Kernel::cublas, .reason = "it is expected to be quickest", .cublas = calls};
     }
     return best;
   }
@@ -133,14 +127,15 @@ class Chooser {
   [[nodiscard]] GemmPlan for_long_sides(std::optional<GemmPlan> best) const {
     const GemmPlan theirs = through_cublas();
     const bool has_way = theirs.kernel != Kernel::general;
-    const bool suits_cublas = size_of(problem_.type) > 2 || alignment_for_cublas(problem_) == 16;
+    const bool suits_cublas =
+        size_of(problem_.type) > 2 || alignment_for_cublas(with_aligned_pointers(problem_)) == 16;
     const bool is_theirs = has_way && suits_cublas && shortest_ > longest_side_to_compare;
     if (general_competes_ && !is_theirs) {
       const char* reason = has_way ? "it is expected to be quickest" : theirs.reason;
       best = quicker(best, general(reason), doubt_of_general);
     }
     const double to_beat = theirs.kernel == Kernel::cublas
-                               ? microseconds_to_beat_cublas(problem_, theirs.microseconds)
+                               ? microseconds_to_beat_cublas(problem_, facts_)
                                : theirs.microseconds / doubt_beside_copies;
     if (best && (!has_way || best->microseconds < to_beat)) return *best;
     if (has_way && resources_.has_cublas()) return theirs;

@@ -14,6 +14,9 @@
 
 namespace cliffless::plan {
 
+/// Up to this side the staged kernel has no rival.
+inline constexpr std::int64_t tiny_side = 32;
+
 /// Up to this side a product needs no scratch memory, and never goes to cuBLAS.
 inline constexpr std::int64_t small_side = 64;
 

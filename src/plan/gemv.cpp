@@ -15,30 +15,33 @@ namespace {
 using enum Resource;
 
 /// For contiguous rows, for contiguous columns, and for those with Rows::four_adjacent.
-constexpr std::array<Term<3>, 23> terms = {{
-    {all, "launch", {1.9, 2.05, 2.45}},
-    {all, "second kernel", {2.27, 2.06, 2.03}},
-    {all, "bytes of partial sums", {7.09e-08, 1.98e-06, 2.74e-06}},
-    {all, "rounds of the last block", {0.000995, 0.000355, 0.000504}},
-    {all, "loads of the last wave", {0.000217, 0.000181, 1.39e-06}},
-    {all, "warps of the last wave", {4.25e-05, 6.48e-05, 0.00657}},
-    {memory, "bytes", {2.93e-07, 2.86e-07, 1.62e-07}},
-    {memory, "bytes that share a load of x", {7.13e-08, 2.29e-08, 1.62e-07}},
-    {memory, "pieces", {1.51e-06, 2.01e-06, 1.97e-07}},
-    {memory, "misaligned pieces", {1.32e-06, 1.19e-06, 9.58e-07}},
-    {memory, "pieces of a warp's load", {9.74e-08, 3.26e-08, 6.14e-07}},
-    {memory, "bytes that wait for a block's other warps", {1.58e-09, 1.05e-09, 1.03e-09}},
-    {issue, "warps", {0.0188, 0.0245, 0.0331}},
-    {issue, "warps with several rows", {0.0323, 0.0408, 0.0331}},
-    {issue, "rounds", {0.0112, 0.00211, 0.0021}},
-    {issue, "cache lines", {5.45e-05, 0.000222, 0.000656}},
-    {issue, "loads of x", {0.00125, 0.00149, 2.08e-05}},
-    {issue, "barriers", {0.000703, 0.00559, 8.74e-05}},
-    {waiting, "blocks", {0.503, 0.672, 0.53}},
-    {waiting, "rounds", {0.469, 0.499, 0.645}},
-    {waiting, "rounds with one row", {8.86e-05, 0.000122, 0}},
-    {waiting, "barriers", {0.282, 0.0462, 0.00518}},
-    {waiting, "loads of y", {0.486, 0.333, 0.0997}},
+constexpr std::array<Term<3>, 26> terms = {{
+    {all, "launch", {1.56, 1.58, 2.62}},
+    {all, "second kernel", {2.29, 2.13, 1.76}},
+    {all, "bytes of partial sums", {8.76e-08, 2.93e-06, 2.1e-06}},
+    {all, "rounds of the last block", {0.318, 0.00324, 0.00506}},
+    {all, "loads of the last wave", {0.000414, 0.00042, 1.55e-05}},
+    {all, "warps of the last wave", {0.000398, 0.000331, 0.0118}},
+    {memory, "bytes", {2.78e-07, 2.79e-07, 1.58e-07}},
+    {memory, "bytes that share a load of x", {1.15e-07, 3.09e-08, 1.58e-07}},
+    {memory, "pieces", {1.07e-06, 1.9e-06, 4.63e-07}},
+    {memory, "misaligned pieces", {1.05e-06, 4.78e-07, 4.35e-07}},
+    {memory, "pieces of a warp's load", {1.22e-09, 6.76e-09, 2.09e-07}},
+    {memory, "bytes that wait for a block's other warps", {6.13e-09, 2.45e-09, 1.83e-09}},
+    {issue, "warps", {0.0409, 0.0419, 0.0297}},
+    {issue, "warps with several rows", {0.0229, 0.0426, 0.0297}},
+    {issue, "rounds", {0.0147, 0.00718, 0.0321}},
+    {issue, "cache lines", {7.81e-07, 4.03e-06, 9.77e-05}},
+    {issue, "loads of x", {0.000656, 0.00176, 7.06e-05}},
+    {issue, "barriers", {0.00252, 0.00123, 0.000209}},
+    {waiting, "blocks", {0.518, 0.66, 0.157}},
+    {waiting, "rounds", {0.206, 0.452, 0.532}},
+    {waiting, "rounds with one row", {0.000687, 0.000779, 0}},
+    {waiting, "barriers", {0.269, 0.1, 0.0543}},
+    {waiting, "loads of y", {0.551, 0.561, 0.182}},
+    {cache, "bytes of the busiest multiprocessor", {7.79e-07, 6.56e-07, 1.86e-06}},
+    {memory, "bytes of padding", {3.3e-07, 3.12e-07, 1.78e-06}},
+    {all, "pointers", {1.05, 0.922, 0}},
 }};
 
 GemmProblem with_one_column(const GemmProblem& given) {
@@ -94,18 +97,6 @@ bool arrange(GemvPlan& plan, const GemmProblem& problem, int threads, int width)
   return threads == 2 * warp_size || 2 * width * height > threads;
 }
 
-/// If only a few multiprocessors get a second long block, they end well after the rest.
-double cost_of_stragglers(const GemmProblem& problem, const GemvPlan& plan,
-                          const DeviceFacts& facts) {
-  constexpr double long_block_bytes = 128 << 10;
-  const Sizes sizes(problem);
-  const double blocks = sizes.batch * plan.row_blocks * plan.slices;
-  const bool has_stragglers = blocks > facts.multiprocessors &&
-                              blocks < 1.5 * facts.multiprocessors &&
-                              sizes.moved_bytes > blocks * long_block_bytes;
-  return has_stragglers ? 1.15 : 1;
-}
-
 }  // namespace
 
 std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& facts,
@@ -128,7 +119,7 @@ std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& fa
   return plans;
 }
 
-Estimate<23, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
+Estimate<26, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
   constexpr double line_bytes = 128;
   const auto is_whole_lines = [](double x) { return x == std::floor(x / line_bytes) * line_bytes; };
   const GemmProblem problem = with_one_column(given);
@@ -188,14 +179,16 @@ Estimate<23, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const D
            waves * rounds,
            has_several_rows ? 0 : waves * rounds,
            waves * barriers,
-           loads_y ? waves * count_of(plan.rows) : 0}};
+           loads_y ? waves * count_of(plan.rows) : 0,
+           blocks * rows * cols * bytes,
+           padding_bytes(problem),
+           once_if(problem.c.indirect)}};
 }
 
 GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size_t scratch_bytes) {
   std::vector<GemvPlan> plans = gemv_plans(given, facts, scratch_bytes);
   for (GemvPlan& plan : plans) {
-    plan.microseconds =
-        estimate(given, plan, facts).microseconds() * cost_of_stragglers(given, plan, facts);
+    plan.microseconds = estimate(given, plan, facts).microseconds();
   }
   return std::ranges::min(plans, {}, &GemvPlan::microseconds);
 }

@@ -62,7 +62,8 @@ Panel lay_out_panel(const GemmProblem& problem, int side, const GeneralShape& sh
 
 /// c's box takes the ring's place.
 int shared_bytes_for(const GeneralPlan& plan, int box_bytes) {
-  return std::max(plan.ring_bytes, plan.c_at + box_bytes) + (plan.shape.warpgroups > 0 ? slab_alignment : 0);
+  return std::max(plan.ring_bytes, plan.c_at + box_bytes) +
+         (plan.shape.warpgroups > 0 ? slab_alignment : 0);
 }
 
 }  // namespace
@@ -136,6 +137,15 @@ bool has_ragged_ends(const GemmProblem& problem, const GeneralPlan& plan) {
           (c.alignment < chunk_bytes && !c.indirect));
 }
 
+double share_at_ragged_edges(const GemmProblem& problem, const GeneralPlan& plan) {
+  const auto of = [&](const Operand& operand, std::int64_t blocks) {
+    if (alignment_of_lines(operand, size_of(problem.type)) == chunk_bytes) return 0.0;
+    const bool is_its_own = operand.indirect || operand.batch_stride[0] == 0;
+    return 1.0 / blocks / (is_its_own ? 1 : problem.batch.total) / plan.shape.slices;
+  };
+  return of(problem.a, plan.row_blocks) + of(problem.b, plan.col_blocks);
+}
+
 std::string describe(const GeneralPlan& plan) {
   const GeneralShape& shape = plan.shape;
   const std::string workers = shape.warpgroups > 0
@@ -143,7 +153,8 @@ std::string describe(const GeneralPlan& plan) {
                                   : fmt::format("{}x{} warps", shape.row_warps, shape.col_warps);
   return fmt::format(
       "{} steps of {}x{}x{} in {} stages; {}; {} bytes of shared memory; slices of k: {}",
-      plan.steps, shape.rows, shape.cols, shape.depth, shape.stages, workers, plan.shared_bytes, shape.slices);
+      plan.steps, shape.rows, shape.cols, shape.depth, shape.stages, workers, plan.shared_bytes,
+      shape.slices);
 }
 
 }  // namespace cliffless::plan

@@ -1,5 +1,6 @@
 // Plans for the general kernel: any size, strides and alignment. A block keeps a box of c in
-// registers, and panels of a and b pass through a ring in shared memory.
+// registers, and panels of a and b pass through a ring in shared memory. Warps multiply them, or
+// for halves on Hopper perhaps warpgroups (warpgroups.hpp).
 #pragma once
 
 #include <array>
@@ -115,6 +116,9 @@ std::vector<GeneralShape> walks_of(GeneralShape shape, const GemmProblem& proble
 
 /// Whether the lines of a box of c start or end within a sector.
 bool has_ragged_ends(const GemmProblem& problem, const GeneralPlan& plan);
+
+/// The share of blocks that meet a chunk which an operand fills only in part, and copy it slowly.
+double share_at_ragged_edges(const GemmProblem& problem, const GeneralPlan& plan);
 
 std::string describe(const GeneralPlan& plan);
 

@@ -14,35 +14,39 @@ namespace {
 using enum Resource;
 
 /// For halves, and for wider types.
-constexpr std::array<Term<>, 28> terms = {{
-    {all, "launch", {2.67, 2.82}},
-    {all, "second kernel", {1.39, 1.21}},
-    {all, "bytes of partial sums", {1.94e-06, 1.52e-06}},
-    {all, "steps of the last block", {0.0129, 0.000949}},
-    {all, "fragments of the last block", {0.00107, 0.000197}},
-    {memory, "bytes", {1.9e-07, 2.42e-07}},
-    {memory, "cuts within a sector", {3.04e-05, 2.64e-05}},
-    {cache, "bytes", {2.14e-05, 2.28e-05}},
-    {cache, "lines", {0.00149, 0.00112}},
-    {tensor_cores, "grains", {0.00173, 0.0014}},
-    {tensor_cores, "grains of the busiest scheduler", {5.4e-05, 0.00356}},
-    {issue, "warps", {0.114, 0.0532}},
-    {issue, "steps", {0.000431, 0.0305}},
-    {issue, "copies", {0.00062, 0.00105}},
-    {issue, "shifts", {0.00481, 0}},
-    {issue, "fragments", {0.00322, 0.000442}},
-    {issue, "fragments to widen", {0, 9.72e-06}},
-    {issue, "bytes of c", {0.000153, 0.0016}},
-    {issue, "ends of lines", {0.00474, 0.000355}},
-    {waiting, "blocks", {0.62, 1.02}},
-    {waiting, "steps", {0.796, 0.208}},
-    {waiting, "steps that are not loaded ahead", {0.0142, 0.0942}},
-    {waiting, "copies", {0.0324, 4.19e-05}},
-    {waiting, "shifts", {0.109, 0}},
-    {waiting, "fragments", {0.0096, 0.0167}},
-    {waiting, "bytes of c", {0.156, 0.0536}},
-    {waiting, "ends of lines", {0.0176, 0.0174}},
-    {waiting, "loads of c", {1.98, 1.26}},
+constexpr std::array<Term<>, 32> terms = {{
+    {all, "launch", {2.7, 2.94}},
+    {all, "second kernel", {1.76, 1.42}},
+    {all, "bytes of partial sums", {1.92e-06, 1.36e-06}},
+    {all, "steps of the last block", {0.021, 0.00181}},
+    {all, "fragments of the last block", {0.000565, 0.00116}},
+    {memory, "bytes", {2.62e-07, 2.73e-07}},
+    {memory, "cuts within a sector", {6.54e-06, 1.35e-05}},
+    {cache, "bytes", {1.32e-05, 2.02e-05}},
+    {cache, "lines", {0.00157, 0.000919}},
+    {tensor_cores, "grains", {0.00134, 0.000945}},
+    {tensor_cores, "grains of the busiest scheduler", {8.46e-05, 0.00434}},
+    {issue, "warps", {0.11, 0.0707}},
+    {issue, "steps", {0.000296, 0.0293}},
+    {issue, "copies", {0.000486, 0.000432}},
+    {issue, "shifts", {0.00792, 0}},
+    {issue, "fragments", {0.00324, 3.56e-05}},
+    {issue, "fragments to widen", {0, 0.00069}},
+    {issue, "bytes of c", {0.000406, 0.000691}},
+    {issue, "ends of lines", {0.00209, 4.17e-05}},
+    {waiting, "blocks", {0.142, 0.0342}},
+    {waiting, "steps", {0.787, 0.369}},
+    {waiting, "steps that are not loaded ahead", {0.0357, 0.113}},
+    {waiting, "copies", {0.0637, 0.00111}},
+    {waiting, "shifts", {0.102, 0}},
+    {waiting, "fragments", {0.00122, 0.0198}},
+    {waiting, "bytes of c", {0.15, 0.064}},
+    {waiting, "ends of lines", {0.0871, 0.0424}},
+    {waiting, "loads of c", {1.35, 0.953}},
+    {waiting, "ragged edges", {0.632, 0.421}},
+    {cache, "blocks that share a panel", {0.00409, 0.0048}},
+    {memory, "bytes of padding", {2.48e-07, 1.43e-07}},
+    {all, "pointers", {0.281, 0.291}},
 }};
 
 struct Warps {
@@ -120,7 +124,7 @@ std::vector<GeneralPlan> general_outlines(const GemmProblem& problem, const Devi
   return plans;
 }
 
-Estimate<28> estimate(const GemmProblem& problem, const GeneralPlan& plan,
+Estimate<32> estimate(const GemmProblem& problem, const GeneralPlan& plan,
                       const DeviceFacts& facts) {
   const GeneralShape& shape = plan.shape;
   const int bytes = size_of(problem.type);
@@ -178,7 +182,11 @@ Estimate<28> estimate(const GemmProblem& problem, const GeneralPlan& plan,
            waves * fragments,
            waves * output,
            waves * ends,
-           loads_c && !is_sliced ? waves : 0}};
+           loads_c && !is_sliced ? waves : 0,
+           waves * share_at_ragged_edges(problem, plan),
+           1.0 * std::max(plan.row_blocks, plan.col_blocks),
+           padding_bytes(problem),
+           once_if(problem.c.indirect)}};
 }
 
 GeneralPlan plan_general(const GemmProblem& given, const DeviceFacts& facts,

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "plan/rivals.hpp"
+#include "plan/cublas_time.hpp"
 
 namespace cliffless::plan {
 namespace {
@@ -140,7 +140,8 @@ bool cut(const GemmProblem& problem, const PackingPlan& plan, std::vector<GemmPr
 /// Of the general kernel at its slowest: the chooser knows where it is quicker.
 double microseconds_without_cublas(const GemmProblem& problem) {
   const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
-  return 12 + 2 * m * n * k * batch / (size_of(problem.type) == 2 ? 55e6 : 15e6) + moved_bytes / 2e6;
+  return 12 + 2 * m * n * k * batch / (size_of(problem.type) == 2 ? 55e6 : 15e6) +
+         moved_bytes / 2e6;
 }
 
 /// Pointers mostly come from an allocator, so their matrices are not expected to need copies.
@@ -219,8 +220,9 @@ std::optional<PackingPlan> plan_packing(const GemmProblem& problem, const Device
   if (problem.k == 0 || problem.alpha.pointer != nullptr) return std::nullopt;
   const bool cublas_takes_it = plan_cublas_calls(problem, scratch_bytes).obstacle == nullptr;
   // Only Hopper's kernels for tensor cores are known to need alignment.
-  const bool realigns = size_of(problem.type) == 2 ? facts.architecture >= 90
-                                                   : problem.type == Type::f64 && facts.architecture == 90;
+  const bool realigns = size_of(problem.type) == 2
+                            ? facts.architecture >= 90
+                            : problem.type == Type::f64 && facts.architecture == 90;
   if (cublas_takes_it && (!realigns || alignment_for_cublas(problem) == 16)) return std::nullopt;
 
   // Estimates err, and copies take memory.
@@ -253,7 +255,8 @@ std::vector<PackedPiece> packed_pieces(const GemmProblem& problem, const Packing
 
 std::string describe(const PackingPlan& plan) {
   return fmt::format("copies of{}{}{}{} take {} bytes", plan.a ? " a" : "", plan.b ? " b" : "",
-                     plan.c ? " c" : "", plan.only_misaligned ? ", where misaligned," : "", plan.copy_bytes);
+                     plan.c ? " c" : "", plan.only_misaligned ? ", where misaligned," : "",
+                     plan.copy_bytes);
 }
 
 }  // namespace cliffless::plan

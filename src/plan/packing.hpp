@@ -15,7 +15,7 @@ namespace cliffless::plan {
 inline constexpr std::size_t most_packed_bytes = std::size_t{256} << 20;
 
 struct PackingPlan {
-  bool a = false, b = false, c = false;    ///< which operands are copied
+  bool a = false, b = false, c = false;  ///< which operands are copied
   bool only_misaligned = false;  ///< matrices in pointer arrays stay where they are if they can
   int m_unit = 1, n_unit = 1, k_unit = 1;  ///< each size grows to a multiple of its own
   std::size_t copy_bytes = 0;              ///< for the largest piece

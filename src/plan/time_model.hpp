@@ -65,6 +65,20 @@ struct Sizes {
   double moved_bytes;
 };
 
+/// The gaps between short lines, which move with them in their sectors. c's are also read.
+inline double padding_bytes(const GemmProblem& problem) {
+  const double bytes = size_of(problem.type);
+  const auto of = [bytes](const Operand& x, double rows, double cols) {
+    const bool by_rows = std::abs(x.row_stride) > std::abs(x.col_stride);
+    const double gap = by_rows ? std::abs(x.row_stride) - cols : std::abs(x.col_stride) - rows;
+    return (by_rows ? rows : cols) * std::clamp(gap * bytes, 0.0, 64.0);
+  };
+  const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
+  const double of_c = of(problem.c, m, n);
+  return batch * (of(problem.a, m, k) + of(problem.b, k, n) + 2 * of_c +
+                  (of_c > 0 && problem.beta.is(0) ? std::min(m * bytes, 32.0) * n : 0));
+}
+
 /// What the busiest multiprocessor gets of a grid.
 struct Load {
   /// `most_resident` is the limit that registers set.

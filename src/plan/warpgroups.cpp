@@ -11,29 +11,33 @@ namespace {
 using enum Resource;
 
 /// For one, two and three warpgroups.
-constexpr std::array<Term<3>, 22> terms = {{
-    {all, "launch", {2.39, 2.37, 1.55}},
-    {all, "second kernel", {1.64, 1.72, 1.51}},
-    {all, "bytes of partial sums", {1.72e-06, 1.8e-06, 1.76e-06}},
-    {all, "pointers", {1.27, 1.21, 1.43}},
-    {all, "steps of the last block", {0.00329, 0.0182, 0.0161}},
-    {memory, "bytes", {2.21e-07, 2.39e-07, 1.83e-07}},
-    {memory, "cuts within a sector", {1.28e-05, 3.75e-05, 4.37e-05}},
-    {cache, "bytes", {1.35e-05, 1.47e-05, 1.97e-06}},
-    {cache, "misaligned lines", {3.15e-05, 5.68e-05, 0.000198}},
-    {issue, "blocks", {0.492, 1.26, 2.57}},
-    {issue, "steps", {0.0524, 0.177, 0.666}},
-    {issue, "strips", {0.00639, 0.00691, 0.0186}},
-    {issue, "shifted strips", {0.0587, 0.0602, 0.0512}},
-    {issue, "elements of c", {1.45e-05, 9.08e-06, 3.72e-05}},
-    {issue, "ends of lines", {0.00399, 0.00266, 0.00164}},
-    {waiting, "blocks", {0.879, 0.742, 0.109}},
-    {waiting, "steps", {0.271, 0.135, 0.0784}},
-    {waiting, "steps that are not loaded ahead", {0.695, 0.895, 0.867}},
-    {waiting, "steps with shifts", {0.387, 0.329, 0.104}},
-    {waiting, "elements of c", {0.000136, 5.73e-05, 4.61e-05}},
-    {waiting, "ends of lines", {0.00156, 0.00103, 0.00252}},
-    {waiting, "loads of c", {1.5, 2.39, 4.08}},
+constexpr std::array<Term<3>, 26> terms = {{
+    {all, "launch", {2.3, 1.72, 1.8}},
+    {all, "second kernel", {1.39, 1.13, 0.872}},
+    {all, "bytes of partial sums", {1.26e-06, 1.37e-06, 1.2e-06}},
+    {all, "pointers", {0.783, 0.868, 1.06}},
+    {all, "steps of the last block", {0.00235, 0.0155, 0.00815}},
+    {memory, "bytes", {2.49e-07, 2.54e-07, 2.47e-07}},
+    {memory, "cuts within a sector", {2.4e-05, 5.15e-05, 3.64e-05}},
+    {cache, "bytes", {2.3e-07, 4.38e-07, 1.54e-06}},
+    {cache, "misaligned lines", {0.00166, 0.00122, 0.000255}},
+    {issue, "blocks", {0.446, 1.17, 2.32}},
+    {issue, "steps", {0.081, 0.0785, 0.551}},
+    {issue, "strips", {0.0289, 0.0471, 0.0309}},
+    {issue, "shifted strips", {0.0111, 0.0276, 0.0478}},
+    {issue, "elements of c", {6.2e-06, 5.68e-06, 3.54e-05}},
+    {issue, "ends of lines", {0.0034, 0.00191, 0.00559}},
+    {waiting, "blocks", {0.957, 1.41, 0.179}},
+    {waiting, "steps", {0.232, 0.12, 0.0137}},
+    {waiting, "steps that are not loaded ahead", {0.566, 0.947, 0.958}},
+    {waiting, "steps with shifts", {0.443, 0.373, 0.0441}},
+    {waiting, "elements of c", {3.59e-05, 2.66e-05, 3.28e-05}},
+    {waiting, "ends of lines", {0.0146, 0.00948, 0.00118}},
+    {waiting, "loads of c", {1.25, 1.83, 4.37}},
+    {waiting, "ragged edges", {0.299, 0.358, 0.385}},
+    {cache, "blocks that share a panel", {0.0062, 0.00905, 0.0185}},
+    {memory, "bytes of padding", {4.15e-07, 6.69e-07, 1.66e-06}},
+    {all, "sums of the last block", {0.000447, 0.000368, 0.000291}},
 }};
 
 /// A strip's lines move in chunks, and their offsets fit an int.
@@ -81,7 +85,7 @@ std::vector<GeneralPlan> warpgroup_outlines(const GemmProblem& problem, const De
   return plans;
 }
 
-Estimate<22, 3> estimate_for_warpgroups(const GemmProblem& problem, const GeneralPlan& plan,
+Estimate<26, 3> estimate_for_warpgroups(const GemmProblem& problem, const GeneralPlan& plan,
                                         const DeviceFacts& facts) {
   const GeneralShape& shape = plan.shape;
   const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
@@ -123,7 +127,11 @@ Estimate<22, 3> estimate_for_warpgroups(const GemmProblem& problem, const Genera
            shifted > 0 ? waves * steps : 0,
            waves * rows * cols,
            waves * ends,
-           problem.beta.is(0) || is_sliced ? 0 : waves}};
+           problem.beta.is(0) || is_sliced ? 0 : waves,
+           waves * share_at_ragged_edges(problem, plan),
+           1.0 * std::max(plan.row_blocks, plan.col_blocks),
+           padding_bytes(problem),
+           is_sliced ? rows * cols : 0}};
 }
 
 }  // namespace cliffless::plan

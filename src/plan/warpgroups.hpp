@@ -35,7 +35,7 @@ inline constexpr int early_stages = 2;
 std::vector<GeneralPlan> warpgroup_outlines(const GemmProblem& problem, const DeviceFacts& facts,
                                             std::size_t scratch_bytes);
 
-Estimate<22, 3> estimate_for_warpgroups(const GemmProblem& problem, const GeneralPlan& plan,
+Estimate<26, 3> estimate_for_warpgroups(const GemmProblem& problem, const GeneralPlan& plan,
                                         const DeviceFacts& facts);
 
 }  // namespace cliffless::plan

@@ -2,46 +2,44 @@
 
 #include <algorithm>
 
-#include "plan/rivals.hpp"
+#include "plan/cublas_time.hpp"
 
 namespace cliffless::plan {
 namespace {
 
-/// cuBLAS's fastest kernels take halves whose lines all start on 16 bytes.
-bool has_aligned_halves(const GemmProblem& problem) {
-  const auto is_aligned = [](const Operand& operand) {
-    return (operand.indirect || operand.alignment == 16) &&
-           std::max(operand.row_stride, operand.col_stride) % 8 == 0;
-  };
-  return size_of(problem.type) == 2 && is_aligned(problem.a) && is_aligned(problem.b) &&
-         is_aligned(problem.c);
+/// For where there is no estimate: vectors, tiny products, and cards other than Hopper.
+bool is_known_to_win(Kernel kernel, const GemmProblem& problem, const DeviceFacts& facts) {
+  std::array sides = {problem.m, problem.n, problem.k};
+  std::ranges::sort(sides);
+  const auto [shortest, middle, longest] = sides;
+  if (shortest > skinny_side && longest > small_side) return false;
+  const bool has_halves = size_of(problem.type) == 2;
+  const bool suits_cublas = has_halves && middle > skinny_side &&
+                            alignment_for_cublas(with_aligned_pointers(problem)) == 16;
+  switch (kernel) {
+    case Kernel::staged:
+      // A single block works on each product, where cuBLAS spreads a few over the card.
+      return longest <= tiny_side ||
+             (!suits_cublas && problem.batch.total >= 7 * facts.multiprocessors);
+    case Kernel::gemv: return !has_halves || problem.batch.total > 1;
+    case Kernel::skinny: return !suits_cublas && Sizes(problem).moved_bytes >= 16e6;
+    default: return false;
+  }
 }
 
 }  // namespace
 
 bool beats_cublas(const GemmPlan& plan, const GemmProblem& problem, const DeviceFacts& facts) {
-  const auto [shortest, middle, longest, megabytes] = SortedSides(problem);
-  if (shortest == 0 || plan.kernel == Kernel::cublas) return false;
-  if (plan.kernel == Kernel::general && facts.architecture != 90) return false;
+  if (problem.k == 0 || plan.kernel == Kernel::cublas) return false;
   if (plan.kernel == Kernel::split) return true;
-  if (shortest > skinny_side && longest > small_side) {
-    constexpr double doubt = 1.25;
-    constexpr double least_gain = 2;  // µs
-    return facts.architecture == 90 && doubt * plan.microseconds + least_gain <
-                                           estimate_for_cublas(problem, facts).microseconds();
-  }
-  switch (plan.kernel) {
-    case Kernel::staged:
-      if (has_aligned_halves(problem) && middle >= 48 && longest >= 64) return false;
-      // A single block works on each product, where cuBLAS spreads a few over the card.
-      return longest <= 32 || problem.batch.total >= 7 * facts.multiprocessors;
-    case Kernel::gemv: return size_of(problem.type) > 2 || problem.batch.total > 1;
-    case Kernel::general:
-    case Kernel::skinny:
-      return megabytes >= 16 && (middle <= skinny_side || !has_aligned_halves(problem)) &&
-             !streams_quicker_in_cublas(problem, plan.microseconds, facts);
-    default: return false;
-  }
+  if (facts.architecture != 90 || std::min(problem.m, problem.n) == 1 ||
+      std::max({problem.m, problem.n, problem.k}) <= tiny_side)
+    return is_known_to_win(plan.kernel, problem, facts);
+  // A program that did not ask for our kernels should lose by them still more seldom.
+  constexpr double doubt = 1.25;
+  constexpr double least_gain = 1;  // µs
+  return doubt * plan.microseconds + least_gain <
+         estimate_for_cublas(problem, facts).microseconds();
 }
 
 bool beats_cublas(const TransposePlan& plan, const TransposeProblem& problem) {

@@ -62,10 +62,8 @@ TEST_P(Packed, OnlyTheMisalignedMatricesOfPointerArrays) {
                  .indirect = true,
                  .alignment = layout == &x.b ? random.pick({0, 16}) : 0};
     }
-    x.m = 8 * random.uniform(120, 130);
-    x.n = 8 * random.uniform(120, 130);
-    x.k = 8 * random.uniform(130, 140);
-    x.batch = {random.uniform(3, 5)};
+    for (std::int64_t* side : {&x.m, &x.n, &x.k}) *side = 8 * random.uniform(129, 135);
+    x.batch = {random.uniform(3, 4)};
     return x;
   };
   for (const GemmCase& x : draw_cases(device(), 2, draw)) {

@@ -109,6 +109,38 @@ TEST(Packing, GivesCublasAlignedPiecesThatMakeUpTheProduct) {
   EXPECT_GT(cut, 1);
 }
 
+TEST(Packing, CopiesOnlyMisalignedMatricesWhereTheSizesSuitCublas) {
+  const auto in_pointer_arrays = [](Type type, std::int64_t side) {
+    GemmProblem problem = square(type, side);
+    problem.batch = {.dims = 1, .total = 9, .count = {9, 1, 1, 1}};
+    for (Operand* operand : {&problem.a, &problem.b, &problem.c}) {
+      operand->indirect = true;
+      operand->alignment = size_of(type);
+      operand->batch_stride[0] = 1;
+    }
+    problem.b.alignment = 16;
+    return problem;
+  };
+  const auto plan_for = [](const GemmProblem& problem) {
+    return plan_packing(problem, h100, SIZE_MAX).value_or(PackingPlan{});
+  };
+  EXPECT_FALSE(plan_for(in_pointer_arrays(Type::f16, 2001)).only_misaligned);
+
+  const GemmProblem problem = in_pointer_arrays(Type::f32, 1001);
+  const PackingPlan plan = plan_for(problem);
+  ASSERT_TRUE(plan.only_misaligned && plan.a && !plan.b && plan.c);
+  const std::vector<char> scratch(plan.copy_bytes);
+  const PackedPiece piece = packed_pieces(problem, plan, scratch.data()).at(0);
+  // With a beta of 0, c has no lines to bring, but still needs its pointers.
+  ASSERT_EQ(piece.before.size(), 2);
+  EXPECT_EQ(piece.before[1].filled.lines, 0);
+  EXPECT_EQ(piece.product.c.data, piece.before[1].pointers);
+  EXPECT_LE(static_cast<const void*>(piece.before[1].pointers + 9),
+            scratch.data() + scratch.size());
+  EXPECT_EQ(piece.before[1].to.batch_stride[0] % 4, 0);
+  EXPECT_EQ(piece.before[1].to.col_stride, piece.product.c.col_stride);
+}
+
 TEST(Packing, IsChosenOnlyWhereItPays) {
   const auto packs = [](const GemmProblem& problem, const DeviceFacts& facts = h100) {
     return plan_packing(problem, facts, SIZE_MAX).has_value();

@@ -1,61 +1,16 @@
 // What every plan must hold to, on cards that are not here.
 #include <gtest/gtest.h>
 
-#include "api/gemm_problem.hpp"
 #include "api/transpose_problem.hpp"
-#include "cliffless/gemm.hpp"
 #include "plan/cache.hpp"
 #include "plan/gemm.hpp"
 #include "plan/general_choice.hpp"
 #include "plan/transpose.hpp"
 #include "plan/wins.hpp"
-#include "support/random.hpp"
+#include "planned_problems.hpp"
 
 namespace cliffless::plan {
 namespace {
-
-constexpr DeviceFacts h100{90, 132, 227 << 10, 228 << 10};
-constexpr DeviceFacts rtx_3060{86, 28, 99 << 10, 100 << 10};
-constexpr Resources ample{24 << 20, [] { return true; }};
-constexpr Resources unlimited{24 << 20, [] { return true; }, ~std::size_t{0}};
-
-/// The planner reads no data, so any address will do.
-const void* address(std::uintptr_t operand, std::int64_t offset = 0) {
-  return reinterpret_cast<const void*>((operand << 44) + offset);
-}
-
-GemmProblem problem_of(const std::array<cliffless_view, 3>& views,
-                       const GemmOptions& options = {}) {
-  return api::make_gemm_problem(views[0], views[1], views[2], detail::raw(options))
-      .value_or(GemmProblem{});
-}
-
-std::array<cliffless_view, 3> dense(Type type, std::int64_t m, std::int64_t n, std::int64_t k,
-                                    std::int64_t batch) {
-  const auto view = [=](int operand, std::int64_t rows, std::int64_t cols) {
-    return cliffless_batched(
-        cliffless_strided(static_cast<cliffless_type>(type), address(operand), rows, cols, 1, rows),
-        batch, rows * cols);
-  };
-  return {view(1, m, k), view(2, k, n), view(3, m, n)};
-}
-
-GemmProblem with_random_layouts(test::Random& random, std::int64_t m, std::int64_t n,
-                                std::int64_t k, std::int64_t batch) {
-  auto views = dense(random.pick({Type::f32, Type::f64, Type::f16, Type::bf16}), m, n, k, batch);
-  for (int operand = 1; cliffless_view& view : views) {
-    const bool transposed = random.chance(0.5);
-    const std::int64_t ld = (transposed ? view.cols : view.rows) + random.pick({0, 0, 1, 8, 100});
-    view.row_stride = transposed ? ld : 1;
-    view.col_stride = transposed ? 1 : ld;
-    view.batch_stride[0] = ld * (transposed ? view.rows : view.cols);
-    view.data = address(operand++, random.pick({0, 0, 8}));
-    if (!random.chance(0.2)) continue;
-    view.flags = CLIFFLESS_VIEW_INDIRECT;
-    view.batch_stride[0] = 1;
-  }
-  return problem_of(views, {.beta = random.pick({0.0, 0.5})});
-}
 
 GemmProblem random_small_problem(test::Random& random) {
   const auto side = [&] {
@@ -252,38 +207,6 @@ TEST(Planner, CoversASkinnyProductWithinItsLimits) {
   }
 }
 
-TEST(Planner, CoversAnyProductWithTheGeneralKernelWithinItsLimits) {
-  test::Random random(8);
-  for (int trial = 0; trial < 3000; ++trial) {
-    GemmProblem given =
-        with_random_layouts(random, random.log_uniform(2, 3000), random.log_uniform(2, 3000),
-                            random.log_uniform(2, 30'000), random.log_uniform(1, 999));
-    if (random.chance(0.2)) given.a.row_stride *= 2, given.a.col_stride *= 2;
-    const DeviceFacts facts = random.pick({h100, rtx_3060, portable(h100)});
-    const std::size_t scratch = random.pick({0, 4096, 24 << 20});
-    const GeneralPlan plan = plan_general(given, facts, scratch);
-    const GemmProblem problem = transposed(given);
-    const GeneralShape& shape = plan.shape;
-    SCOPED_TRACE(describe(given) + ": " + describe(plan));
-    const WarpShape warp = warp_shapes(problem.type)[shape.warp_shape];
-    ASSERT_EQ(warp.tile.unit == Unit::tensor,
-              has_tensor_cores_for(problem.type, facts.architecture));
-    ASSERT_LE(plan.threads, warp.max_warps * warp_size);
-    ASSERT_LE(shape.rows, shape.row_warps * warp.tile.rows);
-    ASSERT_LE(shape.cols, shape.col_warps * warp.tile.cols);
-    ASSERT_LE(plan.shared_bytes, facts.shared_bytes_per_block);
-    ASSERT_LE(plan.scratch_bytes, scratch);
-    ASSERT_TRUE(plan.c.lines_are_rows);
-    ASSERT_LT((shape.slices - 1) * plan.slice_steps, plan.steps);
-    ASSERT_TRUE(shape.stages > 1 || plan.slice_steps == 1);
-    for (const Panel& panel : {plan.a, plan.b}) {
-      ASSERT_GT(panel.lines_at_once, 0);
-      ASSERT_EQ(panel.lines_at_once * panel.phase_step % chunk_bytes, 0);
-      ASSERT_LE(panel.words.value() * panel.word_bytes, panel.pitch);
-    }
-  }
-}
-
 TEST(Planner, KeepsMiddlingBatchesFromCublasWhereItHasCliffs) {
   const auto kernel_for = [](Type type, std::int64_t side, const DeviceFacts& facts = h100) {
     return plan_gemm(problem_of(dense(type, side, side, side, 1000)), facts, ample).kernel;
@@ -317,18 +240,13 @@ TEST(Planner, GivesABlockSeveralStepsDownALargeProduct) {
   EXPECT_GT(plan_skinny(problem_of(dense(Type::f16, 5'000'003, 5, 6, 1)), h100, 0).steps, 1);
 }
 
-TEST(Planner, GivesCublasOnlyAlignedSkinnyProductsForTensorCores) {
-  test::Random random(7);
-  for (int trial = 0; trial < 500; ++trial) {
-    const GemmProblem problem = random_skinny_problem(random);
-    const Kernel kernel = plan_gemm(problem, h100, ample).kernel;
-    const bool suits_cublas = problem.type != Type::f32 && alignment_for_cublas(problem) == 16;
-    ASSERT_TRUE(kernel != Kernel::cublas || suits_cublas) << describe(problem);
-  }
+TEST(Planner, GivesCublasASkinnyProductOnlyWhereItIsQuicker) {
   const auto kernel_for = [](std::int64_t m, const Resources& resources) {
     return plan_gemm(problem_of(dense(Type::f16, m, 16, 736, 22)), h100, resources).kernel;
   };
   EXPECT_EQ(kernel_for(448, ample), Kernel::cublas);
+  EXPECT_NE(plan_gemm(problem_of(dense(Type::f16, 448, 16, 736, 22)), rtx_3060, ample).kernel,
+            Kernel::cublas);
   EXPECT_NE(kernel_for(449, ample), Kernel::cublas);
   EXPECT_NE(kernel_for(448, {24 << 20, [] { return false; }}), Kernel::cublas);
 }
@@ -346,7 +264,7 @@ TEST(Planner, ExpectsToBeatCublasOnlyWhereItHasCliffs) {
   EXPECT_FALSE(wins(Type::f32, 4096, 4096, 4096, 1));
   EXPECT_FALSE(wins(Type::f16, 64, 64, 64, 10'000));
   EXPECT_FALSE(wins(Type::f32, 60, 60, 60, 2));
-  EXPECT_FALSE(wins(Type::f32, 8, 300, 300, 1));
+  EXPECT_FALSE(wins(Type::f16, 8, 304, 304, 1));
 
   const GemmProblem odd = problem_of(dense(Type::f16, 4097, 4097, 4097, 1));
   const GemmPlan packed = plan_gemm(odd, h100, unlimited);
@@ -373,12 +291,9 @@ TEST(Planner, CountsEveryStepOfALongSumOrRefusesIt) {
   EXPECT_THROW(plan_gemm(repeated(8, 48), h100, ample), Error);
 }
 
-constexpr DeviceFacts with_warpgroups{90, 132, 227 << 10, 228 << 10, true};
-
 TEST(Planner, SplitsOnlyWhereAskedAbleAndQuicker) {
   const auto splits = [](Type type, std::int64_t side, std::int64_t k, Precision precision,
-                         const DeviceFacts& facts = with_warpgroups,
-                         const Resources& resources = unlimited) {
+                         const DeviceFacts& facts = h100, const Resources& resources = unlimited) {
     const GemmProblem problem = problem_of(dense(type, side, side, k, 1), {.precision = precision});
     return plan_gemm(problem, facts, resources).kernel == Kernel::split;
   };
@@ -387,9 +302,9 @@ TEST(Planner, SplitsOnlyWhereAskedAbleAndQuicker) {
   EXPECT_FALSE(splits(Type::f64, 2048, 2048, Precision::split));
   EXPECT_FALSE(splits(Type::f32, 300, 2048, Precision::split));
   EXPECT_FALSE(splits(Type::f32, 8192, 255, Precision::split));
-  EXPECT_FALSE(splits(Type::f32, 2048, 2048, Precision::split, h100));
-  EXPECT_FALSE(splits(Type::f32, 2048, 2048, Precision::split, portable(with_warpgroups)));
-  EXPECT_FALSE(splits(Type::f32, 2048, 2048, Precision::split, with_warpgroups, ample));
+  EXPECT_FALSE(splits(Type::f32, 2048, 2048, Precision::split, without_warpgroups));
+  EXPECT_FALSE(splits(Type::f32, 2048, 2048, Precision::split, portable(h100)));
+  EXPECT_FALSE(splits(Type::f32, 2048, 2048, Precision::split, h100, ample));
 }
 
 TEST(Planner, SaysWhyCopiesTakeThePlaceOfASplit) {
@@ -397,10 +312,10 @@ TEST(Planner, SaysWhyCopiesTakeThePlaceOfASplit) {
       problem_of(dense(Type::f32, 4000, 4000, 200, 1), {.precision = Precision::split});
   problem.a.row_stride = 2;
   problem.a.col_stride = 8000;
-  const Plan plan = describe(plan_gemm(problem, with_warpgroups, unlimited));
+  const Plan plan = describe(plan_gemm(problem, h100, unlimited));
   EXPECT_EQ(plan.kernel, "packed");
-  EXPECT_PRED_FORMAT2(testing::IsSubstring,
-                      plan_split(problem, with_warpgroups, ~std::size_t{0}).obstacle, plan.reason);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, plan_split(problem, h100, ~std::size_t{0}).obstacle,
+                      plan.reason);
 }
 
 TEST(Planner, SplitsWithinTheOperandsSizeAnd32Megabytes) {
@@ -414,7 +329,7 @@ TEST(Planner, SplitsWithinTheOperandsSizeAnd32Megabytes) {
     auto views = dense(Type::f32, m, n, k, batch);
     const bool shares_a = random.chance(0.3);
     if (shares_a) views[0].batch_stride[0] = 0;
-    const SplitPlan plan = plan_split(problem_of(views), with_warpgroups, ~std::size_t{0});
+    const SplitPlan plan = plan_split(problem_of(views), h100, ~std::size_t{0});
     if (plan.obstacle != nullptr) continue;
     ++split;
     ASSERT_LE(plan.scratch_bytes, 4 * k * (m * (shares_a ? 1 : batch) + n * batch) + 32'000'000);

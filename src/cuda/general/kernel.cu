@@ -147,8 +147,8 @@ void launch_general(const GemmProblem& problem, const plan::GeneralPlan& plan, v
   const bool takes_turns = plan::takes_turns(shape) && boxes <= plan::max_blocks;
   launch(shape.warpgroups > 0 ? warpgroup_kernels(problem.type)[shape.warpgroups - 1]
                               : kernels_for(problem.type)[shape.warp_shape],
-         {takes_turns ? std::min<std::int64_t>(boxes, device.facts.multiprocessors) : boxes, plan.threads,
-          plan.shared_bytes, device.overlaps_launches},
+         {takes_turns ? std::min<std::int64_t>(boxes, device.facts.multiprocessors) : boxes,
+          plan.threads, plan.shared_bytes, device.overlaps_launches},
          stream, arguments_for(problem, plan, scratch));
   if (slices > 1) launch_add_slices(problem, slices, scratch, device, stream);
 }

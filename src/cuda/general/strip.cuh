@@ -22,7 +22,8 @@ class StripMover {
   /// The next step will be the first of a panel with this many rows.
   __device__ void turn_to(Start start, int rows) {
     rows_ = rows - first_row_;
-    next_ = start.corner + first_line_ * stride() + (panel_.lines_follow_k ? 0 : first_row_ * bytes);
+    next_ =
+        start.corner + first_line_ * stride() + (panel_.lines_follow_k ? 0 : first_row_ * bytes);
     first_chunk_ = (start.operand + panel_.lowest + chunk_bytes - 1) / chunk_bytes * chunk_bytes;
     end_of_chunks_ = (start.operand + panel_.highest + bytes) / chunk_bytes * chunk_bytes;
     has_phases_ = (static_cast<unsigned>(next_) | stride()) % chunk_bytes != 0;

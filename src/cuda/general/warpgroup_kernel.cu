@@ -22,7 +22,10 @@ class Walk {
   static constexpr int stage_bytes = warpgroups * plan::warpgroup_stage_bytes;
 
   __device__ Walk(const plan::GeneralPlan& plan, int warp, SharedAddress ring)
-      : plan_(plan), warp_(warp), ring_(ring), mover_(moves_a() ? plan.a : plan.b, moves_a() ? warp : warp - strips) {}
+      : plan_(plan),
+        warp_(warp),
+        ring_(ring),
+        mover_(moves_a() ? plan.a : plan.b, moves_a() ? warp : warp - strips) {}
 
   __device__ void turn_to(const GemmProblem& problem, const Task& task) {
     loaded_ = step_ = task.slice * plan_.slice_steps;
@@ -133,7 +136,7 @@ __global__ void __launch_bounds__(warpgroups* ptx::warpgroup_threads, resident_b
         constexpr int side = warpgroups * slab_side;
         const auto sum_at = [&](int i, int j) { return sums[j / 2 * 4 + 2 * i + j % 2]; };
         finish<T>(WarpSums<T, 16, side>({16 * warp, 16}, {0, side}, sum_at), args,
-                        Task{tasks[(turn - 1) % 2]}, ring + args.plan.c_at);
+                  Task{tasks[(turn - 1) % 2]}, ring + args.plan.c_at);
       }
       if (box >= args.boxes) return;
 #pragma unroll

@@ -145,7 +145,8 @@ __global__ void __launch_bounds__(threads) copy_lines(const __grid_constant__ Co
 
 }  // namespace
 
-void launch_copies(std::span<const plan::LineCopy> copies, const Device& device, cudaStream_t stream) {
+void launch_copies(std::span<const plan::LineCopy> copies, const Device& device,
+                   cudaStream_t stream) {
   Copies all{};
   for (Copy& unused : all.each) unused.first_block = plan::max_blocks;
   int blocks = 0;
@@ -159,7 +160,8 @@ void launch_copies(std::span<const plan::LineCopy> copies, const Device& device,
     // Most likely these blocks have nothing to do, so they are only as many as fill the card.
     if (what.only_misaligned) {
       blocks_per_matrix = std::min<std::int64_t>(
-          blocks_per_matrix, ceil_div(std::int64_t{4} * device.facts.multiprocessors, what.batch.total));
+          blocks_per_matrix,
+          ceil_div(std::int64_t{4} * device.facts.multiprocessors, what.batch.total));
     }
     const Reach reach = reach_of(what.from, what.given.length, what.given.lines, Batch{});
     all.each[i] = {what,   reach.lowest * bytes, (reach.highest + 1) * bytes,

@@ -41,29 +41,29 @@ __device__ inline std::uint64_t swizzled_lines(SharedAddress first) {
 #define CLIFFLESS_SUMS_32 CLIFFLESS_SIXTEEN(0), CLIFFLESS_SIXTEEN(16)
 #define CLIFFLESS_SUMS_64 CLIFFLESS_SUMS_32, CLIFFLESS_SIXTEEN(32), CLIFFLESS_SIXTEEN(48)
 #define CLIFFLESS_SUMS_96 CLIFFLESS_SUMS_64, CLIFFLESS_SIXTEEN(64), CLIFFLESS_SIXTEEN(80)
-#define CLIFFLESS_NAMES_32                                                                      \
+#define CLIFFLESS_NAMES_32                                                                     \
   "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, " \
   "%20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
-#define CLIFFLESS_NAMES_64                                                              \
-  CLIFFLESS_NAMES_32                                                                    \
+#define CLIFFLESS_NAMES_64                                                             \
+  CLIFFLESS_NAMES_32                                                                   \
   ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
   "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define CLIFFLESS_NAMES_96                                                              \
-  CLIFFLESS_NAMES_64                                                                    \
+#define CLIFFLESS_NAMES_96                                                             \
+  CLIFFLESS_NAMES_64                                                                   \
   ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, " \
   "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
-#define CLIFFLESS_PRODUCT(shape, type, count, inputs)                                            \
-  CLIFFLESS_WARPGROUP_ASM("wgmma.mma_async.sync.aligned." shape ".f32." type "." type           \
-                          " {" CLIFFLESS_NAMES_##count "}, " inputs ";" : CLIFFLESS_SUMS_##count \
-                          : "l"(a), "l"(b), "n"(int{adds}), "n"(int{!a_follows_k}),              \
-                          "n"(int{!b_follows_k}))
-#define CLIFFLESS_PRODUCTS(type)                                                     \
-  if constexpr (count == 32) {                                                       \
-    CLIFFLESS_PRODUCT("m64n64k16", type, 32, "%32, %33, %34, 1, 1, %35, %36");       \
-  } else if constexpr (count == 64) {                                                \
-    CLIFFLESS_PRODUCT("m64n128k16", type, 64, "%64, %65, %66, 1, 1, %67, %68");      \
-  } else {                                                                           \
-    CLIFFLESS_PRODUCT("m64n192k16", type, 96, "%96, %97, %98, 1, 1, %99, %100");     \
+#define CLIFFLESS_PRODUCT(shape, type, count, inputs)                                         \
+  CLIFFLESS_WARPGROUP_ASM("wgmma.mma_async.sync.aligned." shape ".f32." type "." type         \
+                          " {" CLIFFLESS_NAMES_##count "}, " inputs                           \
+                                                       ";" : CLIFFLESS_SUMS_##count : "l"(a), \
+                          "l"(b), "n"(int{adds}), "n"(int{!a_follows_k}), "n"(int{!b_follows_k}))
+#define CLIFFLESS_PRODUCTS(type)                                                 \
+  if constexpr (count == 32) {                                                   \
+    CLIFFLESS_PRODUCT("m64n64k16", type, 32, "%32, %33, %34, 1, 1, %35, %36");   \
+  } else if constexpr (count == 64) {                                            \
+    CLIFFLESS_PRODUCT("m64n128k16", type, 64, "%64, %65, %66, 1, 1, %67, %68");  \
+  } else {                                                                       \
+    CLIFFLESS_PRODUCT("m64n192k16", type, 96, "%96, %97, %98, 1, 1, %99, %100"); \
   }
 
 /// Starts d = a·bᵀ, or d += a·bᵀ, for 64 rows of a and 64, 128 or 192 of b. Their lines follow k,

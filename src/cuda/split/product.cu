@@ -27,8 +27,7 @@ constexpr int stages = 5;
 constexpr int operand_bytes = split_side * split_line_bytes;
 constexpr int ring_alignment = 1024;
 constexpr int ring_bytes = stages * 2 * (operand_bytes + ptx::Barrier::bytes);
-constexpr int shared_bytes =
-    ring_alignment + ring_bytes + multiplying_threads * sizeof(Sums);
+constexpr int shared_bytes = ring_alignment + ring_bytes + multiplying_threads * sizeof(Sums);
 
 /// A place in the ring.
 class Stage {
@@ -141,8 +140,8 @@ __device__ __forceinline__ void fill(const SplitArguments& args, Tile tile, Stag
 
 /// Tensor cores truncate as they add. So the products of high halves leave them after every step,
 /// and are added in f32 while the corrections are multiplied. Those are small enough to stay.
-__device__ __forceinline__ void multiply(Sums& total, int steps, int first_row,
-                                         Stage& stage, SetAside earlier) {
+__device__ __forceinline__ void multiply(Sums& total, int steps, int first_row, Stage& stage,
+                                         SetAside earlier) {
   constexpr int high = 0;
   constexpr int low = split_line_bytes / 2;
   constexpr int instruction_bytes = 32;
@@ -186,8 +185,7 @@ __device__ __forceinline__ void multiply(Sums& total, int steps, int first_row,
 }
 
 /// Undoes the lines' scaling, and updates c. All loads come before the first store.
-__device__ __forceinline__ void store(Sums& sums, const SplitArguments& args,
-                                      Tile tile) {
+__device__ __forceinline__ void store(Sums& sums, const SplitArguments& args, Tile tile) {
   const GemmProblem& problem = args.problem;
   const int lane = static_cast<int>(threadIdx.x % warp_size);
   const int warp = static_cast<int>(threadIdx.x % warpgroup_threads / warp_size);

@@ -1,0 +1,164 @@
+#include "plan/cublas_time.hpp"
+
+#include <algorithm>
+
+#include "plan/cublas_calls.hpp"
+#include "plan/skinny.hpp"
+
+namespace cliffless::plan {
+namespace {
+
+using enum Resource;
+
+/// Each kind has kernels of its own: halves aligned to 16 bytes, to 4 and to 2; f32; and f64
+/// aligned to 16 bytes and to 8.
+constexpr int kinds = 6;
+
+/// The kinds three times over: for one product, for a batch, and for either with a short side.
+constexpr std::array<Term<3 * kinds>, 20> terms = {{
+    {all,
+     "launch",
+     {3.35, 2.72, 4.41, 5.6, 3.27, 4.35, 1.8, 1.16, 1.31, 1.74, 1.96, 1.81, 3.66, 3.42, 3.66, 3.85,
+      3.54, 3.62}},
+    {all,
+     "launch of a batch",
+     {0, 0, 0, 0, 0, 0, 1.8, 1.16, 1.31, 1.74, 1.96, 1.81, 0.181, 0.0508, 0.00959, 0.0186, 0.166,
+      0.0254}},
+    {all,
+     "launch with a beta",
+     {0.205, 0.357, 0.474, 0.302, 0.355, 0.293, 0.394, 0.346, 0.249, 0.843, 0.711, 0.479, 0.148,
+      0.294, 0.346, 0.315, 0.302, 0.452}},
+    {all,
+     "launch with a transposed",
+     {0.0366, 0.0351, 0.0777, 1.41, 0.0738, 5.87, 0.0712, 0.129, 0.122, 0.0699, 0.0991, 0.147,
+      0.0357, 0.0377, 0.0243, 0.0664, 0.0436, 0.31}},
+    {all,
+     "first of k",
+     {0.000724, 0.000383, 0.00039, 0.00869, 0.000951, 0.00121, 0.00107, 0.00359, 0.00203, 0.00399,
+      0.00184, 0.00219, 0.000592, 0.000758, 0.000451, 0.00083, 0.000505, 0.000435}},
+    {all,
+     "first of k with a transposed",
+     {0.000289, 0.000261, 0.000502, 0.00114, 0.000557, 0.000549, 0.000512, 0.00244, 0.00195,
+      0.000893, 0.00134, 0.00129, 0.000387, 0.000965, 0.000332, 0.000901, 0.000423, 0.000978}},
+    {all,
+     "more of k",
+     {0.00162, 0.0139, 0.0119, 0.00702, 0.00757, 0.00345, 0.000412, 0.00905, 0.00749, 0.00938,
+      0.00412, 0.00643, 0.00201, 0.00938, 0.0115, 0.0183, 0.00871, 0.011}},
+    {memory,
+     "bytes",
+     {5.3e-07, 7.53e-07, 1.32e-06, 2.47e-07, 4.74e-07, 4.22e-07, 2.91e-07, 9.62e-08, 1.33e-07,
+      8.45e-08, 2.29e-07, 2.56e-07, 2.99e-07, 3.01e-07, 6.56e-07, 3.19e-07, 3.05e-07, 3.31e-07}},
+    {memory,
+     "elements of c",
+     {3.96e-08, 2.42e-07, 3.64e-07, 1.02e-06, 9.85e-07, 1.13e-06, 8.81e-08, 1.06e-06, 4.11e-07,
+      2.83e-06, 1.73e-06, 2.6e-06, 1.07e-07, 1.45e-06, 2.61e-08, 8.37e-07, 7.08e-07, 1.2e-06}},
+    {tensor_cores,
+     "multiplications",
+     {1.2e-10, 4.9e-10, 1.4e-09, 2.08e-09, 1.64e-09, 2.89e-09, 2.14e-10, 1.17e-09, 4.61e-10,
+      3.26e-09, 4.75e-09, 2.65e-09, 5.05e-10, 8.85e-10, 3.9e-10, 3.37e-09, 3.51e-09, 6.72e-09}},
+    {tensor_cores,
+     "steps of 32x32",
+     {4.6e-06, 1.85e-05, 3.75e-05, 2.16e-05, 2.79e-05, 3.39e-05, 1.16e-05, 3.22e-05, 1.08e-05,
+      8.4e-05, 0.000176, 7.35e-05, 3.57e-05, 0.000922, 0.00111, 0.000418, 0.000259, 0.000403}},
+    {tensor_cores,
+     "steps of 64x64",
+     {2.42e-05, 9.3e-05, 0.000145, 0.000501, 0.000146, 0.00091, 7.67e-05, 0.000207, 0.00142,
+      0.000883, 0.000344, 0.001, 0.000104, 2.06e-06, 2.97e-06, 1.52e-05, 1.55e-05, 7.85e-06}},
+    {tensor_cores,
+     "steps of 128x64",
+     {5.74e-05, 0.000253, 0.000358, 0.000439, 0.000391, 0.000322, 9.56e-05, 0.00026, 4.75e-05,
+      6.03e-05, 0.000133, 0.000199, 0.000108, 1.56e-06, 2.03e-06, 6.93e-05, 1.2e-05, 6.48e-06}},
+    {tensor_cores,
+     "steps of 128x128",
+     {0.13, 0.067, 0.186, 0.235, 0.305, 0.0732, 0.0427, 0.051, 0.0105, 0.0098, 0.0236, 0.026,
+      0.0158, 0.000207, 0.000277, 0.00708, 0.00157, 0.00085}},
+    {tensor_cores,
+     "steps of whole waves",
+     {0.00583, 0.372, 0.485, 0.0324, 0.0349, 0.0261, 0.0386, 0.235, 0.204, 0.0326, 0.0074, 0.0149,
+      0.00647, 0.000203, 0.00027, 0.00159, 0.00144, 0.000669}},
+    {tensor_cores,
+     "steps with a transposed",
+     {1.06e-05, 5.16e-05, 0.000266, 1.76e-05, 9.66e-06, 5.95e-06, 1.78e-05, 5e-05, 0.000345,
+      6.64e-05, 1.3e-05, 2.63e-05, 1.74e-05, 3.28e-06, 1.12e-05, 7.44e-05, 1.06e-05, 7.85e-06}},
+    {tensor_cores,
+     "tiles of 64x64",
+     {0.000246, 0.000872, 0.000752, 0.00157, 0.0021, 0.00217, 0.000965, 0.00422, 0.00417, 0.00213,
+      0.00184, 0.00393, 0.00166, 1.32e-05, 0.00169, 0.0015, 0.00397, 0.00399}},
+    {tensor_cores,
+     "tiles of 128x128",
+     {0.000934, 0.00351, 0.00343, 0.00554, 0.00794, 0.00742, 0.00146, 0.000705, 0.000113, 0.000977,
+      0.00144, 0.00132, 0.00134, 3.52e-06, 5.13e-06, 1.03e-05, 4.35e-05, 2.2e-05}},
+    {tensor_cores,
+     "elements of c to load",
+     {9.34e-08, 2.56e-07, 3.94e-07, 2.35e-06, 7.34e-07, 1.22e-06, 6.29e-07, 7.59e-07, 1.52e-06,
+      1.33e-06, 1.7e-06, 8.81e-07, 7.83e-07, 1.24e-06, 1.09e-06, 1.63e-06, 2.78e-06, 1.66e-06}},
+    {waiting,
+     "k of a batch",
+     {0, 0, 0, 0, 0, 0, 0.000753, 0.0162, 0.0272, 0.0202, 0.00138, 0.00211, 0.000275, 0.00314,
+      0.006, 0.0181, 0.00199, 0.0024}},
+}};
+
+int kind_of(const GemmProblem& problem) {
+  if (problem.type == Type::f32) return 3;
+  const int alignment = alignment_for_cublas(with_aligned_pointers(problem));
+  if (problem.type == Type::f64) return alignment == 16 ? 4 : 5;
+  if (alignment == 16) return 0;
+  return alignment > 2 ? 1 : 2;
+}
+
+bool has_short_side(const GemmProblem& problem) {
+  return std::min({problem.m, problem.n, problem.k}) <= skinny_side;
+}
+
+int family_of(const GemmProblem& problem) {
+  if (has_short_side(problem)) return 2 * kinds + kind_of(problem);
+  return (problem.batch.total == 1 ? 0 : kinds) + kind_of(problem);
+}
+
+}  // namespace
+
+Estimate<20, 18> estimate_for_cublas(const GemmProblem& problem, const DeviceFacts& facts) {
+  const Sizes sizes(problem);
+  const auto [m, n, k, batch, moved_bytes] = sizes;
+  const auto tiles_of = [&sizes](double rows, double cols) {
+    return std::ceil(sizes.m / rows) * std::ceil(sizes.n / cols) * sizes.batch;
+  };
+  const double steps = ceil_div(problem.k, size_of(problem.type) == 2 ? 32 : 8);
+  const bool loads_c = !problem.beta.is(0);
+  // It cuts k only in a single product.
+  const bool is_single = problem.batch.total == 1;
+  const double waves = tiles_of(128, 128) / facts.multiprocessors;
+  const double transposed = once_if(problem.a.col_stride == 1);
+  return {&terms,
+          family_of(problem),
+          {1,
+           once_if(!is_single),
+           once_if(loads_c),
+           transposed,
+           std::min(k, 128.0),
+           transposed * std::min(k, 128.0),
+           std::min(k, 512.0),
+           moved_bytes,
+           batch * m * n,
+           batch * m * n * k,
+           steps * tiles_of(32, 32),
+           steps * tiles_of(64, 64),
+           steps * std::min(tiles_of(128, 64), tiles_of(64, 128)),
+           steps * waves,
+           steps * (is_single && waves < 0.5 ? waves : std::ceil(waves)),
+           transposed * steps * tiles_of(64, 64),
+           tiles_of(64, 64),
+           tiles_of(128, 128),
+           loads_c ? batch * m * n : 0,
+           is_single ? 0 : k}};
+}
+
+double microseconds_to_beat_cublas(const GemmProblem& problem, const DeviceFacts& facts) {
+  const double microseconds = estimate_for_cublas(problem, facts).microseconds();
+  // With a short side its time is erratic, and a product left to it may well meet a cliff.
+  if (has_short_side(problem)) return microseconds - 0.5;
+  // The estimates for one product err more.
+  return (microseconds - 0.5) / (problem.batch.total == 1 ? 1.25 : 1.15);
+}
+
+}  // namespace cliffless::plan

@@ -1,0 +1,55 @@
+// Cards and products for the planner's tests.
+#pragma once
+
+#include "api/gemm_problem.hpp"
+#include "cliffless/gemm.hpp"
+#include "plan/gemm.hpp"
+#include "support/random.hpp"
+
+namespace cliffless::plan {
+
+inline constexpr DeviceFacts h100{90, 132, 227 << 10, 228 << 10, true};
+inline constexpr DeviceFacts without_warpgroups{90, 132, 227 << 10, 228 << 10};
+inline constexpr DeviceFacts rtx_3060{86, 28, 99 << 10, 100 << 10};
+inline constexpr Resources ample{24 << 20, [] { return true; }};
+inline constexpr Resources unlimited{24 << 20, [] { return true; }, ~std::size_t{0}};
+
+/// The planner reads no data, so any address will do.
+inline const void* address(std::uintptr_t operand, std::int64_t offset = 0) {
+  return reinterpret_cast<const void*>((operand << 44) + offset);
+}
+
+inline GemmProblem problem_of(const std::array<cliffless_view, 3>& views,
+                              const GemmOptions& options = {}) {
+  return api::make_gemm_problem(views[0], views[1], views[2], detail::raw(options))
+      .value_or(GemmProblem{});
+}
+
+inline std::array<cliffless_view, 3> dense(Type type, std::int64_t m, std::int64_t n,
+                                           std::int64_t k, std::int64_t batch) {
+  const auto view = [=](int operand, std::int64_t rows, std::int64_t cols) {
+    return cliffless_batched(
+        cliffless_strided(static_cast<cliffless_type>(type), address(operand), rows, cols, 1, rows),
+        batch, rows * cols);
+  };
+  return {view(1, m, k), view(2, k, n), view(3, m, n)};
+}
+
+inline GemmProblem with_random_layouts(test::Random& random, std::int64_t m, std::int64_t n,
+                                       std::int64_t k, std::int64_t batch) {
+  auto views = dense(random.pick({Type::f32, Type::f64, Type::f16, Type::bf16}), m, n, k, batch);
+  for (int operand = 1; cliffless_view& view : views) {
+    const bool transposed = random.chance(0.5);
+    const std::int64_t ld = (transposed ? view.cols : view.rows) + random.pick({0, 0, 1, 8, 100});
+    view.row_stride = transposed ? ld : 1;
+    view.col_stride = transposed ? 1 : ld;
+    view.batch_stride[0] = ld * (transposed ? view.rows : view.cols);
+    view.data = address(operand++, random.pick({0, 0, 8}));
+    if (!random.chance(0.2)) continue;
+    view.flags = CLIFFLESS_VIEW_INDIRECT;
+    view.batch_stride[0] = 1;
+  }
+  return problem_of(views, {.beta = random.pick({0.0, 0.5})});
+}
+
+}  // namespace cliffless::plan
