@@ -14,39 +14,35 @@ namespace {
 
 using enum Resource;
 
-/// For contiguous rows, for contiguous columns, and for those with Rows::four_adjacent.
-constexpr std::array<Term<3>, 26> terms = {{
-    {all, "launch", {1.56, 1.58, 2.62}},
-    {all, "second kernel", {2.29, 2.13, 1.76}},
-    {all, "bytes of partial sums", {8.76e-08, 2.93e-06, 2.1e-06}},
-    {all, "rounds of the last block", {0.318, 0.00324, 0.00506}},
-    {all, "loads of the last wave", {0.000414, 0.00042, 1.55e-05}},
-    {all, "warps of the last wave", {0.000398, 0.000331, 0.0118}},
-    {memory, "bytes", {2.78e-07, 2.79e-07, 1.58e-07}},
-    {memory, "bytes that share a load of x", {1.15e-07, 3.09e-08, 1.58e-07}},
-    {memory, "pieces", {1.07e-06, 1.9e-06, 4.63e-07}},
-    {memory, "misaligned pieces", {1.05e-06, 4.78e-07, 4.35e-07}},
-    {memory, "pieces of a warp's load", {1.22e-09, 6.76e-09, 2.09e-07}},
-    {memory, "bytes that wait for a block's other warps", {6.13e-09, 2.45e-09, 1.83e-09}},
-    {issue, "warps", {0.0409, 0.0419, 0.0297}},
-    {issue, "warps with several rows", {0.0229, 0.0426, 0.0297}},
-    {issue, "rounds", {0.0147, 0.00718, 0.0321}},
-    {issue, "cache lines", {7.81e-07, 4.03e-06, 9.77e-05}},
-    {issue, "loads of x", {0.000656, 0.00176, 7.06e-05}},
-    {issue, "barriers", {0.00252, 0.00123, 0.000209}},
-    {waiting, "blocks", {0.518, 0.66, 0.157}},
-    {waiting, "rounds", {0.206, 0.452, 0.532}},
-    {waiting, "rounds with one row", {0.000687, 0.000779, 0}},
-    {waiting, "barriers", {0.269, 0.1, 0.0543}},
-    {waiting, "loads of y", {0.551, 0.561, 0.182}},
-    {cache, "bytes of the busiest multiprocessor", {7.79e-07, 6.56e-07, 1.86e-06}},
-    {memory, "bytes of padding", {3.3e-07, 3.12e-07, 1.78e-06}},
-    {all, "pointers", {1.05, 0.922, 0}},
+/// For contiguous rows and for contiguous columns; then for Rows::four_adjacent and four_in_chunks.
+constexpr std::array<Term<4>, 26> terms = {{
+    {all, "launch", {1.56, 1.58, 2.62, 1.56}},
+    {all, "second kernel", {2.29, 2.13, 1.76, 2.29}},
+    {all, "bytes of partial sums", {8.76e-08, 2.93e-06, 2.1e-06, 8.76e-08}},
+    {all, "rounds of the last block", {0.318, 0.00324, 0.00506, 0.318}},
+    {all, "loads of the last wave", {0.000414, 0.00042, 1.55e-05, 0.000414}},
+    {all, "warps of the last wave", {0.000398, 0.000331, 0.0118, 0.000398}},
+    {memory, "bytes", {2.78e-07, 2.79e-07, 1.58e-07, 2.78e-07}},
+    {memory, "bytes that share a load of x", {1.15e-07, 3.09e-08, 1.58e-07, 1.15e-07}},
+    {memory, "pieces", {1.07e-06, 1.9e-06, 4.63e-07, 1.07e-06}},
+    {memory, "misaligned pieces", {1.05e-06, 4.78e-07, 4.35e-07, 1.05e-06}},
+    {memory, "pieces of a warp's load", {1.22e-09, 6.76e-09, 2.09e-07, 1.22e-09}},
+    {memory, "bytes that wait for a block's other warps", {6.13e-09, 2.45e-09, 1.83e-09, 6.13e-09}},
+    {issue, "warps", {0.0409, 0.0419, 0.0297, 0.0409}},
+    {issue, "warps with several rows", {0.0229, 0.0426, 0.0297, 0.0229}},
+    {issue, "rounds", {0.0147, 0.00718, 0.0321, 0.0147}},
+    {issue, "cache lines", {7.81e-07, 4.03e-06, 9.77e-05, 7.81e-07}},
+    {issue, "loads of x", {0.000656, 0.00176, 7.06e-05, 0.000656}},
+    {issue, "barriers", {0.00252, 0.00123, 0.000209, 0.00252}},
+    {waiting, "blocks", {0.518, 0.66, 0.157, 0.518}},
+    {waiting, "rounds", {0.206, 0.452, 0.532, 0.206}},
+    {waiting, "rounds with one row", {0.000687, 0.000779, 0, 0.000687}},
+    {waiting, "barriers", {0.269, 0.1, 0.0543, 0.269}},
+    {waiting, "loads of y", {0.551, 0.561, 0.182, 0.551}},
+    {cache, "bytes of the busiest multiprocessor", {7.79e-07, 6.56e-07, 1.86e-06, 7.79e-07}},
+    {memory, "bytes of padding", {3.3e-07, 3.12e-07, 1.78e-06, 3.3e-07}},
+    {all, "pointers", {1.05, 0.922, 0, 1.05}},
 }};
-
-GemmProblem with_one_column(const GemmProblem& given) {
-  return given.n > 1 ? transposed(given) : given;
-}
 
 int columns_in_flight(const GemvPlan& plan, const GemmProblem& problem) {
   return gemv_columns_in_flight(size_of(problem.type), plan.rows);
@@ -56,6 +52,20 @@ bool has_aligned_fours(const GemmProblem& problem) {
   const int bytes = size_of(problem.type);
   return problem.a.row_stride == 1 && problem.m % 4 == 0 &&
          alignment_of_lines(problem.a, bytes) >= std::min(4 * bytes, chunk_bytes);
+}
+
+bool has_aligned_rows(const GemmProblem& problem) {
+  const int bytes = size_of(problem.type);
+  return problem.a.col_stride == 1 && problem.b.row_stride == 1 &&
+         problem.k * bytes % chunk_bytes == 0 &&
+         alignment_of_lines(problem.a, bytes) == chunk_bytes &&
+         alignment_of_lines(problem.b, bytes) == chunk_bytes;
+}
+
+bool suits(Rows rows, const GemmProblem& problem, bool along_k) {
+  if (rows == Rows::one) return true;
+  if (rows == Rows::four_adjacent) return !along_k && has_aligned_fours(problem);
+  return problem.m >= 3 && (rows == Rows::four_apart || (along_k && has_aligned_rows(problem)));
 }
 
 /// Adds `plan` with each sensible number of slices.
@@ -81,7 +91,7 @@ void add_slicings(std::vector<GemvPlan>& plans, GemvPlan plan, const GemmProblem
 /// Returns whether that makes sense.
 bool arrange(GemvPlan& plan, const GemmProblem& problem, int threads, int width) {
   // Of threads that share their sectors.
-  const int least_width = plan.rows == Rows::four_adjacent ? 2 : 8;
+  const int least_width = plan.rows >= Rows::four_adjacent ? 2 : 8;
   const std::int64_t row_groups = ceil_div(problem.m, count_of(plan.rows));
   const std::int64_t length = plan.along_k ? problem.k : row_groups;
   const std::int64_t across = plan.along_k ? row_groups : ceil_div(problem.k, 2);
@@ -99,16 +109,25 @@ bool arrange(GemvPlan& plan, const GemmProblem& problem, int threads, int width)
 
 }  // namespace
 
+GemmProblem problem_for(const GemvPlan& plan, const GemmProblem& given) {
+  GemmProblem problem = plan.transposed ? transposed(given) : given;
+  if (plan.rows == Rows::four_in_chunks) {
+    problem.a.col_stride = problem.b.row_stride = chunk_bytes / size_of(problem.type);
+    problem.k /= problem.a.col_stride;
+  }
+  return problem;
+}
+
 std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& facts,
                                  std::size_t scratch_bytes) {
-  const GemmProblem problem = with_one_column(given);
-  GemvPlan plan{.transposed = given.n > 1,
-                .along_k = has_dense_rows(problem.a, {problem.m, problem.k})};
+  GemvPlan plan{.transposed = given.n > 1};
+  const GemmProblem plain = problem_for(plan, given);
+  plan.along_k = has_dense_rows(plain.a, {plain.m, plain.k});
   std::vector<GemvPlan> plans;
-  for (const Rows rows : {Rows::one, Rows::four_apart, Rows::four_adjacent}) {
-    if (rows == Rows::four_apart && problem.m < 3) break;
-    if (rows == Rows::four_adjacent && (plan.along_k || !has_aligned_fours(problem))) break;
+  for (const Rows rows : {Rows::one, Rows::four_apart, Rows::four_adjacent, Rows::four_in_chunks}) {
+    if (!suits(rows, plain, plan.along_k)) continue;
     plan.rows = rows;
+    const GemmProblem problem = problem_for(plan, given);
     for (int threads = 2 * warp_size; threads <= gemv_max_threads(rows); threads *= 2) {
       for (int width = 1; width <= threads; width *= 2) {
         if (arrange(plan, problem, threads, width))
@@ -119,12 +138,13 @@ std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& fa
   return plans;
 }
 
-Estimate<26, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
+Estimate<26, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
   constexpr double line_bytes = 128;
   const auto is_whole_lines = [](double x) { return x == std::floor(x / line_bytes) * line_bytes; };
-  const GemmProblem problem = with_one_column(given);
-  const int bytes = size_of(problem.type);
-  const auto [m, n, k, batch, moved] = Sizes(problem);
+  const GemmProblem problem = problem_for(plan, given);
+  const int bytes = plan.rows == Rows::four_in_chunks ? chunk_bytes : size_of(problem.type);
+  const double m = problem.m, k = problem.k, batch = problem.batch.total;
+  const double moved = Sizes(given).moved_bytes;
   const bool has_several_rows = plan.rows != Rows::one;
   const int adjacent = plan.rows == Rows::four_adjacent ? 4 : 1;
   const bool loads_y = !problem.beta.is(0);
@@ -146,7 +166,7 @@ Estimate<26, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const D
 
   // Of a warp's load.
   const double stride =
-      bytes * std::abs(plan.along_k ? problem.a.row_stride : problem.a.col_stride);
+      size_of(problem.type) * std::abs(plan.along_k ? problem.a.row_stride : problem.a.col_stride);
   const bool is_aligned = is_whole_lines(stride) && problem.a.alignment == 16;
   const double lanes = std::min(plan.along_k ? plan.k_threads : plan.row_threads, warp_size);
   const double run = lanes * adjacent * bytes / line_bytes;
@@ -156,7 +176,7 @@ Estimate<26, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const D
 
   const double loads = all_warps * steps * count_of(plan.rows) / adjacent * lines;
   return {&terms,
-          (plan.along_k ? 0 : 1) + (adjacent > 1 ? 1 : 0),
+          plan.rows >= Rows::four_adjacent ? static_cast<int>(plan.rows) : int{!plan.along_k},
           {1,
            once_if(plan.slices > 1),
            static_cast<double>(plan.scratch_bytes),
@@ -181,7 +201,7 @@ Estimate<26, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const D
            waves * barriers,
            loads_y ? waves * count_of(plan.rows) : 0,
            blocks * rows * cols * bytes,
-           padding_bytes(problem),
+           padding_bytes(given),
            once_if(problem.c.indirect)}};
 }
 
@@ -194,8 +214,9 @@ GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size
 }
 
 std::string describe(const GemvPlan& plan) {
-  return fmt::format("a block has {} threads with {} rows each by {} along k; slices of k: {}",
-                     plan.row_threads, count_of(plan.rows), plan.k_threads, plan.slices);
+  return fmt::format("a block has {} threads with {} rows each by {} along k{}; slices of k: {}",
+                     plan.row_threads, count_of(plan.rows), plan.k_threads,
+                     plan.rows == Rows::four_in_chunks ? ", in chunks" : "", plan.slices);
 }
 
 }  // namespace cliffless::plan

@@ -17,7 +17,8 @@ namespace cliffless::plan {
 enum class Rows {
   one,
   four_apart,
-  four_adjacent,  ///< of aligned columns, in one load
+  four_adjacent,   ///< of aligned columns, in one load
+  four_in_chunks,  ///< of aligned rows. Along k, the plan then counts chunks for elements
 };
 
 constexpr int count_of(Rows rows) { return rows == Rows::one ? 1 : 4; }
@@ -27,12 +28,13 @@ inline constexpr int gemv_resident_threads = 1024;
 
 constexpr int gemv_max_threads(Rows rows) {
   if (rows == Rows::one) return 1024;
-  return rows == Rows::four_apart ? 256 : 512;
+  return rows == Rows::four_adjacent ? 512 : 256;
 }
 
 /// Of each of its rows, a thread loads this many elements before it uses any.
 constexpr int gemv_columns_in_flight(int element_bytes, Rows rows) {
   if (rows == Rows::four_apart) return 4;
+  if (rows == Rows::four_in_chunks) return 1;
   return (element_bytes == 8 ? 8 : 16) / (rows == Rows::one ? 1 : 2);
 }
 
@@ -53,13 +55,16 @@ struct GemvPlan {
   double microseconds = 0;  ///< see time_model.hpp
 };
 
+/// As the kernel sees it: n is 1, and k may count chunks.
+GemmProblem problem_for(const GemvPlan& plan, const GemmProblem& given);
+
 /// The quickest of gemv_plans. m or n is 1.
 GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size_t scratch_bytes);
 
 std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& facts,
                                  std::size_t scratch_bytes);
 
-Estimate<26, 3> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts);
+Estimate<26, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts);
 
 std::string describe(const GemvPlan& plan);
 

@@ -53,6 +53,20 @@ TEST_P(Gemv, AlignedColumns) {
   EXPECT_TRUE(all_conform(device(), draw_cases(device(), 20, draw)));
 }
 
+TEST_P(Gemv, AlignedRows) {
+  const auto draw = [](Random& random) {
+    GemmCase x = random_gemv(random, Layouts::dense);
+    x.m = x.m * x.n + 2;
+    x.n = 1;
+    x.k = (x.k + 7) / 8 * 8;
+    x.a = {.transposed = true, .padding = random.pick({0, 8})};
+    x.b = {.indirect = random.chance(0.2), .alignment = 16};
+    x.edge = Edge::ends_with_allocation;
+    return affordable(x);
+  };
+  EXPECT_TRUE(all_conform(device(), draw_cases(device(), 20, draw)));
+}
+
 TEST_P(Gemv, ManyShortRows) {
   const auto draw = [](Random& random) {
     GemmCase x = {.type = random.pick({Type::f32, Type::f64, Type::f16, Type::bf16}),

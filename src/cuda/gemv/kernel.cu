@@ -1,6 +1,5 @@
 // A matrix times a vector, with any strides; plan/gemv.hpp describes the blocks. Loads are of
-// single elements unless the columns are aligned, and a thread keeps up to sixteen of them in
-// flight.
+// single elements unless the lines are aligned, and a thread keeps up to sixteen of them in flight.
 #include <algorithm>
 #include <array>
 
@@ -10,6 +9,7 @@
 #include "cuda/runtime/launch.hpp"
 #include "cuda/slices/launch.hpp"
 #include "cuda/slices/sums.cuh"
+#include "plan/staging.hpp"
 #include "plan/tile.hpp"
 #include "support/divisor.hpp"
 
@@ -52,7 +52,9 @@ struct RowSums {
   Accumulator<T> sum[rows] = {};
 
   __device__ void accumulate(GlobalAddress (&a)[loads], std::int64_t a_step, GlobalAddress x,
-                             std::int64_t x_step, std::int64_t length, int stride) {
+                             std::int64_t x_step, std::int64_t length, int stride)
+    requires(kind != Rows::four_in_chunks)
+  {
     constexpr int depth = plan::gemv_columns_in_flight(sizeof(T), kind);
 #pragma unroll 1
     for (; length > 0; length -= depth * stride) {
@@ -77,12 +79,36 @@ struct RowSums {
 #pragma unroll
       for (int step = 0; step < depth; ++step) {
 #pragma unroll
-        for (int i = 0; i < rows; ++i) {
-          sum[i] = fma(static_cast<Accumulator<T>>(a_values[step][i]),
-                       static_cast<Accumulator<T>>(x_values[step]), sum[i]);
-        }
+        for (int i = 0; i < rows; ++i) add(i, a_values[step][i], x_values[step]);
       }
     }
+  }
+
+  /// The same where each column is a chunk of elements.
+  __device__ void accumulate(GlobalAddress (&a)[loads], std::int64_t step_bytes, GlobalAddress x,
+                             std::int64_t /*x_step*/, std::int64_t length, int stride)
+    requires(kind == Rows::four_in_chunks)
+  {
+#pragma unroll 1
+    for (; length > 0; length -= stride, x += step_bytes) {
+      T a_values[rows][plan::chunk_bytes / sizeof(T)];
+      T x_values[plan::chunk_bytes / sizeof(T)];
+#pragma unroll
+      for (int i = 0; i < rows; ++i) {
+        ptx::load_streaming(a_values[i], a[i]);
+        a[i] += step_bytes;
+      }
+      ptx::load_streaming(x_values, x);
+#pragma unroll
+      for (int j = 0; j < std::ssize(x_values); ++j) {
+#pragma unroll
+        for (int i = 0; i < rows; ++i) add(i, a_values[i][j], x_values[j]);
+      }
+    }
+  }
+
+  __device__ void add(int row, T a, T x) {
+    sum[row] = fma(static_cast<Accumulator<T>>(a), static_cast<Accumulator<T>>(x), sum[row]);
   }
 
   /// Adds up the threads along k, always in the same order. The one at position 0 gets the total.
@@ -179,7 +205,8 @@ __global__ void __launch_bounds__(plan::gemv_max_threads(kind),
 /// In the order of plan::Rows.
 auto kernels_for(Type type) {
   return with_element_type(type, []<class T>(T) {
-    return std::array{gemv<T, Rows::one>, gemv<T, Rows::four_apart>, gemv<T, Rows::four_adjacent>};
+    return std::array{gemv<T, Rows::one>, gemv<T, Rows::four_apart>, gemv<T, Rows::four_adjacent>,
+                      gemv<T, Rows::four_in_chunks>};
   });
 }
 
@@ -187,7 +214,7 @@ auto kernels_for(Type type) {
 
 void launch_gemv(const GemmProblem& problem, const plan::GemvPlan& plan, void* scratch,
                  const Device& device, cudaStream_t stream) {
-  const Arguments args{plan.transposed ? transposed(problem) : problem, plan,
+  const Arguments args{problem_for(plan, problem), plan,
                        Divisor(plan.along_k ? plan.k_threads : plan.row_threads), scratch};
   const int threads = round_up(plan.row_threads * plan.k_threads, warp_size);
   const int sum_bytes = std::max(size_of(problem.type), 4);

@@ -23,10 +23,10 @@ __device__ inline T load_streaming(GlobalAddress address) {
   return value;
 }
 
-/// The same for four elements, aligned to their size or to 16 bytes.
-template <class T>
-__device__ inline void load_streaming(T (&values)[4], GlobalAddress address) {
-  constexpr int count = 4 * sizeof(T) / sizeof(std::uint64_t);
+/// The same for 8 bytes or more, aligned to their size or to 16.
+template <class T, int length>
+__device__ inline void load_streaming(T (&values)[length], GlobalAddress address) {
+  constexpr int count = sizeof values / sizeof(std::uint64_t);
   std::uint64_t words[count];
   if constexpr (count == 1) {
     words[0] = __double_as_longlong(load_streaming<double>(address));
