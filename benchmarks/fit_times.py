@@ -54,7 +54,8 @@ def fit(sweep: Sweep) -> Floats:
     def misfit(log_weights: Floats) -> Floats:
         errors = sweep.errors(log_weights)
         within_case = errors - 0.6 * sweep.mean(errors, shares)[sweep.cases]
-        return np.concatenate([within_case * np.sqrt(shares * sweep.stakes[sweep.cases]), 0.03 * (log_weights - start)])
+        weighed = within_case * np.sqrt(shares * sweep.stakes[sweep.cases])
+        return np.concatenate([weighed, 0.03 * (log_weights - start)])
 
     def loss(log_weights: Floats) -> float:
         errors = sweep.errors(log_weights)
@@ -77,8 +78,10 @@ def fit(sweep: Sweep) -> Floats:
 def print_table(rows: list[list[str]], quickest: dict[str, float]) -> None:
     terms = [name.split(": ") for name in rows[0][FIRST_COUNT:]]
     columns = []
-    for family in sorted({row[3] for row in rows} - {"family"}, key=int):
+    for family in map(str, range(int(rows[0][3].removeprefix("families: ")))):
         own = [row for row in rows if row[3] == family]
+        if not own:
+            sys.exit(f"the sweep is too short: {rows[0][0]} has no case of family {family}")
         numbers = np.array([row[FIRST_COUNT - 1 :] for row in own], dtype=float)
         labels, cases = np.unique([row[1] for row in own], return_inverse=True)
         least = np.full(len(labels), np.inf)
@@ -100,7 +103,7 @@ def main() -> None:
     rows = list(csv.reader(Path(sys.argv[1]).read_text().splitlines()))
     quickest: dict[str, float] = {}
     for _, case, _, family, microseconds, *_ in rows:
-        if family != "family":
+        if family.isdigit():
             quickest[case] = min(quickest.get(case, np.inf), float(microseconds))
     for table in sys.argv[2:] or sorted({row[0] for row in rows}):
         print(f"// {table}")

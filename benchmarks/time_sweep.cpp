@@ -117,7 +117,8 @@ class Sweep {
               const std::function<void(std::size_t)>& run) {
     constexpr std::array resources = {"all", "memory", "cache", "tensor_cores", "issue", "waiting"};
     if (tables_.insert(table).second) {
-      fmt::print("{},case,plan,family,microseconds", table);
+      fmt::print("{},case,plan,families: {},microseconds", table,
+                 estimate.terms->front().microseconds.size());
       for (const auto& term : *estimate.terms)
         fmt::print(",{}: {}", resources.at(static_cast<int>(term.resource)), term.name);
       fmt::print("\n");

@@ -68,9 +68,12 @@ std::optional<Reason> read_handle(Call& call, const Cublas& cublas) {
 
 /// The planner compares us with cuBLAS in plain f32, which TF32 outruns unless memory holds both.
 bool gains_by_tf32(const Call& call) {
-  const auto [shortest, longest] = std::minmax({call.shape.m, call.shape.n, call.shape.k});
-  return call.allows_tf32 && call.shape.type == CLIFFLESS_F32 &&
-         call.shape.operation == Operation::gemm && shortest > 32 && longest > 64;
+  const Shape& x = call.shape;
+  if (!call.allows_tf32 || x.type != CLIFFLESS_F32 || x.operation != Operation::gemm) return false;
+  const auto [shortest, longest] = std::minmax({x.m, x.n, x.k});
+  const double elements = x.count * (1.0 * x.m * x.k + 1.0 * x.k * x.n + 1.0 * x.m * x.n);
+  const bool is_held_by_memory = (shortest <= 32 || longest <= 64) && elements >= 4e6;
+  return longest > 32 && std::min(x.m, x.n) > 1 && !is_held_by_memory;
 }
 
 /// Should the copies fail midway, cuBLAS takes the call, which is right only if it ignores C.

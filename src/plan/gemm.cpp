@@ -17,6 +17,9 @@ constexpr std::int64_t longest_staged_sum = 256;
 /// If the shortest side is longer, the general kernel can win only with misaligned halves.
 constexpr std::int64_t longest_side_to_compare = 1024;
 
+/// A smaller product with a short side is not worth loading cuBLAS, or its time on the host.
+constexpr double least_bytes_for_cublas = 1e6;
+
 /// Estimates err by about a tenth. So that a choice seldom loses, a kernel's is raised by this much
 /// where it competes with one that is known to be good.
 constexpr double doubt_of_general = 1.05;
@@ -98,7 +101,10 @@ class Chooser {
     } else if (general_competes_) {
       best = quicker(best, general("it is expected to be quickest"), doubt_of_general);
     }
+    // An alpha on the device costs cuBLAS two more kernels.
     if (facts_.architecture == 90 && !has_vector_ && longest_ > small_side &&
+        Sizes(problem_).moved_bytes >= least_bytes_for_cublas &&
+        problem_.alpha.pointer == nullptr &&
         best.microseconds > microseconds_to_beat_cublas(problem_, facts_)) {
       const CublasCalls calls = plan_cublas_calls(problem_, scratch_bytes_);
       if (calls.obstacle == nullptr && resources_.has_cublas())

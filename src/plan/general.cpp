@@ -60,7 +60,7 @@ Panel lay_out_panel(const GemmProblem& problem, int side, const GeneralShape& sh
   return panel;
 }
 
-/// c's box takes the ring's place.
+/// c's box reuses the ring's memory.
 int shared_bytes_for(const GeneralPlan& plan, int box_bytes) {
   return std::max(plan.ring_bytes, plan.c_at + box_bytes) +
          (plan.shape.warpgroups > 0 ? slab_alignment : 0);

@@ -106,8 +106,10 @@ PackedPiece pack(const GemmProblem& piece, const PackingPlan& plan, std::uintptr
     }
     scratch += twin.bytes;
     if (role.operand == &GemmProblem::c) {
-      packed.after = {
-          {in.element_bytes, in.batch, in.to, in.from, in.given, in.given, in.only_misaligned}};
+      LineCopy& out = packed.after.emplace_back(in);
+      std::swap(out.from, out.to);
+      out.filled = out.given;
+      out.pointers = nullptr;
       if (piece.beta.is(0)) in.filled.lines = 0;
     }
     if (in.filled.lines > 0 || in.only_misaligned) packed.before.push_back(in);
@@ -147,13 +149,13 @@ double microseconds_without_cublas(const GemmProblem& problem) {
 /// Pointers mostly come from an allocator, so their matrices are not expected to need copies.
 double microseconds_for(const PackedPiece& piece, const DeviceFacts& facts) {
   constexpr double launch = 3;
-  constexpr double bytes_each = 2.3e6;
+  constexpr double bytes_a_microsecond = 2.3e6;
   double microseconds = estimate_for_cublas(piece.product, facts).microseconds();
   for (const auto* copies : {&piece.before, &piece.after}) {
     if (!copies->empty()) microseconds += launch;
     for (const LineCopy& x : *copies) {
       const double bytes = 2.0 * x.element_bytes * x.filled.length * x.filled.lines * x.batch.total;
-      if (!x.only_misaligned) microseconds += bytes / bytes_each;
+      if (!x.only_misaligned) microseconds += bytes / bytes_a_microsecond;
     }
   }
   return microseconds;

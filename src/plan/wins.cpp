@@ -14,8 +14,10 @@ bool is_known_to_win(Kernel kernel, const GemmProblem& problem, const DeviceFact
   const auto [shortest, middle, longest] = sides;
   if (shortest > skinny_side && longest > small_side) return false;
   const bool has_halves = size_of(problem.type) == 2;
+  const GemmProblem seen = with_aligned_pointers(problem);
   const bool suits_cublas = has_halves && middle > skinny_side &&
-                            alignment_for_cublas(with_aligned_pointers(problem)) == 16;
+                            std::min({alignment_of_lines(seen.a, 2), alignment_of_lines(seen.b, 2),
+                                      alignment_of_lines(seen.c, 2)}) == 16;
   switch (kernel) {
     case Kernel::staged:
       // A single block works on each product, where cuBLAS spreads a few over the card.

@@ -247,6 +247,8 @@ TEST(Planner, GivesCublasASkinnyProductOnlyWhereItIsQuicker) {
   EXPECT_EQ(kernel_for(448, ample), Kernel::cublas);
   EXPECT_NE(plan_gemm(problem_of(dense(Type::f16, 448, 16, 736, 22)), rtx_3060, ample).kernel,
             Kernel::cublas);
+  EXPECT_NE(plan_gemm(problem_of(dense(Type::f16, 72, 8, 8, 1)), h100, ample).kernel,
+            Kernel::cublas);
   EXPECT_NE(kernel_for(449, ample), Kernel::cublas);
   EXPECT_NE(kernel_for(448, {24 << 20, [] { return false; }}), Kernel::cublas);
 }

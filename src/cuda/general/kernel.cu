@@ -8,6 +8,7 @@
 #include "cuda/general/panel.cuh"
 #include "cuda/general/warp_tile.cuh"
 #include "cuda/ptx/grid_overlap.cuh"
+#include "cuda/ptx/hopper.cuh"
 #include "cuda/runtime/launch.hpp"
 #include "cuda/slices/launch.hpp"
 #include "plan/warpgroups.hpp"
@@ -82,8 +83,8 @@ __device__ void walk_along_k(Tile& tile, const GeneralArguments& args, const Tas
   __syncthreads();
 }
 
-/// Without asynchronous copies the words pass through registers, so fewer warps fit.
-constexpr int most_resident_warps = ptx::has_async_copies ? 64 : 16;
+/// Older cards need more registers for the same work, so fewer warps fit.
+constexpr int most_resident_warps = ptx::is_hopper ? 64 : 16;
 
 template <class T, plan::Unit unit, int tile_rows, int tile_cols, int max_warps, int resident_warps>
 __global__ void __launch_bounds__(max_warps* plan::warp_size,

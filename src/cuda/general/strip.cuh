@@ -7,6 +7,7 @@
 
 #include "cuda/ptx/async_copy.cuh"
 #include "cuda/tiles/box.cuh"
+#include "cuda/tiles/chunk.cuh"
 #include "plan/warpgroups.hpp"
 
 namespace cliffless::cuda {
@@ -146,19 +147,8 @@ class StripMover {
       if (i < line_chunks) loaded[i + 1] = element_at<uint4>(line ^ i * chunk_bytes);
       if (i > 0) chunks[i - 1] = phase < chunk_bytes ? loaded[i - 1] : loaded[i];
       if (const int j = i - lag; j >= 0)
-        element_at<uint4>(line ^ j * chunk_bytes) = shifted(chunks[j], chunks[j + 1], phase);
+        element_at<uint4>(line ^ j * chunk_bytes) = chunk_across(chunks[j], chunks[j + 1], phase);
     }
-  }
-
-  /// The chunk that starts `phase` % 16 bytes into `low`.
-  __device__ static uint4 shifted(uint4 low, uint4 high, int phase) {
-    std::uint32_t words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
-#pragma unroll
-    for (int i = 0; i < 6; ++i) words[i] = (phase & 8) != 0 ? words[i + 2] : words[i];
-#pragma unroll
-    for (int i = 0; i < 5; ++i) words[i] = (phase & 4) != 0 ? words[i + 1] : words[i];
-    const auto word = [&](int i) { return __funnelshift_r(words[i], words[i + 1], 8 * phase); };
-    return {word(0), word(1), word(2), word(3)};
   }
 
   /// Zeros must follow the end of k.

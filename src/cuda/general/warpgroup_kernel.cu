@@ -87,7 +87,8 @@ class Walk {
   template <bool a_follows_k, bool b_follows_k>
   __device__ void start(Sums& sums, SharedAddress stage) const {
     constexpr int line_bytes = slab_side * sizeof(T);
-    const std::uint64_t a = ptx::swizzled_lines(stage + (warp_ & ~3) * (strip_bytes / 2));
+    const unsigned own_slab = static_cast<unsigned>(warp_) / 4;
+    const std::uint64_t a = ptx::swizzled_lines(stage + own_slab * 2 * strip_bytes);
     const std::uint64_t b = ptx::swizzled_lines(stage + strips * strip_bytes);
     ptx::hand_over_sums();
 #pragma unroll
@@ -107,7 +108,8 @@ class Walk {
   SharedAddress to_load_ = 0;
 };
 
-/// Blocks take boxes in turn. The first steps of one load while the one before it is written.
+/// Where a block takes several boxes (plan::takes_turns), the first steps of one load while the one
+/// before it is written.
 template <class T, int warpgroups, int resident_blocks>
 __global__ void __launch_bounds__(warpgroups* ptx::warpgroup_threads, resident_blocks)
     warpgroup_gemm(const __grid_constant__ GeneralArguments args) {

@@ -1,11 +1,12 @@
-// Copies matrices between any two alignments. A thread writes one aligned chunk of 16 bytes, which
-// it cuts from two aligned chunks of the source. Elements of any size move as pairs of bytes.
+// Copies matrices between any two alignments. A thread writes aligned chunks of 16 bytes, each cut
+// from two aligned chunks of the source. Elements of any size move as pairs of bytes.
 #include <algorithm>
 #include <cstdint>
 
 #include "cuda/packing/launch.hpp"
 #include "cuda/ptx/grid_overlap.cuh"
 #include "cuda/runtime/launch.hpp"
+#include "cuda/tiles/chunk.cuh"
 
 namespace cliffless::cuda {
 namespace {
@@ -43,17 +44,8 @@ __device__ Chunk load_at_any_phase(const char* address) {
   const int phase = phase_of(address);
   const auto* aligned = reinterpret_cast<const uint4*>(address - phase);
   const uint4 low = aligned[0];
-  const uint4 high = phase != 0 ? aligned[1] : low;
-  std::uint32_t words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
-#pragma unroll
-  for (int i = 0; i < 6; ++i) words[i] = (phase & 8) != 0 ? words[i + 2] : words[i];
-#pragma unroll
-  for (int i = 0; i < 5; ++i) words[i] = (phase & 4) != 0 ? words[i + 1] : words[i];
-  Chunk loaded;
-#pragma unroll
-  for (int i = 0; i < 4; ++i)
-    loaded.words[i] = __funnelshift_r(words[i], words[i + 1], 8 * (phase & 2));
-  return loaded;
+  const uint4 loaded = chunk_across(low, phase != 0 ? aligned[1] : low, phase);
+  return {{loaded.x, loaded.y, loaded.z, loaded.w}};
 }
 
 /// A line whose elements need not be contiguous, addressed as if they were.
@@ -129,7 +121,7 @@ __global__ void __launch_bounds__(threads) copy_lines(const __grid_constant__ Co
   const unsigned matrix = within_copy / copy.blocks_per_matrix;
   const unsigned first = within_copy % copy.blocks_per_matrix * threads + threadIdx.x;
 
-  ptx::wait_for_earlier_kernels();
+  ptx::wait_and_hold_later_kernels();  // cuBLAS may read its pointers before it waits
   char* from = matrix_address(what.from, what.batch, matrix, what.element_bytes);
   char* to = matrix_address(what.to, what.batch, matrix, what.element_bytes);
   if (what.only_misaligned) {

@@ -6,13 +6,9 @@
 
 namespace cliffless::cuda::ptx {
 
-#if __CUDA_ARCH__ >= 900
-inline constexpr bool has_bulk_copies = true;
-#else
-inline constexpr bool has_bulk_copies = false;
-#endif
+inline constexpr bool has_bulk_copies = is_hopper;
 
-/// Orders this thread's shared-memory writes before the copy engine's accesses.
+/// Orders this thread's shared-memory writes before the copy engine's or a warpgroup's reads.
 __device__ inline void fence_for_bulk_copies() {
   CLIFFLESS_HOPPER_ASM("fence.proxy.async.shared::cta;" :: : "memory");
 }

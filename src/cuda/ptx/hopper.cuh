@@ -7,3 +7,14 @@
 #else
 #define CLIFFLESS_HOPPER_ASM(...)
 #endif
+
+namespace cliffless::cuda::ptx {
+
+/// Or newer.
+#if __CUDA_ARCH__ >= 900
+inline constexpr bool is_hopper = true;
+#else
+inline constexpr bool is_hopper = false;
+#endif
+
+}  // namespace cliffless::cuda::ptx
