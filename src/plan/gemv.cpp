@@ -15,33 +15,32 @@ namespace {
 using enum Resource;
 
 /// For contiguous rows and for contiguous columns; then for Rows::four_adjacent and four_in_chunks.
-constexpr std::array<Term<4>, 26> terms = {{
-    {all, "launch", {1.56, 1.58, 2.62, 1.56}},
-    {all, "second kernel", {2.29, 2.13, 1.76, 2.29}},
-    {all, "bytes of partial sums", {8.76e-08, 2.93e-06, 2.1e-06, 8.76e-08}},
-    {all, "rounds of the last block", {0.318, 0.00324, 0.00506, 0.318}},
-    {all, "loads of the last wave", {0.000414, 0.00042, 1.55e-05, 0.000414}},
-    {all, "warps of the last wave", {0.000398, 0.000331, 0.0118, 0.000398}},
-    {memory, "bytes", {2.78e-07, 2.79e-07, 1.58e-07, 2.78e-07}},
-    {memory, "bytes that share a load of x", {1.15e-07, 3.09e-08, 1.58e-07, 1.15e-07}},
-    {memory, "pieces", {1.07e-06, 1.9e-06, 4.63e-07, 1.07e-06}},
-    {memory, "misaligned pieces", {1.05e-06, 4.78e-07, 4.35e-07, 1.05e-06}},
-    {memory, "pieces of a warp's load", {1.22e-09, 6.76e-09, 2.09e-07, 1.22e-09}},
-    {memory, "bytes that wait for a block's other warps", {6.13e-09, 2.45e-09, 1.83e-09, 6.13e-09}},
-    {issue, "warps", {0.0409, 0.0419, 0.0297, 0.0409}},
-    {issue, "warps with several rows", {0.0229, 0.0426, 0.0297, 0.0229}},
-    {issue, "rounds", {0.0147, 0.00718, 0.0321, 0.0147}},
-    {issue, "cache lines", {7.81e-07, 4.03e-06, 9.77e-05, 7.81e-07}},
-    {issue, "loads of x", {0.000656, 0.00176, 7.06e-05, 0.000656}},
-    {issue, "barriers", {0.00252, 0.00123, 0.000209, 0.00252}},
-    {waiting, "blocks", {0.518, 0.66, 0.157, 0.518}},
-    {waiting, "rounds", {0.206, 0.452, 0.532, 0.206}},
-    {waiting, "rounds with one row", {0.000687, 0.000779, 0, 0.000687}},
-    {waiting, "barriers", {0.269, 0.1, 0.0543, 0.269}},
-    {waiting, "loads of y", {0.551, 0.561, 0.182, 0.551}},
-    {cache, "bytes of the busiest multiprocessor", {7.79e-07, 6.56e-07, 1.86e-06, 7.79e-07}},
-    {memory, "bytes of padding", {3.3e-07, 3.12e-07, 1.78e-06, 3.3e-07}},
-    {all, "pointers", {1.05, 0.922, 0, 1.05}},
+constexpr std::array<Term<4>, 25> terms = {{
+    {all, "launch", {1.54, 1.58, 2.15, 1.05}},
+    {all, "second kernel", {2.34, 2.18, 2.17, 2.38}},
+    {all, "bytes of partial sums", {2.8e-08, 2.66e-06, 3.78e-06, 4.19e-07}},
+    {all, "rounds of the last block", {0.295, 0.000608, 0.00107, 0.0111}},
+    {all, "loads of the last wave", {0.000471, 0.000404, 4.27e-06, 0.000575}},
+    {all, "warps of the last wave", {8.98e-05, 0.000146, 0.00411, 0.0548}},
+    {memory, "bytes", {2.75e-07, 2.81e-07, 1.62e-07, 1.44e-07}},
+    {memory, "bytes that share a load of x", {1.13e-07, 2.72e-08, 1.62e-07, 1.44e-07}},
+    {memory, "pieces", {1.18e-06, 2.17e-06, 1.53e-07, 1.42e-05}},
+    {memory, "misaligned pieces", {1.12e-06, 5.58e-07, 1.06e-07, 4.18e-06}},
+    {memory, "pieces of a warp's load", {8.69e-10, 8.25e-09, 2.19e-07, 2.55e-07}},
+    {memory, "bytes that wait for a block's other warps", {6.64e-09, 3.29e-09, 1.72e-09, 2.71e-08}},
+    {issue, "warps", {0.0406, 0.046, 0.0408, 0.0104}},
+    {issue, "warps with several rows", {0.0268, 0.0449, 0.0408, 0.0104}},
+    {issue, "rounds", {0.0155, 0.00575, 0.000331, 0.00547}},
+    {issue, "cache lines", {7.11e-07, 4.31e-06, 0.000763, 4.04e-05}},
+    {issue, "loads of x", {0.000601, 0.00175, 1.95e-05, 0.00254}},
+    {issue, "barriers", {0.000115, 0.000672, 0.000105, 0.00794}},
+    {waiting, "blocks", {0.517, 0.714, 0.698, 1.35}},
+    {waiting, "rounds", {0.26, 0.479, 0.737, 0.552}},
+    {waiting, "rounds with one row", {0.000127, 0.000409, 0, 0}},
+    {waiting, "barriers", {0.339, 0.0379, 0.00383, 0.1}},
+    {waiting, "loads of y", {0.537, 0.467, 0.127, 0.134}},
+    {memory, "bytes of padding", {2.69e-07, 3.26e-07, 1.68e-06, 3.06e-05}},
+    {all, "pointers", {0.904, 0.875, 0, 0}},
 }};
 
 int columns_in_flight(const GemvPlan& plan, const GemmProblem& problem) {
@@ -54,9 +53,10 @@ bool has_aligned_fours(const GemmProblem& problem) {
          alignment_of_lines(problem.a, bytes) >= std::min(4 * bytes, chunk_bytes);
 }
 
-bool has_aligned_rows(const GemmProblem& problem) {
+/// Wider elements gain nothing by chunks.
+bool has_aligned_rows_of_halves(const GemmProblem& problem) {
   const int bytes = size_of(problem.type);
-  return problem.a.col_stride == 1 && problem.b.row_stride == 1 &&
+  return bytes == 2 && problem.a.col_stride == 1 && problem.b.row_stride == 1 &&
          problem.k * bytes % chunk_bytes == 0 &&
          alignment_of_lines(problem.a, bytes) == chunk_bytes &&
          alignment_of_lines(problem.b, bytes) == chunk_bytes;
@@ -65,7 +65,8 @@ bool has_aligned_rows(const GemmProblem& problem) {
 bool suits(Rows rows, const GemmProblem& problem, bool along_k) {
   if (rows == Rows::one) return true;
   if (rows == Rows::four_adjacent) return !along_k && has_aligned_fours(problem);
-  return problem.m >= 3 && (rows == Rows::four_apart || (along_k && has_aligned_rows(problem)));
+  return problem.m >= 3 &&
+         (rows == Rows::four_apart || (along_k && has_aligned_rows_of_halves(problem)));
 }
 
 /// Adds `plan` with each sensible number of slices.
@@ -107,6 +108,19 @@ bool arrange(GemvPlan& plan, const GemmProblem& problem, int threads, int width)
   return threads == 2 * warp_size || 2 * width * height > threads;
 }
 
+/// If only a few multiprocessors get a second long block, they end well after the rest. Random
+/// cases meet that too seldom to fit a term.
+double cost_of_stragglers(const GemmProblem& problem, const GemvPlan& plan,
+                          const DeviceFacts& facts) {
+  constexpr double long_block_bytes = 128 << 10;
+  const Sizes sizes(problem);
+  const double blocks = sizes.batch * plan.row_blocks * plan.slices;
+  const bool has_stragglers = blocks > facts.multiprocessors &&
+                              blocks < 1.5 * facts.multiprocessors &&
+                              sizes.moved_bytes > blocks * long_block_bytes;
+  return has_stragglers ? 1.15 : 1;
+}
+
 }  // namespace
 
 GemmProblem problem_for(const GemvPlan& plan, const GemmProblem& given) {
@@ -138,7 +152,7 @@ std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& fa
   return plans;
 }
 
-Estimate<26, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
+Estimate<25, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
   constexpr double line_bytes = 128;
   const auto is_whole_lines = [](double x) { return x == std::floor(x / line_bytes) * line_bytes; };
   const GemmProblem problem = problem_for(plan, given);
@@ -200,7 +214,7 @@ Estimate<26, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const D
            has_several_rows ? 0 : waves * rounds,
            waves * barriers,
            loads_y ? waves * count_of(plan.rows) : 0,
-           blocks * rows * cols * bytes,
+
            padding_bytes(given),
            once_if(problem.c.indirect)}};
 }
@@ -208,7 +222,8 @@ Estimate<26, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const D
 GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size_t scratch_bytes) {
   std::vector<GemvPlan> plans = gemv_plans(given, facts, scratch_bytes);
   for (GemvPlan& plan : plans) {
-    plan.microseconds = estimate(given, plan, facts).microseconds();
+    plan.microseconds =
+        estimate(given, plan, facts).microseconds() * cost_of_stragglers(given, plan, facts);
   }
   return std::ranges::min(plans, {}, &GemvPlan::microseconds);
 }

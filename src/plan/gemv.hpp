@@ -18,7 +18,7 @@ enum class Rows {
   one,
   four_apart,
   four_adjacent,   ///< of aligned columns, in one load
-  four_in_chunks,  ///< of aligned rows. Along k, the plan then counts chunks for elements
+  four_in_chunks,  ///< of aligned halves. Along k, the plan then counts chunks for elements
 };
 
 constexpr int count_of(Rows rows) { return rows == Rows::one ? 1 : 4; }
@@ -64,7 +64,7 @@ GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size
 std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& facts,
                                  std::size_t scratch_bytes);
 
-Estimate<26, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts);
+Estimate<25, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts);
 
 std::string describe(const GemvPlan& plan);
 

@@ -53,9 +53,11 @@ TEST_P(Gemv, AlignedColumns) {
   EXPECT_TRUE(all_conform(device(), draw_cases(device(), 20, draw)));
 }
 
-TEST_P(Gemv, AlignedRows) {
+TEST_P(Gemv, AlignedRowsOfHalves) {
   const auto draw = [](Random& random) {
     GemmCase x = random_gemv(random, Layouts::dense);
+    x.type = x.k > 50'000 || random.chance(0.5) ? Type::bf16 : Type::f16;
+    x.values = Values::real;
     x.m = x.m * x.n + 2;
     x.n = 1;
     x.k = (x.k + 7) / 8 * 8;

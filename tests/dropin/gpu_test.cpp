@@ -54,7 +54,7 @@ TEST_F(DropInOnGpu, PyTorchAndCuPyAreServed) {
            " bf16 3x3x3 TN batch 5000 .* cliffless ",  // backward
            " f64 3x1500000x3 .* cliffless ",
            " bf16 2053x2049x2051 NN .* cliffless .* packed",
-           " bf16 2053x2049x2051 NN .* cuBLAS ",  // with a beta
+           " bf16 2053x2049x2051 NN .* cliffless .* general",  // with a beta
            "^cublasSgemv.* 777x3001 .* cliffless ",
            " 5x5x5 NN batch 4321 .* cliffless ",  // in a graph
            " 3x3x2000000 .* cuBLAS .* graph",

@@ -2,6 +2,8 @@
 // single elements unless the lines are aligned, and a thread keeps up to sixteen of them in flight.
 #include <algorithm>
 #include <array>
+#include <span>
+#include <utility>
 
 #include "cuda/gemv/launch.hpp"
 #include "cuda/ptx/grid_overlap.cuh"
@@ -202,11 +204,15 @@ __global__ void __launch_bounds__(plan::gemv_max_threads(kind),
   }
 }
 
-/// In the order of plan::Rows.
-auto kernels_for(Type type) {
+using Kernel = void (*)(Arguments);
+
+/// In the order of plan::Rows. Only halves have the last.
+std::span<const Kernel> kernels_for(Type type) {
   return with_element_type(type, []<class T>(T) {
-    return std::array{gemv<T, Rows::one>, gemv<T, Rows::four_apart>, gemv<T, Rows::four_adjacent>,
-                      gemv<T, Rows::four_in_chunks>};
+    static const auto kernels = []<int... rows>(std::integer_sequence<int, rows...>) {
+      return std::array{gemv<T, Rows{rows}>...};
+    }(std::make_integer_sequence<int, sizeof(T) == 2 ? 4 : 3>());
+    return std::span<const Kernel>(kernels);
   });
 }
 
