@@ -6,7 +6,7 @@
 namespace cliffless::plan {
 
 /// Fitted where m and n exceed 1.
-Estimate<20, 18> estimate_for_cublas(const GemmProblem& problem, const DeviceFacts& facts);
+Estimate<21, 18> estimate_for_cublas(const GemmProblem& problem, const DeviceFacts& facts);
 
 /// A kernel of ours must be expected to take less than this, so that it seldom loses.
 double microseconds_to_beat_cublas(const GemmProblem& problem, const DeviceFacts& facts);

@@ -20,10 +20,9 @@ constexpr std::int64_t longest_side_to_compare = 1024;
 /// A smaller product with a short side is not worth loading cuBLAS, or its time on the host.
 constexpr double least_bytes_for_cublas = 1e6;
 
-/// Estimates err by about a tenth. So that a choice seldom loses, a kernel's is raised by this much
-/// where it competes with one that is known to be good.
+/// Estimates err by about a tenth. So that a choice seldom loses, the general kernel's is raised by
+/// this much where it competes with a special one.
 constexpr double doubt_of_general = 1.05;
-constexpr double doubt_beside_copies = 1.1;
 
 GemmPlan quicker(const std::optional<GemmPlan>& best, const GemmPlan& rival, double doubt = 1) {
   return best && best->microseconds <= doubt * rival.microseconds ? *best : rival;
@@ -142,7 +141,7 @@ class Chooser {
     }
     const double to_beat = theirs.kernel == Kernel::cublas
                                ? microseconds_to_beat_cublas(problem_, facts_)
-                               : theirs.microseconds / doubt_beside_copies;
+                               : theirs.microseconds;
     if (best && (!has_way || best->microseconds < to_beat)) return *best;
     if (has_way && resources_.has_cublas()) return theirs;
     if (best && best->kernel == Kernel::staged) return *best;

@@ -14,39 +14,40 @@ namespace {
 using enum Resource;
 
 /// For halves, and for wider types.
-constexpr std::array<Term<>, 32> terms = {{
-    {all, "launch", {2.7, 2.94}},
-    {all, "second kernel", {1.76, 1.42}},
-    {all, "bytes of partial sums", {1.92e-06, 1.36e-06}},
-    {all, "steps of the last block", {0.021, 0.00181}},
-    {all, "fragments of the last block", {0.000565, 0.00116}},
-    {memory, "bytes", {2.62e-07, 2.73e-07}},
-    {memory, "cuts within a sector", {6.54e-06, 1.35e-05}},
-    {cache, "bytes", {1.32e-05, 2.02e-05}},
-    {cache, "lines", {0.00157, 0.000919}},
-    {tensor_cores, "grains", {0.00134, 0.000945}},
-    {tensor_cores, "grains of the busiest scheduler", {8.46e-05, 0.00434}},
-    {issue, "warps", {0.11, 0.0707}},
-    {issue, "steps", {0.000296, 0.0293}},
-    {issue, "copies", {0.000486, 0.000432}},
-    {issue, "shifts", {0.00792, 0}},
-    {issue, "fragments", {0.00324, 3.56e-05}},
-    {issue, "fragments to widen", {0, 0.00069}},
-    {issue, "bytes of c", {0.000406, 0.000691}},
-    {issue, "ends of lines", {0.00209, 4.17e-05}},
-    {waiting, "blocks", {0.142, 0.0342}},
-    {waiting, "steps", {0.787, 0.369}},
-    {waiting, "steps that are not loaded ahead", {0.0357, 0.113}},
-    {waiting, "copies", {0.0637, 0.00111}},
-    {waiting, "shifts", {0.102, 0}},
-    {waiting, "fragments", {0.00122, 0.0198}},
-    {waiting, "bytes of c", {0.15, 0.064}},
-    {waiting, "ends of lines", {0.0871, 0.0424}},
-    {waiting, "loads of c", {1.35, 0.953}},
-    {waiting, "ragged edges", {0.632, 0.421}},
-    {cache, "blocks that share a panel", {0.00409, 0.0048}},
-    {memory, "bytes of padding", {2.48e-07, 1.43e-07}},
-    {all, "pointers", {0.281, 0.291}},
+constexpr std::array<Term<>, 33> terms = {{
+    {all, "launch", {2.79, 2.92}},
+    {all, "second kernel", {1.76, 1.44}},
+    {all, "bytes of partial sums", {1.96e-06, 1.4e-06}},
+    {all, "steps of the last block", {0.0169, 0.00211}},
+    {all, "fragments of the last block", {0.000615, 0.00132}},
+    {memory, "bytes", {2.43e-07, 2.6e-07}},
+    {memory, "cuts within a sector", {8.01e-07, 9.2e-06}},
+    {cache, "bytes", {1.37e-05, 2.04e-05}},
+    {cache, "lines", {0.00155, 0.000911}},
+    {tensor_cores, "grains", {0.0012, 0.000908}},
+    {tensor_cores, "grains of the busiest scheduler", {9.65e-05, 0.0044}},
+    {issue, "warps", {0.111, 0.0719}},
+    {issue, "steps", {0.000608, 0.0306}},
+    {issue, "copies", {0.000516, 0.000631}},
+    {issue, "shifts", {0.00809, 0}},
+    {issue, "fragments", {0.00317, 3.64e-05}},
+    {issue, "fragments to widen", {0, 0.000672}},
+    {issue, "bytes of c", {2.96e-05, 2.02e-05}},
+    {issue, "ends of lines", {0.00181, 6.09e-05}},
+    {waiting, "blocks", {0.0372, 0.0786}},
+    {waiting, "steps", {0.804, 0.361}},
+    {waiting, "steps that are not loaded ahead", {0.0398, 0.109}},
+    {waiting, "copies", {0.0635, 0.00158}},
+    {waiting, "shifts", {0.101, 0}},
+    {waiting, "fragments", {0.00219, 0.0199}},
+    {waiting, "bytes of c", {0.136, 0.0595}},
+    {waiting, "ends of lines", {0.0916, 0.0438}},
+    {waiting, "loads of c", {1.34, 0.969}},
+    {waiting, "ragged edges", {0.645, 0.433}},
+    {cache, "blocks that share a panel", {0.00392, 0.0047}},
+    {memory, "bytes of padding", {2.94e-07, 1.61e-07}},
+    {all, "pointers", {0.267, 0.287}},
+    {memory, "bytes of c", {1.64e-07, 7.6e-08}},
 }};
 
 struct Warps {
@@ -124,7 +125,7 @@ std::vector<GeneralPlan> general_outlines(const GemmProblem& problem, const Devi
   return plans;
 }
 
-Estimate<32> estimate(const GemmProblem& problem, const GeneralPlan& plan,
+Estimate<33> estimate(const GemmProblem& problem, const GeneralPlan& plan,
                       const DeviceFacts& facts) {
   const GeneralShape& shape = plan.shape;
   const int bytes = size_of(problem.type);
@@ -186,7 +187,8 @@ Estimate<32> estimate(const GemmProblem& problem, const GeneralPlan& plan,
            waves * share_at_ragged_edges(problem, plan),
            1.0 * std::max(plan.row_blocks, plan.col_blocks),
            padding_bytes(problem),
-           once_if(problem.c.indirect)}};
+           once_if(problem.c.indirect),
+           batch * m * n * bytes}};
 }
 
 GeneralPlan plan_general(const GemmProblem& given, const DeviceFacts& facts,

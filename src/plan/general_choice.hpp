@@ -18,7 +18,7 @@ GeneralPlan plan_general(const GemmProblem& given, const DeviceFacts& facts,
 std::vector<GeneralPlan> general_outlines(const GemmProblem& problem, const DeviceFacts& facts,
                                           std::size_t scratch_bytes);
 
-Estimate<32> estimate(const GemmProblem& problem, const GeneralPlan& plan,
+Estimate<33> estimate(const GemmProblem& problem, const GeneralPlan& plan,
                       const DeviceFacts& facts);
 
 }  // namespace cliffless::plan

@@ -8,8 +8,8 @@
 
 namespace cliffless::plan {
 
-Estimate<16> estimate(const GemmProblem& problem, const StagedPlan& plan, const DeviceFacts& facts);
-Estimate<23, 4> estimate(const GemmProblem& given, const SkinnyPlan& plan,
+Estimate<19> estimate(const GemmProblem& problem, const StagedPlan& plan, const DeviceFacts& facts);
+Estimate<24, 4> estimate(const GemmProblem& given, const SkinnyPlan& plan,
                          const DeviceFacts& facts);
 
 }  // namespace cliffless::plan
