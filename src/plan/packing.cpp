@@ -99,7 +99,8 @@ PackedPiece pack(const GemmProblem& piece, const PackingPlan& plan, std::uintptr
     Operand& operand = packed.product.*role.operand;
     if (plan.only_misaligned) {
       in.only_misaligned = true;
-      operand.data = in.pointers = reinterpret_cast<void**>(scratch + twin.pointers_at);
+      in.pointers = reinterpret_cast<void**>(scratch + twin.pointers_at);
+      operand.data = static_cast<const void*>(in.pointers);
       operand.alignment = 16;
     } else {
       operand = twin.operand;

@@ -26,7 +26,7 @@ __device__ inline T load_streaming(GlobalAddress address) {
 /// The same for 8 bytes or more, aligned to their size or to 16.
 template <class T, int length>
 __device__ inline void load_streaming(T (&values)[length], GlobalAddress address) {
-  constexpr int count = sizeof values / sizeof(std::uint64_t);
+  constexpr int count = length * sizeof(T) / sizeof(std::uint64_t);
   std::uint64_t words[count];
   if constexpr (count == 1) {
     words[0] = __double_as_longlong(load_streaming<double>(address));

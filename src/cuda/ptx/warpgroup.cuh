@@ -72,11 +72,13 @@ template <bool adds, class T = __half, bool a_follows_k = true, bool b_follows_k
 __device__ inline void start_product([[maybe_unused]] float (&d)[count],
                                      [[maybe_unused]] std::uint64_t a,
                                      [[maybe_unused]] std::uint64_t b) {
+  // NOLINTBEGIN(bugprone-branch-clone): the check does not read assembly
   if constexpr (std::is_same_v<T, __half>) {
     CLIFFLESS_PRODUCTS("f16")
   } else {
     CLIFFLESS_PRODUCTS("bf16")
   }
+  // NOLINTEND(bugprone-branch-clone)
 }
 
 /// Before products whose sums the threads have used.
