@@ -241,7 +241,8 @@ std::optional<PackingPlan> plan_packing(const GemmProblem& problem, const Device
   };
   if (const auto copies = choose_misaligned(problem, scratch_bytes); copies && !cublas_takes_it)
     consider(*copies);
-  consider(choose_copies(problem, realigns));
+  // Once there are copies, aligned halves can do no harm on any card.
+  consider(choose_copies(problem, realigns || size_of(problem.type) == 2));
   return best;
 }
 

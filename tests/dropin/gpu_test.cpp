@@ -53,8 +53,8 @@ TEST_F(DropInOnGpu, PyTorchAndCuPyAreServed) {
            " f32 3x3x3 NN batch 5000 .* cliffless ",   // forward
            " bf16 3x3x3 TN batch 5000 .* cliffless ",  // backward
            " f64 3x1500000x3 .* cliffless ",
-           " bf16 2053x2049x2051 NN .* cliffless .* packed",
-           " bf16 2053x2049x2051 NN .* cliffless .* general",  // with a beta
+           " bf16 4101x4097x4099 NN .* cliffless .* packed",
+           " bf16 4101x4097x4099 NN .* cliffless .* general",  // with a beta
            "^cublasSgemv.* 777x3001 .* cliffless ",
            " 5x5x5 NN batch 4321 .* cliffless ",  // in a graph
            " 3x3x2000000 .* cuBLAS .* graph",

@@ -150,6 +150,9 @@ TEST(Packing, IsChosenOnlyWhereItPays) {
   EXPECT_FALSE(packs(square(Type::f16, 201)));
   EXPECT_FALSE(packs(square(Type::f32, 4097)));
   EXPECT_FALSE(packs(square(Type::f16, 4097), portable(h100)));
+  GemmProblem without_unit_stride = square(Type::f16, 801);
+  without_unit_stride.a = {.alignment = 16, .row_stride = 2, .col_stride = 1602};
+  EXPECT_TRUE(packs(without_unit_stride, portable(h100)));
   GemmProblem alpha_may_be_zero = square(Type::f16, 4097);
   alpha_may_be_zero.alpha.pointer = &h100;
   EXPECT_FALSE(packs(alpha_may_be_zero));

@@ -47,7 +47,7 @@ class Torch(Case):
 
     def test_large_halves_of_odd_sizes(self):
         for dtype in (torch.float16, torch.bfloat16):
-            a, b, c = (random(*s, dtype=dtype) for s in ((2049, 2051), (2051, 2053), (2049, 2053)))
+            a, b, c = (random(*s, dtype=dtype) for s in ((4097, 4099), (4099, 4101), (4097, 4101)))
             expected = exact(a) @ exact(b)
             self.assert_close(a @ b, expected)
             self.assert_close(torch.addmm(c, a, b), expected + exact(c))
