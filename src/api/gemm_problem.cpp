@@ -1,7 +1,5 @@
 #include "api/gemm_problem.hpp"
 
-#include <cstdlib>
-
 #include "api/operands.hpp"
 #include "api/view_checks.hpp"
 #include "support/fail.hpp"
@@ -63,8 +61,7 @@ std::optional<GemmProblem> make_problem(const cliffless_view& a, const cliffless
   }
   problem.batch = merge_batch({{&a, &problem.a}, {&b, &problem.b}, {&c, &problem.c}});
 
-  const bool rows_are_denser =
-      problem.n > 1 && std::abs(problem.c.col_stride) < std::abs(problem.c.row_stride);
+  const bool rows_are_denser = problem.n > 1 && lies_by_rows(problem.c);
   return rows_are_denser ? transposed(problem) : problem;
 }
 

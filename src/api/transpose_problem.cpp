@@ -1,7 +1,6 @@
 #include "api/transpose_problem.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "api/operands.hpp"
@@ -69,7 +68,7 @@ std::optional<TransposeProblem> make_transpose_problem(const cliffless_view& in,
   if (added.data != nullptr && !is_same(added, to))
     check_surely_apart(addend, "addend", out, "out");
 
-  if (out.rows == 1 || (out.cols > 1 && std::abs(to.col_stride) < std::abs(to.row_stride))) {
+  if (out.rows == 1 || (out.cols > 1 && lies_by_rows(to))) {
     std::swap(problem.length, problem.lines);
     for (Operand* operand : {&from, &to, &added})
       std::swap(operand->row_stride, operand->col_stride);

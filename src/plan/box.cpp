@@ -1,7 +1,6 @@
 #include "plan/box.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <limits>
 
 #include "plan/bank_conflicts.hpp"
@@ -27,8 +26,7 @@ int conflicts(const LanePattern& lanes, bool lines_are_rows, Extent box, int pit
 }  // namespace
 
 bool has_dense_rows(const Operand& operand, Extent matrix) {
-  return matrix.rows == 1 ||
-         (matrix.cols > 1 && std::abs(operand.col_stride) < std::abs(operand.row_stride));
+  return matrix.rows == 1 || (matrix.cols > 1 && lies_by_rows(operand));
 }
 
 Box lay_out_box(const GemmProblem& problem, const Operand& operand, Extent matrix, Extent box,

@@ -157,9 +157,9 @@ Estimate<21, 18> estimate_for_cublas(const GemmProblem& problem, const DeviceFac
            problem.k == 1 ? batch * m * n : 0}};
 }
 
-double microseconds_to_beat_cublas(const GemmProblem& problem, const DeviceFacts& facts) {
+double microseconds_to_beat_cublas(const GemmProblem& problem, double cublas_microseconds) {
   constexpr double least_gain = 0.5;  // µs
-  const double microseconds = estimate_for_cublas(problem, facts).microseconds() - least_gain;
+  const double microseconds = cublas_microseconds - least_gain;
   // With a short side cuBLAS has so many cliffs that it does not get the benefit of the doubt.
   if (has_short_side(problem)) return microseconds;
   return microseconds / (problem.batch.total == 1 ? 1.25 : 1.15);  // one product's time varies more

@@ -9,6 +9,6 @@ namespace cliffless::plan {
 Estimate<21, 18> estimate_for_cublas(const GemmProblem& problem, const DeviceFacts& facts);
 
 /// A kernel of ours must be expected to take less than this, so that it seldom loses.
-double microseconds_to_beat_cublas(const GemmProblem& problem, const DeviceFacts& facts);
+double microseconds_to_beat_cublas(const GemmProblem& problem, double cublas_microseconds);
 
 }  // namespace cliffless::plan

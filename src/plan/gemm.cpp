@@ -84,6 +84,15 @@ class Chooser {
             .general = &plan};
   }
 
+  /// With a short side. An alpha on the device would cost cuBLAS two more kernels.
+  [[nodiscard]] bool yields_to_cublas(const GemmPlan& ours) const {
+    if (facts_.architecture != 90 || has_vector_ || longest_ <= small_side ||
+        Sizes(problem_).moved_bytes < least_bytes_for_cublas || problem_.alpha.pointer != nullptr)
+      return false;
+    const double theirs = estimate_for_cublas(problem_, facts_).microseconds();
+    return ours.microseconds > microseconds_to_beat_cublas(problem_, theirs);
+  }
+
   [[nodiscard]] GemmPlan for_short_side(const std::optional<GemmPlan>& if_staged) const {
     const SkinnyPlan& skinny = cached_plan_skinny(problem_, facts_, scratch_bytes_);
     GemmPlan best =
@@ -100,11 +109,7 @@ class Chooser {
     } else if (general_competes_) {
       best = quicker(best, general("it is expected to be quickest"), doubt_of_general);
     }
-    // An alpha on the device costs cuBLAS two more kernels.
-    if (facts_.architecture == 90 && !has_vector_ && longest_ > small_side &&
-        Sizes(problem_).moved_bytes >= least_bytes_for_cublas &&
-        problem_.alpha.pointer == nullptr &&
-        best.microseconds > microseconds_to_beat_cublas(problem_, facts_)) {
+    if (yields_to_cublas(best)) {
       const CublasCalls calls = plan_cublas_calls(problem_, scratch_bytes_);
       if (calls.obstacle == nullptr && resources_.has_cublas())
         return {
@@ -140,7 +145,7 @@ class Chooser {
       best = quicker(best, general(reason), doubt_of_general);
     }
     const double to_beat = theirs.kernel == Kernel::cublas
-                               ? microseconds_to_beat_cublas(problem_, facts_)
+                               ? microseconds_to_beat_cublas(problem_, theirs.microseconds)
                                : theirs.microseconds;
     if (best && (!has_way || best->microseconds < to_beat)) return *best;
     if (has_way && resources_.has_cublas()) return theirs;

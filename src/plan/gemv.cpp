@@ -43,6 +43,10 @@ constexpr std::array<Term<4>, 25> terms = {{
     {all, "pointers", {0.904, 0.875, 0, 0}},
 }};
 
+bool has_wide_loads(Rows rows) {
+  return rows == Rows::four_adjacent || rows == Rows::four_in_chunks;
+}
+
 int columns_in_flight(const GemvPlan& plan, const GemmProblem& problem) {
   return gemv_columns_in_flight(size_of(problem.type), plan.rows);
 }
@@ -92,7 +96,7 @@ void add_slicings(std::vector<GemvPlan>& plans, GemvPlan plan, const GemmProblem
 /// Returns whether that makes sense.
 bool arrange(GemvPlan& plan, const GemmProblem& problem, int threads, int width) {
   // Of threads that share their sectors.
-  const int least_width = plan.rows >= Rows::four_adjacent ? 2 : 8;
+  const int least_width = has_wide_loads(plan.rows) ? 2 : 8;
   const std::int64_t row_groups = ceil_div(problem.m, count_of(plan.rows));
   const std::int64_t length = plan.along_k ? problem.k : row_groups;
   const std::int64_t across = plan.along_k ? row_groups : ceil_div(problem.k, 2);
@@ -190,7 +194,7 @@ Estimate<25, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const D
 
   const double loads = all_warps * steps * count_of(plan.rows) / adjacent * lines;
   return {&terms,
-          plan.rows >= Rows::four_adjacent ? static_cast<int>(plan.rows) : int{!plan.along_k},
+          has_wide_loads(plan.rows) ? static_cast<int>(plan.rows) : int{!plan.along_k},
           {1,
            once_if(plan.slices > 1),
            static_cast<double>(plan.scratch_bytes),
@@ -214,7 +218,6 @@ Estimate<25, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const D
            has_several_rows ? 0 : waves * rounds,
            waves * barriers,
            loads_y ? waves * count_of(plan.rows) : 0,
-
            padding_bytes(given),
            once_if(problem.c.indirect)}};
 }

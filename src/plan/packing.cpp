@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "plan/cublas_time.hpp"
@@ -33,10 +32,6 @@ std::vector<Role> copied_in(const GemmProblem& x, const PackingPlan& plan) {
   if (plan.b) roles.push_back({&GemmProblem::b, x.k, x.n, to.k, to.n});
   if (plan.c) roles.push_back({&GemmProblem::c, x.m, x.n, to.m, to.n});
   return roles;
-}
-
-bool lies_by_rows(const Operand& operand) {
-  return std::abs(operand.col_stride) < std::abs(operand.row_stride);
 }
 
 /// An operand's aligned twin, which lies the same way. What the batch shares is in it once.
@@ -239,8 +234,9 @@ std::optional<PackingPlan> plan_packing(const GemmProblem& problem, const Device
     best = plan;
     least = plan->microseconds;
   };
-  if (const auto copies = choose_misaligned(problem, scratch_bytes); copies && !cublas_takes_it)
-    consider(*copies);
+  if (!cublas_takes_it) {
+    if (const auto copies = choose_misaligned(problem, scratch_bytes)) consider(*copies);
+  }
   // Once there are copies, aligned halves can do no harm on any card.
   consider(choose_copies(problem, realigns || size_of(problem.type) == 2));
   return best;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 
 #include "cliffless/types.hpp"
@@ -34,6 +35,10 @@ struct Operand {
   std::int64_t batch_stride[max_batch_dims] = {};
   const char* name = "";  ///< the argument's, for errors
 };
+
+inline bool lies_by_rows(const Operand& operand) {
+  return std::abs(operand.col_stride) < std::abs(operand.row_stride);
+}
 
 /// alpha or beta: `value`, unless `pointer` is set. It points to a number of the accumulator's
 /// type.

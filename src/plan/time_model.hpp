@@ -69,7 +69,7 @@ struct Sizes {
 inline double padding_bytes(const GemmProblem& problem) {
   const double bytes = size_of(problem.type);
   const auto of = [bytes](const Operand& x, double rows, double cols) {
-    const bool by_rows = std::abs(x.row_stride) > std::abs(x.col_stride);
+    const bool by_rows = lies_by_rows(x);
     const double gap = by_rows ? std::abs(x.row_stride) - cols : std::abs(x.col_stride) - rows;
     return (by_rows ? rows : cols) * std::clamp(gap * bytes, 0.0, 64.0);
   };

@@ -1,7 +1,6 @@
 #include "plan/warpgroups.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "plan/cublas_calls.hpp"
 
@@ -50,7 +49,7 @@ bool suits_strips(const Operand& operand) {
 /// What a block does for a panel in one step, on average.
 struct PanelWork {
   PanelWork(const Operand& operand, const Panel& panel, double side, int most) {
-    const double ragged = (most % strip_lines != 0 || side < most) ? 0.5 : 0;
+    const double ragged = side < most ? 0.5 : 0;
     strips = panel.lines_follow_k ? side / strip_lines + ragged
                                   : 2 * std::min(std::ceil(1.0 * most / slab_side),
                                                  side / slab_side + (side < most ? 0.5 : 1));

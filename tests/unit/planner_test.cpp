@@ -166,7 +166,7 @@ TEST(Planner, CoversAMatrixTimesAVectorWithinItsScratch) {
     ASSERT_LE(plan.row_threads * plan.k_threads, gemv_max_threads(plan.rows));
     ASSERT_TRUE(!plan.along_k || std::has_single_bit(static_cast<unsigned>(plan.k_threads)));
     ASSERT_GE(plan.row_blocks * plan.row_threads * count_of(plan.rows), m);
-    ASSERT_GE(plan.slices * plan.slice_length, problem_for(plan, problem_of(views)).k);
+    ASSERT_GE(plan.slices * plan.slice_length * (plan.rows == Rows::four_in_chunks ? 8 : 1), k);
     ASSERT_LE(plan.scratch_bytes, scratch);
   }
 }
