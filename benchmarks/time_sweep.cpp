@@ -15,6 +15,7 @@
 #include "bench/gemm_data.hpp"
 #include "bench/hunting_ground.hpp"
 #include "cuda/batched/launch.hpp"
+#include "cuda/direct/launch.hpp"
 #include "cuda/gemv/launch.hpp"
 #include "cuda/general/launch.hpp"
 #include "cuda/skinny/launch.hpp"
@@ -49,6 +50,11 @@ class Sweep {
     const auto of = [&](const GemmProblem& problem) {
       return [&](const auto& plan) { return estimate(problem, plan, facts()); };
     };
+    for (const plan::DirectPlan& direct : direct_plans(given, facts())) {
+      time("direct", describe(direct), estimate(given, direct, facts()), [&](std::size_t copy) {
+        cuda::launch_direct(problems_[copy], direct, device_, nullptr);
+      });
+    }
     if (std::min({given.m, given.n, given.k}) <= plan::skinny_side) {
       time_likeliest("skinny", std::vector{plan_skinny(given, facts(), scratch_bytes)}, of(given),
                      cuda::launch_skinny);
@@ -149,12 +155,18 @@ class Sweep {
   std::set<std::string> tables_;  ///< whose heading is written
 };
 
-/// A hunt's case, or one of two kinds that programs have more often than a hunt does.
+/// A hunt's case, or one of the kinds that programs have more often than a hunt does.
 bench::Quarry draw(const bench::HuntingGround& ground, bench::Dice& dice) {
   bench::Quarry quarry = ground.draw(dice);
   auto* gemm = std::get_if<bench::GemmCase>(&quarry);
   if (gemm == nullptr || dice.below(2) == 0) return quarry;
-  if (gemm->is_gemv) {
+  if (gemm->is_gemv && dice.below(2) == 0) {
+    const double bytes = gemm->bytes_moved();
+    gemm->batch = 1;
+    gemm->m = dice.log_uniform(2, 100);
+    gemm->k = static_cast<std::int64_t>(bytes / size_of(gemm->type) / (gemm->m + 2));
+    if (dice.below(2) == 0) std::swap(gemm->m, gemm->k);
+  } else if (gemm->is_gemv) {
     gemm->batch = 1;
     gemm->m = dice.log_uniform(300, 9000);
     gemm->k = dice.log_uniform(gemm->m / 2.0, gemm->m * 2.0);

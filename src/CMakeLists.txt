@@ -20,6 +20,7 @@ add_library(cliffless_objects OBJECT
   plan/cache.cpp
   plan/cublas_calls.cpp
   plan/cublas_time.cpp
+  plan/direct.cpp
   plan/gemm.cpp
   plan/gemv.cpp
   plan/general.cpp

@@ -8,6 +8,7 @@ target_sources(cliffless_objects PRIVATE
   cublas/gemm.cpp
   cublas/handle.cpp
   cublas/scalars.cu
+  direct/kernel.cu
   gemv/kernel.cu
   general/kernel.cu
   general/warpgroup_kernel.cu

@@ -4,6 +4,7 @@
 
 #include "cuda/batched/launch.hpp"
 #include "cuda/cublas/gemm.hpp"
+#include "cuda/direct/launch.hpp"
 #include "cuda/gemv/launch.hpp"
 #include "cuda/general/launch.hpp"
 #include "cuda/packing/launch.hpp"
@@ -118,6 +119,9 @@ class CudaBackend final : public Backend {
     switch (plan.kernel) {
       case plan::Kernel::staged:
         launch_staged(problem, *plan.staged, device_, context_.stream);
+        break;
+      case plan::Kernel::direct:
+        launch_direct(problem, plan.direct, device_, context_.stream);
         break;
       case plan::Kernel::gemv: with_scratch(launch_gemv, problem, plan.gemv); break;
       case plan::Kernel::skinny: with_scratch(launch_skinny, problem, *plan.skinny); break;

@@ -10,7 +10,7 @@ namespace cliffless::plan {
 namespace {
 
 /// Everything that a planner reads.
-using Key = std::array<std::int64_t, 36>;
+using Key = std::array<std::int64_t, 37>;
 
 Key key_of(const GemmProblem& problem, const DeviceFacts& facts, std::int64_t batch,
            std::size_t scratch_bytes) {
@@ -20,7 +20,7 @@ Key key_of(const GemmProblem& problem, const DeviceFacts& facts, std::int64_t ba
     ((*next++ = static_cast<std::int64_t>(values)), ...);
   };
   add(facts.architecture, facts.multiprocessors, facts.shared_bytes_per_block,
-      facts.shared_bytes_per_multiprocessor, facts.has_warpgroup_products);
+      facts.shared_bytes_per_multiprocessor, facts.has_warpgroup_products, facts.has_direct_kernel);
   add(problem.type, problem.m, problem.n, problem.k, problem.beta.is(0), batch, scratch_bytes);
   // The outermost count matters only through `batch`.
   for (int d = 0; d + 1 < max_batch_dims; ++d)
@@ -56,6 +56,12 @@ const auto& remembered(const Key& key, const Make& make) {
 const StagedPlan* cached_plan_staged(const GemmProblem& problem, const DeviceFacts& facts) {
   const auto& plan = remembered(key_of(problem, facts, planned_batch(problem), 0),
                                 [&] { return plan_staged(problem, facts); });
+  return plan ? &*plan : nullptr;
+}
+
+const DirectPlan* cached_plan_direct(const GemmProblem& problem, const DeviceFacts& facts) {
+  const auto& plan = remembered(key_of(problem, facts, problem.batch.total, 0),
+                                [&] { return plan_direct(problem, facts); });
   return plan ? &*plan : nullptr;
 }
 

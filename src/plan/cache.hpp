@@ -2,6 +2,7 @@
 // call of the same function.
 #pragma once
 
+#include "plan/direct.hpp"
 #include "plan/gemv.hpp"
 #include "plan/general.hpp"
 #include "plan/skinny.hpp"
@@ -11,6 +12,9 @@ namespace cliffless::plan {
 
 /// Null if there is no plan.
 const StagedPlan* cached_plan_staged(const GemmProblem& problem, const DeviceFacts& facts);
+
+/// Null if there is no plan.
+const DirectPlan* cached_plan_direct(const GemmProblem& problem, const DeviceFacts& facts);
 
 const SkinnyPlan& cached_plan_skinny(const GemmProblem& problem, const DeviceFacts& facts,
                                      std::size_t scratch_bytes);

@@ -23,6 +23,7 @@ struct DeviceFacts {
   int shared_bytes_per_block = 0;
   int shared_bytes_per_multiprocessor = 0;
   bool has_warpgroup_products = false;  ///< only code for sm_90a does
+  bool has_direct_kernel = false;       ///< Hopper does, unless a test of the others forbids it
 
   bool operator==(const DeviceFacts&) const = default;
 };
@@ -32,6 +33,7 @@ inline DeviceFacts portable(DeviceFacts facts) {
   constexpr int turing_shared_bytes = 64 * 1024;
   facts.architecture = 75;
   facts.has_warpgroup_products = false;
+  facts.has_direct_kernel = false;
   facts.shared_bytes_per_block = std::min(facts.shared_bytes_per_block, turing_shared_bytes);
   facts.shared_bytes_per_multiprocessor =
       std::min(facts.shared_bytes_per_multiprocessor, turing_shared_bytes);

@@ -43,7 +43,14 @@ class Chooser {
 
   GemmPlan choose() const {
     std::optional<GemmPlan> best = staged();
-    if (best && longest_ <= small_side) {
+    const bool is_small = best && longest_ <= small_side;
+    if (const DirectPlan* direct = cached_plan_direct(problem_, facts_)) {
+      best = quicker(best, {.kernel = Kernel::direct,
+                            .reason = "there is little work",
+                            .microseconds = direct->microseconds,
+                            .direct = *direct});
+    }
+    if (is_small) {
       if (longest_ > tiny_side && general_competes_)
         return quicker(best, general("the batch is short"), doubt_of_general);
       return *best;
@@ -93,13 +100,13 @@ class Chooser {
     return ours.microseconds > microseconds_to_beat_cublas(problem_, theirs);
   }
 
-  [[nodiscard]] GemmPlan for_short_side(const std::optional<GemmPlan>& if_staged) const {
+  [[nodiscard]] GemmPlan for_short_side(const std::optional<GemmPlan>& so_far) const {
     const SkinnyPlan& skinny = cached_plan_skinny(problem_, facts_, scratch_bytes_);
     GemmPlan best =
-        quicker(if_staged, {.kernel = Kernel::skinny,
-                            .reason = "a side is short",
-                            .microseconds = estimate(problem_, skinny, facts_).microseconds(),
-                            .skinny = &skinny});
+        quicker(so_far, {.kernel = Kernel::skinny,
+                         .reason = "a side is short",
+                         .microseconds = estimate(problem_, skinny, facts_).microseconds(),
+                         .skinny = &skinny});
     if (has_vector_) {
       const GemvPlan& gemv = cached_plan_gemv(problem_, facts_, scratch_bytes_);
       best = quicker(best, {.kernel = Kernel::gemv,
@@ -149,7 +156,7 @@ class Chooser {
                                : theirs.microseconds;
     if (best && (!has_way || best->microseconds < to_beat)) return *best;
     if (has_way && resources_.has_cublas()) return theirs;
-    if (best && best->kernel == Kernel::staged) return *best;
+    if (best && best->kernel != Kernel::general) return *best;
     return general(has_way ? "the products are large, and cuBLAS is not at hand" : theirs.reason);
   }
 
@@ -176,6 +183,7 @@ Plan describe(const GemmPlan& plan) {
   };
   switch (plan.kernel) {
     case Kernel::staged: return {"staged", reason + "; " + describe(*plan.staged)};
+    case Kernel::direct: return {"direct", reason + "; " + describe(plan.direct)};
     case Kernel::gemv: return with_details("gemv", plan.gemv);
     case Kernel::skinny: return with_details("skinny", *plan.skinny);
     case Kernel::split: return with_details("split", plan.split);

@@ -5,6 +5,7 @@
 
 #include "cliffless/gemm.hpp"
 #include "plan/cublas_calls.hpp"
+#include "plan/direct.hpp"
 #include "plan/gemv.hpp"
 #include "plan/general.hpp"
 #include "plan/packing.hpp"
@@ -14,13 +15,13 @@
 
 namespace cliffless::plan {
 
-/// Up to this side the staged kernel has no rival.
+/// Up to this side the staged kernel has no rival but the direct one.
 inline constexpr std::int64_t tiny_side = 32;
 
 /// Up to this side a product needs no scratch memory, and never goes to cuBLAS.
 inline constexpr std::int64_t small_side = 64;
 
-enum class Kernel { staged, gemv, skinny, split, cublas, packed, general };
+enum class Kernel { staged, direct, gemv, skinny, split, cublas, packed, general };
 
 struct GemmPlan {
   Kernel kernel = Kernel::general;
@@ -29,6 +30,7 @@ struct GemmPlan {
   const StagedPlan* staged = nullptr;  ///< for Kernel::staged; valid until this thread plans again
   const SkinnyPlan* skinny = nullptr;  ///< for Kernel::skinny; valid as long
   const GeneralPlan* general = nullptr;  ///< for Kernel::general; valid as long
+  DirectPlan direct{};                   ///< for Kernel::direct
   GemvPlan gemv{};                       ///< for Kernel::gemv
   SplitPlan split{};                     ///< for Kernel::split; else it may say why not
   CublasCalls cublas{};                  ///< for Kernel::cublas

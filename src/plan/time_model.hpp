@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <utility>
 
 #include "plan/device_facts.hpp"
 #include "plan/problem.hpp"
@@ -75,8 +76,9 @@ inline double padding_bytes(const GemmProblem& problem) {
   };
   const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
   const double of_c = of(problem.c, m, n);
+  const auto [length, lines] = lies_by_rows(problem.c) ? std::pair(n, m) : std::pair(m, n);
   return batch * (of(problem.a, m, k) + of(problem.b, k, n) + 2 * of_c +
-                  (of_c > 0 && problem.beta.is(0) ? std::min(m * bytes, 32.0) * n : 0));
+                  (of_c > 0 && problem.beta.is(0) ? std::min(length * bytes, 32.0) * lines : 0));
 }
 
 /// What the busiest multiprocessor gets of a grid.

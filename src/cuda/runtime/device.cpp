@@ -9,6 +9,7 @@
 
 #include "cuda/batched/launch.hpp"
 #include "cuda/cublas/scalars.hpp"
+#include "cuda/direct/launch.hpp"
 #include "cuda/gemv/launch.hpp"
 #include "cuda/general/launch.hpp"
 #include "cuda/packing/launch.hpp"
@@ -39,7 +40,8 @@ int load_kernels(int ordinal) {
   for (const auto& kernels :
        {all_staged_kernels(), all_scalar_kernels(), all_gemv_kernels(), all_skinny_kernels(),
         all_slice_kernels(), all_modular_kernels(), all_general_kernels(), all_tiled_transposes(),
-        all_element_transposes(), all_packing_kernels(), all_split_kernels()}) {
+        all_element_transposes(), all_packing_kernels(), all_direct_kernels(),
+        all_split_kernels()}) {
     for (const void* kernel : kernels) {
       check(cudaFuncGetAttributes(&attributes, kernel), loading);
       check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -74,6 +76,7 @@ Device probe(int ordinal) {
       .shared_bytes_per_multiprocessor =
           device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, ordinal),
       .has_warpgroup_products = has_split_kernel()};
+  facts.has_direct_kernel = facts.architecture == 90 && !environment_flag("CLIFFLESS_NO_DIRECT");
   if (environment_flag("CLIFFLESS_PORTABLE")) facts = plan::portable(facts);
   int driver = 0;
   check(cudaDriverGetVersion(&driver), "query the driver");

@@ -1,0 +1,169 @@
+#include "plan/direct.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace cliffless::plan {
+namespace {
+
+using enum Resource;
+
+/// For halves, and for wider types.
+constexpr std::array<Term<>, 22> terms = {{
+    {all, "launch", {1.8, 1.8}},
+    {all, "launch with a beta", {0.1, 0.1}},
+    {all, "pointers", {0.6, 0.6}},
+    {all, "layers", {0.02, 0.02}},
+    {all, "rounds of the last block", {0.1, 0.1}},
+    {all, "lines of the last wave", {1e-4, 1e-4}},
+    {memory, "bytes", {3e-7, 3e-7}},
+    {memory, "bytes of c", {1e-7, 1e-7}},
+    {memory, "bytes of padding", {3e-7, 3e-7}},
+    {cache, "sectors", {2e-4, 2e-4}},
+    {cache, "sectors of c", {5e-4, 5e-4}},
+    {cache, "ragged sectors of c", {2e-4, 2e-4}},
+    {cache, "tiles that share a line", {1e-4, 1e-4}},
+    {issue, "blocks", {0.005, 0.005}},
+    {issue, "warps", {0.02, 0.02}},
+    {issue, "loads", {5e-4, 5e-4}},
+    {issue, "lines", {4e-4, 4e-4}},
+    {issue, "sums", {1e-3, 1e-3}},
+    {waiting, "blocks", {0.3, 0.3}},
+    {waiting, "rounds", {0.5, 0.5}},
+    {waiting, "loads", {0.005, 0.005}},
+    {waiting, "loads of pointers", {0.2, 0.2}},
+}};
+
+/// It keeps every Divisor exact.
+constexpr double most_tiles = 1 << 15;
+
+/// Of all tiles together.
+constexpr double most_depth = 1 << 20;
+
+/// The kernel knows one dimension of a batch, and finds its way within a matrix by 32 bits.
+bool has_simple_addresses(const GemmProblem& problem) {
+  const auto fits = [&](const Operand& x, double rows, double cols) {
+    constexpr int overhang = 4;  // of the lanes, past the end of k
+    const double elements =
+        (rows + overhang) * std::abs(x.row_stride) + (cols + overhang) * std::abs(x.col_stride);
+    return elements * size_of(problem.type) <= std::numeric_limits<int>::max();
+  };
+  return problem.batch.dims <= 1 && fits(problem.a, problem.m, problem.k) &&
+         fits(problem.b, problem.k, problem.n) && fits(problem.c, 0, 0);
+}
+
+/// What a warp's load of 8 rows or columns by 4 of k touches.
+struct Footprint {
+  Footprint(std::int64_t side_stride, std::int64_t k_stride, double side, int bytes) {
+    const bool follows_k = std::abs(k_stride) < std::abs(side_stride);
+    const double runs = follows_k ? std::min(side, 8.0) : 4;
+    const double run_bytes = (follows_k ? 4 : std::min(side, 8.0)) * bytes;
+    const double apart = 1.0 * std::abs(follows_k ? side_stride : k_stride) * bytes;
+    const bool is_aligned = std::fmod(apart, run_bytes) == 0;
+    const auto pieces_of = [&](double piece) {
+      const double of_run =
+          is_aligned ? std::ceil(run_bytes / piece) : 1 + (run_bytes - bytes) / piece;
+      return std::min(runs * of_run, 1 + runs * apart / piece);
+    };
+    lines = pieces_of(128);
+    sectors = follows_k ? runs * run_bytes / 32 : pieces_of(32);  // later loads take the rest
+  }
+
+  double lines, sectors;
+};
+
+}  // namespace
+
+std::vector<DirectPlan> direct_plans(const GemmProblem& problem, const DeviceFacts& facts) {
+  std::vector<DirectPlan> plans;
+  if (!facts.has_direct_kernel || problem.k == 0 || !has_simple_addresses(problem)) return plans;
+  const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
+  for (int index = 0; index < std::ssize(direct_tiles); ++index) {
+    const Tile tile = direct_tiles[index];
+    const double count = std::ceil(m / tile.rows) * std::ceil(n / tile.cols) * batch;
+    if (count > most_tiles || std::max(count, 256.0) * k > most_depth) continue;
+    DirectPlan plan{.tile = index,
+                    .row_tiles = static_cast<int>(ceil_div(problem.m, tile.rows)),
+                    .col_tiles = static_cast<int>(ceil_div(problem.n, tile.cols)),
+                    .tiles = static_cast<int>(count)};
+    int last_depth = 0;
+    for (int layers = 1; layers <= direct_max_warps; layers *= 2) {
+      plan.layer_depth = static_cast<int>(round_up(ceil_div(problem.k, layers), 8));
+      if (std::exchange(last_depth, plan.layer_depth) == plan.layer_depth) break;
+      plan.layers = static_cast<int>(ceil_div(problem.k, plan.layer_depth));
+      plan.tiles_per_block =
+          std::clamp(ceil_div(plan.tiles, facts.multiprocessors), 1, std::max(4 / plan.layers, 1));
+      plans.push_back(plan);
+    }
+  }
+  return plans;
+}
+
+Estimate<22> estimate(const GemmProblem& problem, const DirectPlan& plan,
+                      const DeviceFacts& facts) {
+  const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
+  const int bytes = size_of(problem.type);
+  const Tile tile = direct_tiles[plan.tile];
+  const int warps = plan.tiles_per_block * plan.layers;
+  const int resident_warps = (plan.tile == 0 ? 32 : 20) * (bytes == 8 ? 4 : 5) / 5;
+  const auto [blocks, waves] =
+      Load(ceil_div(plan.tiles, plan.tiles_per_block), 0, resident_warps / warps, facts);
+  const double own_tiles = blocks * plan.tiles_per_block;
+
+  // Of one tile.
+  const Footprint a(problem.a.row_stride, problem.a.col_stride, m, bytes);
+  const Footprint b(problem.b.col_stride, problem.b.row_stride, n, bytes);
+  const double steps = std::ceil(k / 4);
+  const double loads = steps * (tile.rows + tile.cols) / 8;
+  const double lines = steps * (tile.rows * a.lines + tile.cols * b.lines) / 8;
+  const double rows = m / plan.row_tiles, cols = n / plan.col_tiles;
+  const double sectors =
+      steps * (std::ceil(rows / 8) * a.sectors + std::ceil(cols / 8) * b.sectors);
+  const double c_sectors = cols * std::ceil(rows / 8) * std::ceil(bytes / 4.0);
+  const bool is_ragged = problem.c.col_stride * bytes % 32 != 0;
+  const double rounds = ceil_div(plan.layer_depth, direct_depth_in_flight);
+  const double sums = tile.rows * tile.cols / warp_size;
+
+  return {&terms,
+          bytes == 2 ? 0 : 1,
+          {1,
+           once_if(!problem.beta.is(0)),
+           once_if(problem.c.indirect),
+           (plan.layers - 1) * sums,
+           rounds,
+           own_tiles * lines / waves,
+           moved_bytes,
+           batch * m * n * bytes,
+           padding_bytes(problem),
+           own_tiles * sectors,
+           own_tiles * c_sectors,
+           is_ragged ? own_tiles * c_sectors : 0,
+           1.0 * std::max(plan.row_tiles, plan.col_tiles),
+           blocks,
+           blocks * warps,
+           own_tiles * loads,
+           own_tiles * lines,
+           blocks * warps * sums,
+           waves,
+           waves * rounds,
+           waves * loads / plan.layers,
+           problem.c.indirect ? waves : 0}};
+}
+
+std::optional<DirectPlan> plan_direct(const GemmProblem& problem, const DeviceFacts& facts) {
+  std::vector<DirectPlan> plans = direct_plans(problem, facts);
+  if (plans.empty()) return std::nullopt;
+  for (DirectPlan& plan : plans) plan.microseconds = estimate(problem, plan, facts).microseconds();
+  return std::ranges::min(plans, {}, &DirectPlan::microseconds);
+}
+
+std::string describe(const DirectPlan& plan) {
+  const Tile tile = direct_tiles[plan.tile];
+  return fmt::format("a block takes {} tiles of {}x{}; layers of k: {}", plan.tiles_per_block,
+                     tile.rows, tile.cols, plan.layers);
+}
+
+}  // namespace cliffless::plan

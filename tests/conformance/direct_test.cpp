@@ -1,0 +1,62 @@
+// The direct kernel, which serves most products that take only microseconds on Hopper.
+#include "support/gemm_trial.hpp"
+#include "support/random_case.hpp"
+
+namespace cliffless::test {
+namespace {
+
+class Direct : public DeviceTest {
+ protected:
+  static bool serves(const Context& context, const GemmTrial& trial) {
+    return plan_gemm(context, trial.a.view(), trial.b.view(), trial.c.view(), trial.options())
+               .kernel == "direct";
+  }
+
+  /// `adjust` gives a case with random layouts its sizes.
+  static void check(std::int64_t usual, void (*adjust)(GemmCase&, Random&)) {
+    const Context context = Context::cuda(nullptr, {.without_cublas = true});
+    if (!serves(context, {device(), {.m = 40, .n = 40, .k = 40}}))
+      GTEST_SKIP() << "the direct kernel is not in use here";
+    const auto draw = [&](Random& random) {
+      GemmCase x = random_case(random, Sizes::small, Layouts::any);
+      x.edge = random.pick(
+          {Edge::guard_bands, Edge::ends_with_allocation, Edge::starts_with_allocation});
+      if (random.chance(0.2)) x.values = Values::non_finite;
+      x.alpha.value = x.alpha.on_device && random.chance(0.2) ? 0 : random.pick({1.0, -2.0});
+      x.beta.value = random.pick({0.0, 0.5});
+      adjust(x, random);
+      return x;
+    };
+    int served = 0;
+    for (const GemmCase& x : draw_cases(device(), usual, draw)) {
+      const GemmTrial trial(device(), x);
+      if (serves(context, trial)) ++served;
+      ASSERT_TRUE(trial.passes(context));
+    }
+    EXPECT_GT(served, 0);
+  }
+};
+
+TEST_P(Direct, ShortBatches) {
+  check(80, [](GemmCase& x, Random& random) { x.batch = {random.log_uniform(1, 200)}; });
+}
+
+TEST_P(Direct, ManyTilesOfOneProduct) {
+  check(30, [](GemmCase& x, Random& random) {
+    x.m = random.log_uniform(1, 400);
+    x.n = random.log_uniform(1, 400);
+    x.batch = {};
+  });
+}
+
+TEST_P(Direct, LayersOfALongK) {
+  check(30, [](GemmCase& x, Random& random) {
+    x.k = random.log_uniform(65, 700);
+    x.batch = {random.uniform(1, 3)};
+  });
+}
+
+CLIFFLESS_TEST_ON(Direct, Device::cuda);
+
+}  // namespace
+}  // namespace cliffless::test
