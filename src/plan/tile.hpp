@@ -38,10 +38,10 @@ inline constexpr std::array tiles = {
     Tile{Unit::aligned, 16, 32}, Tile{Unit::aligned, 32, 16}, Tile{Unit::aligned, 32, 32},
 };
 
-/// Where the rows of c all start in the same few banks, the lanes of an aligned tile write their
-/// blocks in different orders: block j ^ twist at step j.
-CLIFFLESS_HOST_DEVICE constexpr int block_twist(int lane, int row_pitch, int tile_cols) {
-  return row_pitch % 64 == 0 ? lane / 8 % (tile_cols / 8) : 0;
+/// Where lines all start in the same few banks, an aligned tile goes through its blocks in another
+/// order for each pair of them: block j ^ twist at step j. Lines that follow k cannot do so.
+CLIFFLESS_HOST_DEVICE constexpr int block_twist(int line, int pitch, int tile_side) {
+  return pitch % 64 == 0 ? line / 2 % (tile_side / 8) : 0;
 }
 
 /// The registers that hold one thread's sums.

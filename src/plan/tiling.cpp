@@ -86,7 +86,10 @@ std::array<int, warp_size> Footprint::addresses(const Staging& staging) const {
   std::array<int, warp_size> all{};
   for (int lane = 0; lane < warp_size; ++lane) {
     if (tile_.unit == Unit::aligned) {
-      const int twist = which_ == operand_c ? block_twist(lane, staging.line_pitch, tile_.cols) : 0;
+      const bool lines_are_rows = staging.col_pitch < staging.row_pitch;
+      const bool follow_k = which_ == (lines_are_rows ? operand_a : operand_b);
+      const int side = which_ == operand_a ? tile_.rows : tile_.cols;
+      const int twist = follow_k ? 0 : block_twist(lane / 4, staging.line_pitch, side);
       all[lane] = lane / 4 * staging.line_pitch + twist * chunk_bytes + lane % 4 * 4;
     } else {
       all[lane] = matrix_[lane] * staging.matrix_pitch + row_[lane] * staging.row_pitch +

@@ -8,6 +8,22 @@
 
 namespace cliffless::cuda {
 
+/// Block j of the result holds block j ^ twist of `blocks`.
+template <class Block, int count>
+__device__ inline void twist_blocks(Block (&blocks)[count], int twist) {
+#pragma unroll
+  for (int bit = 1; bit < count; bit *= 2) {
+#pragma unroll
+    for (int j = 0; j < count; ++j) {
+      if ((j & bit) != 0) continue;
+      const Block low = blocks[j];
+      const Block high = blocks[j + bit];
+      blocks[j] = (twist & bit) != 0 ? high : low;
+      blocks[j + bit] = (twist & bit) != 0 ? low : high;
+    }
+  }
+}
+
 /// One warp's Rows×Cols elements of a product of halves, on tensor cores. It moves whole blocks of
 /// 8×8, so all sides are multiples of 8, all lines are aligned, and c's rows are contiguous.
 template <class T, int Rows, int Cols>
@@ -21,12 +37,12 @@ struct AlignedTile {
 
   /// Adds a (m×k) · b (k×n). Blocks past the edge repeat the last one.
   __device__ void accumulate(SharedMatrix a, SharedMatrix b, int m, int n, int k) {
-    Panel a_panel(a.origin, a.row_pitch, a.col_pitch, tile_row * Rows, m);
-    Panel b_panel(b.origin, b.col_pitch, b.row_pitch, tile_col * Cols, n);
+    Panel<row_blocks> a_panel(a.origin, a.row_pitch, a.col_pitch, tile_row * Rows, m);
+    Panel<col_blocks> b_panel(b.origin, b.col_pitch, b.row_pitch, tile_col * Cols, n);
 #pragma unroll 2
     for (int depth = 0; depth < k; depth += 8) {
-      const auto a_blocks = a_panel.template next<row_blocks>();
-      const auto b_blocks = b_panel.template next<col_blocks>();
+      const auto a_blocks = a_panel.next();
+      const auto b_blocks = b_panel.next();
 #pragma unroll
       for (int j = 0; j < col_blocks; ++j) {
 #pragma unroll
@@ -40,52 +56,44 @@ struct AlignedTile {
 
  private:
   /// The blocks of a, or of bᵀ, that a step along k takes. A lane points at one line of one block.
+  template <int count>
   class Panel {
    public:
     __device__ Panel(SharedAddress origin, int side_pitch, int depth_pitch, int first, int side)
         : along_depth_(depth_pitch == sizeof(T)), step_(8 * depth_pitch) {
       const int lane = threadIdx.x % 32;
-      line_ = origin + min(first + lane / 8 * 8, side - 8) * side_pitch +
+      const int block = (lane / 8) ^ twist_of(lane % 8);
+      line_ = origin + min(first + 8 * block, side - 8) * side_pitch +
               lane % 8 * (along_depth_ ? side_pitch : depth_pitch);
     }
 
-    template <int count>
     __device__ ptx::Blocks<count> next() {
       const SharedAddress line = line_;
       line_ += step_;
-      return along_depth_ ? ptx::load_blocks<count, false>(line)
-                          : ptx::load_blocks<count, true>(line);
+      if (along_depth_) return ptx::load_blocks<count, false>(line);
+      // A lane gets its elements from two lines, which have the same twist.
+      ptx::Blocks<count> blocks = ptx::load_blocks<count, true>(line);
+      twist_blocks(blocks.words, twist_of(threadIdx.x % 4 * 2));
+      return blocks;
     }
 
    private:
+    __device__ int twist_of(int line) const {
+      return along_depth_ ? 0 : plan::block_twist(line, step_ / 8, 8 * count);
+    }
+
     bool along_depth_;
     int step_;
     SharedAddress line_;
   };
 };
 
-/// Block j of the result holds block j ^ twist of `blocks`.
-template <int count>
-__device__ inline void twist_blocks(float2 (&blocks)[count], int twist) {
-#pragma unroll
-  for (int bit = 1; bit < count; bit *= 2) {
-#pragma unroll
-    for (int j = 0; j < count; ++j) {
-      if ((j & bit) != 0) continue;
-      const float2 low = blocks[j];
-      const float2 high = blocks[j + bit];
-      blocks[j] = (twist & bit) != 0 ? high : low;
-      blocks[j + bit] = (twist & bit) != 0 ? low : high;
-    }
-  }
-}
-
 /// As the general write_tile, but a lane's two neighbouring elements travel as one word.
 template <class T, int Rows, int Cols>
 __device__ inline void write_tile(AlignedTile<T, Rows, Cols> tile, SharedAddress c, int row_pitch,
                                   int /*col_pitch*/, int m, int n, float alpha, float beta) {
   const int lane = threadIdx.x % 32;
-  const int twist = plan::block_twist(lane, row_pitch, Cols);
+  const int twist = plan::block_twist(lane / 4, row_pitch, Cols);
   const int first_row = tile.tile_row * Rows + lane / 4;
   const int first_col = tile.tile_col * Cols + lane % 4 * 2;
   const auto update_each = [&](auto updated) {
