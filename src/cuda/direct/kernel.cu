@@ -107,14 +107,8 @@ __device__ void accumulate(TensorTile<T, rows, cols>& tile, Lines<T, rows / 8> a
       for (int j = 0; j < cols / 4; j += 2) {
 #pragma unroll
         for (int i = 0; i < rows / 8; i += 2) {
-          auto& sum = tile.sum;
-          if constexpr (sizeof(T) == 2) {
-            ptx::mma_half<T>(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1],
-                             a.fragment(step, i), a.fragment(step, i + 1), b.fragment(step, j / 2));
-          } else {
-            ptx::mma_f64(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1],
-                         a.fragment(step, i), a.fragment(step, i + 1), b.fragment(step, j / 2));
-          }
+          tile.multiply(i, j, a.fragment(step, i), a.fragment(step, i + 1),
+                        b.fragment(step, j / 2));
         }
       }
     }

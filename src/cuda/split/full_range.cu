@@ -11,14 +11,44 @@ namespace {
 
 constexpr int rows = 128;
 constexpr int cols = 64;
-constexpr int depth = 32;
-constexpr int warp_side = 32;
+constexpr int depth = 64;
+constexpr int warp_rows = 64;
+constexpr int warp_cols = 32;
+constexpr int threads = rows / warp_rows * cols / warp_cols * plan::warp_size;
 constexpr int resident_blocks = 2;
 
-using PatchOfA = Patch<rows, depth, 4, 8>;
-using PatchOfB = Patch<cols, depth, 4, 8>;
-using Sums = TensorTile<float, warp_side, warp_side>;
+using PatchOfA = Patch<rows, depth, 4, 8, threads>;
+using PatchOfB = Patch<cols, depth, 4, 8, threads>;
+using Sums = TensorTile<float, warp_rows, warp_cols>;
 constexpr int stage_bytes = PatchOfA::bytes + PatchOfB::bytes;
+
+/// Of every eighth line from `first`, at a lane's place in four of k.
+template <int count>
+__device__ void gather(double (&values)[count], SharedMatrix lines, int first, int k) {
+  const auto lane = static_cast<int>(threadIdx.x % plan::warp_size);
+  const SharedAddress own =
+      lines.origin + (first + lane / 4) * lines.row_pitch + lane % 4 * lines.col_pitch;
+#pragma unroll
+  for (int i = 0; i < count; ++i)
+    values[i] = element_at<float>(own + 8 * i * lines.row_pitch + k * lines.col_pitch);
+}
+
+/// With constant pitches, nothing but loads and widening comes between the products.
+template <bool a_follows_k, bool b_follows_k>
+__device__ void multiply(Sums& sums, SharedAddress stage) {
+#pragma unroll
+  for (int k = 0; k < depth; k += 4) {
+    double a[warp_rows / 8];
+    double b[warp_cols / 8];
+    gather(a, PatchOfA::at(stage, a_follows_k), sums.tile_row * warp_rows, k);
+    gather(b, PatchOfB::at(stage + PatchOfA::bytes, b_follows_k), sums.tile_col * warp_cols, k);
+#pragma unroll
+    for (int i = 0; i < Sums::rows; i += 2) {
+#pragma unroll
+      for (int j = 0; j < Sums::cols; j += 2) sums.multiply(i, j, a[i], a[i + 1], b[j / 2]);
+    }
+  }
+}
 
 /// One stage is multiplied while the other is being filled.
 __device__ void accumulate(Sums& sums, const SplitArguments& args, int matrix, int row, int col) {
@@ -38,14 +68,18 @@ __device__ void accumulate(Sums& sums, const SplitArguments& args, int matrix, i
       PatchOfB::load(stage(step + 1) + PatchOfA::bytes, b, col, (step + 1) * depth);
     }
     if (step < 0) continue;
-    const SharedMatrix b_lines = PatchOfB::at(stage(step) + PatchOfA::bytes, b);
-    sums.accumulate(PatchOfA::at(stage(step), a),
-                    {b_lines.origin, b_lines.col_pitch, b_lines.row_pitch}, rows, cols, depth);
+    if (a.is_dense_along_k()) {
+      b.is_dense_along_k() ? multiply<true, true>(sums, stage(step))
+                           : multiply<true, false>(sums, stage(step));
+    } else {
+      b.is_dense_along_k() ? multiply<false, true>(sums, stage(step))
+                           : multiply<false, false>(sums, stage(step));
+    }
   }
   __syncthreads();
 }
 
-__global__ void __launch_bounds__(patch_threads, resident_blocks)
+__global__ void __launch_bounds__(threads, resident_blocks)
     full_range_product(const __grid_constant__ SplitArguments args) {
   const GemmProblem& problem = args.problem;
   ptx::wait_for_earlier_kernels();
@@ -61,8 +95,8 @@ __global__ void __launch_bounds__(patch_threads, resident_blocks)
     if (!args.needs_full_range(matrix, row, col)) continue;
 
     const int warp = static_cast<int>(threadIdx.x / plan::warp_size);
-    Sums sums{warp % (rows / warp_side), warp / (rows / warp_side), rows / warp_side,
-              cols / warp_side};
+    Sums sums{warp % (rows / warp_rows), warp / (rows / warp_rows), rows / warp_rows,
+              cols / warp_cols};
     if (problem.alpha.read<float>() != 0) accumulate(sums, args, matrix, row, col);
     constexpr std::int64_t bytes = sizeof(float);
     const GlobalAddress c =
@@ -79,7 +113,7 @@ __global__ void __launch_bounds__(patch_threads, resident_blocks)
 void launch_full_range(const SplitArguments& args, const Device& device, cudaStream_t stream) {
   // An odd number of blocks, so that the tiles of one strip do not all fall to the same few.
   launch(full_range_product,
-         {resident_blocks * device.facts.multiprocessors - 1, patch_threads, 2 * stage_bytes,
+         {resident_blocks * device.facts.multiprocessors - 1, threads, 2 * stage_bytes,
           device.overlaps_launches},
          stream, args);
 }

@@ -1,4 +1,4 @@
-// Brings a rectangle of f32 to shared memory an element at a time, so that any strides will do.
+// Brings a rectangle of f32 to shared memory, from any strides.
 #pragma once
 
 #include <algorithm>
@@ -34,14 +34,14 @@ struct Lines {
 
 /// It lies in shared memory as it does in global memory. The paddings, for the banks' sake, are
 /// those of its two possible directions.
-template <int lines, int depth, int k_padding, int line_padding>
+template <int lines, int depth, int k_padding, int line_padding, int threads = patch_threads>
 struct Patch {
   static constexpr int bytes =
       4 * std::max(lines * (depth + k_padding), (lines + line_padding) * depth);
 
   /// Its rows are lines.
-  __device__ static SharedMatrix at(SharedAddress room, const Lines& source) {
-    if (source.is_dense_along_k()) return {room, 4 * (depth + k_padding), 4};
+  __device__ static SharedMatrix at(SharedAddress room, bool is_dense_along_k) {
+    if (is_dense_along_k) return {room, 4 * (depth + k_padding), 4};
     return {room, 4, 4 * (lines + line_padding)};
   }
 
@@ -66,15 +66,28 @@ struct Patch {
 
   template <int width, int pitch>
   __device__ static void load(SharedAddress room, GlobalAddress corner, Side dense, Side sparse) {
-    constexpr int runs_at_once = patch_threads / width;
-    const int position = static_cast<int>(threadIdx.x % width);
-    const int run = static_cast<int>(threadIdx.x / width);
+    if constexpr (pitch % 4 == 0) {
+      if (dense.stride == sizeof(float) && (corner | sparse.stride) % sizeof(float4) == 0)
+        return load_words<float4, width, pitch>(room, corner, dense, sparse);
+    }
+    load_words<float, width, pitch>(room, corner, dense, sparse);
+  }
+
+  template <class Word, int width, int pitch>
+  __device__ static void load_words(SharedAddress room, GlobalAddress corner, Side dense,
+                                    Side sparse) {
+    constexpr int per_word = sizeof(Word) / 4;
+    constexpr int words = width / per_word;
+    constexpr int runs_at_once = threads / words;
+    const int position = static_cast<int>(threadIdx.x % words * per_word);
+    const int run = static_cast<int>(threadIdx.x / words);
     const int runs_left = position < dense.left ? sparse.left - run : 0;
+    const int word_bytes = per_word == 1 ? 4 : 4 * min(dense.left - position, per_word);
     GlobalAddress from = corner + position * dense.stride + run * sparse.stride;
 #pragma unroll
     for (int ahead = 0; ahead < lines * depth / width; ahead += runs_at_once) {
-      ptx::copy_async_padded<float>(room + 4 * ((run + ahead) * pitch + position), from,
-                                    ahead < runs_left ? 4 : 0);
+      ptx::copy_async_padded<Word>(room + 4 * ((run + ahead) * pitch + position), from,
+                                   ahead < runs_left ? word_bytes : 0);
       from = pinned(from + runs_at_once * sparse.stride);
     }
   }

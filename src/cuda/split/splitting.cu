@@ -44,7 +44,7 @@ class Share {
     first_step = (along_first ? within % along : within / across) * patch_steps;
     line = first_line + threadIdx.x / line_threads;
     SplitPatch::load(shared_address(room), source, first_line, first_step * split_depth);
-    patch_ = SplitPatch::at(shared_address(room), source);
+    patch_ = SplitPatch::at(shared_address(room), along_first);
     patch_.origin += threadIdx.x / line_threads * patch_.row_pitch;
     ptx::wait_for_async_copies();
     __syncthreads();

@@ -15,6 +15,7 @@ struct TensorTile {
   static constexpr int rows = Rows / 8;  ///< of `sum`, which is one lane's share
   static constexpr int cols = Cols / 4;
   static constexpr bool is_half = sizeof(T) == 2;
+  using Fragment = std::conditional_t<is_half, std::uint32_t, double>;
 
   int tile_row, tile_col;
   int row_tiles, col_tiles;
@@ -59,8 +60,16 @@ struct TensorTile {
     if (k % step_depth != 0) step(k % step_depth);
   }
 
+  /// Adds one step of k to the sums in rows i and i + 1, and columns j and j + 1.
+  __device__ void multiply(int i, int j, Fragment a0, Fragment a1, Fragment b) {
+    if constexpr (is_half) {
+      ptx::mma_half<T>(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
+    } else {
+      ptx::mma_f64(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
+    }
+  }
+
  private:
-  using Fragment = std::conditional_t<is_half, std::uint32_t, double>;
   static constexpr int step_depth = is_half ? 8 : 4;
 
   __device__ static int group() { return static_cast<int>(threadIdx.x % 32 / 4); }
@@ -79,14 +88,6 @@ struct TensorTile {
       return __byte_perm(low, high, 0x5410);
     } else {
       return member() < remaining ? element_at<T>(line + step) : T{0};
-    }
-  }
-
-  __device__ void multiply(int i, int j, Fragment a0, Fragment a1, Fragment b) {
-    if constexpr (is_half) {
-      ptx::mma_half<T>(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
-    } else {
-      ptx::mma_f64(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
     }
   }
 };
