@@ -13,35 +13,35 @@ using enum Resource;
 
 /// For halves, and for wider types.
 constexpr std::array<Term<>, 22> terms = {{
-    {all, "launch", {1.8, 1.8}},
-    {all, "launch with a beta", {0.1, 0.1}},
-    {all, "pointers", {0.6, 0.6}},
-    {all, "layers", {0.02, 0.02}},
-    {all, "rounds of the last block", {0.1, 0.1}},
-    {all, "lines of the last wave", {1e-4, 1e-4}},
-    {memory, "bytes", {3e-7, 3e-7}},
-    {memory, "bytes of c", {1e-7, 1e-7}},
-    {memory, "bytes of padding", {3e-7, 3e-7}},
-    {cache, "sectors", {2e-4, 2e-4}},
-    {cache, "sectors of c", {5e-4, 5e-4}},
-    {cache, "ragged sectors of c", {2e-4, 2e-4}},
-    {cache, "tiles that share a line", {1e-4, 1e-4}},
-    {issue, "blocks", {0.005, 0.005}},
-    {issue, "warps", {0.02, 0.02}},
-    {issue, "loads", {5e-4, 5e-4}},
-    {issue, "lines", {4e-4, 4e-4}},
-    {issue, "sums", {1e-3, 1e-3}},
-    {waiting, "blocks", {0.3, 0.3}},
-    {waiting, "rounds", {0.5, 0.5}},
-    {waiting, "loads", {0.005, 0.005}},
-    {waiting, "loads of pointers", {0.2, 0.2}},
+    {all, "launch", {1.39, 1.43}},
+    {all, "launch with a beta", {0.284, 0.357}},
+    {all, "pointers", {0.112, 0.0934}},
+    {all, "layers", {0.00393, 0.00381}},
+    {all, "rounds of the last block", {0.0122, 0.00553}},
+    {all, "lines of the last wave", {4.67e-05, 1.15e-05}},
+    {memory, "bytes", {2.24e-07, 2.43e-07}},
+    {memory, "bytes of c", {3.75e-07, 1.57e-08}},
+    {memory, "bytes of padding", {2.25e-07, 1.31e-07}},
+    {cache, "sectors", {0.000235, 0.000285}},
+    {cache, "sectors of c", {0.000207, 0.000174}},
+    {cache, "ragged sectors of c", {0.000444, 0.000101}},
+    {cache, "tiles that share a line", {5.62e-05, 9.66e-05}},
+    {issue, "blocks", {0.00081, 0.00079}},
+    {issue, "warps", {0.0352, 0.0362}},
+    {issue, "loads", {0.000858, 0.00117}},
+    {issue, "lines", {0.000112, 0.000214}},
+    {issue, "sums", {0.00386, 0.00502}},
+    {waiting, "blocks", {0.151, 0.153}},
+    {waiting, "rounds", {0.598, 0.408}},
+    {waiting, "loads", {0.00702, 0.0153}},
+    {waiting, "loads of pointers", {0.156, 0.309}},
 }};
 
-/// It keeps every Divisor exact.
-constexpr double most_tiles = 1 << 15;
-
-/// Of all tiles together.
-constexpr double most_depth = 1 << 20;
+// Past these another kernel is always quicker.
+constexpr double most_tiles = 1 << 17;
+constexpr double most_depth = 1 << 23;  ///< of all tiles together
+constexpr int longest_k = 4096;
+constexpr int most_layered_warps = 1 << 15;
 
 /// The kernel knows one dimension of a batch, and finds its way within a matrix by 32 bits.
 bool has_simple_addresses(const GemmProblem& problem) {
@@ -79,15 +79,19 @@ struct Footprint {
 
 std::vector<DirectPlan> direct_plans(const GemmProblem& problem, const DeviceFacts& facts) {
   std::vector<DirectPlan> plans;
-  if (!facts.has_direct_kernel || problem.k == 0 || !has_simple_addresses(problem)) return plans;
+  if (!facts.has_direct_kernel || problem.k == 0 || problem.k > longest_k ||
+      !has_simple_addresses(problem))
+    return plans;
   const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
   for (int index = 0; index < std::ssize(direct_tiles); ++index) {
     const Tile tile = direct_tiles[index];
-    const double count = std::ceil(m / tile.rows) * std::ceil(n / tile.cols) * batch;
-    if (count > most_tiles || std::max(count, 256.0) * k > most_depth) continue;
+    const double down = std::ceil(m / tile.rows), across = std::ceil(n / tile.cols);
+    const double count = down * across * batch;
+    const bool divides_exactly = count * std::max(down, across) <= std::numeric_limits<int>::max();
+    if (count > most_tiles || count * k > most_depth || !divides_exactly) continue;
     DirectPlan plan{.tile = index,
-                    .row_tiles = static_cast<int>(ceil_div(problem.m, tile.rows)),
-                    .col_tiles = static_cast<int>(ceil_div(problem.n, tile.cols)),
+                    .row_tiles = static_cast<int>(down),
+                    .col_tiles = static_cast<int>(across),
                     .tiles = static_cast<int>(count)};
     int last_depth = 0;
     for (int layers = 1; layers <= direct_max_warps; layers *= 2) {
@@ -97,6 +101,7 @@ std::vector<DirectPlan> direct_plans(const GemmProblem& problem, const DeviceFac
       plan.tiles_per_block =
           std::clamp(ceil_div(plan.tiles, facts.multiprocessors), 1, std::max(4 / plan.layers, 1));
       plans.push_back(plan);
+      if (2 * layers * plan.tiles > most_layered_warps) break;
     }
   }
   return plans;
@@ -125,7 +130,7 @@ Estimate<22> estimate(const GemmProblem& problem, const DirectPlan& plan,
   const double c_sectors = cols * std::ceil(rows / 8) * std::ceil(bytes / 4.0);
   const bool is_ragged = problem.c.col_stride * bytes % 32 != 0;
   const double rounds = ceil_div(plan.layer_depth, direct_depth_in_flight);
-  const double sums = tile.rows * tile.cols / warp_size;
+  const double sums = 1.0 * tile.rows * tile.cols / warp_size;
 
   return {&terms,
           bytes == 2 ? 0 : 1,

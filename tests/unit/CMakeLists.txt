@@ -1,7 +1,7 @@
 # These reach the library's internals, and need no GPU.
 add_executable(unit_tests
-  arithmetic_test.cpp general_plan_test.cpp method_test.cpp modular_plan_test.cpp modular_test.cpp
-  packing_test.cpp planner_test.cpp
+  arithmetic_test.cpp direct_plan_test.cpp general_plan_test.cpp method_test.cpp
+  modular_plan_test.cpp modular_test.cpp packing_test.cpp planner_test.cpp
   ../support/modular_case.cpp ../support/numbers.cpp)
 # The host's warp passes vectors wider than any register, but only within one file.
 set_source_files_properties(modular_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)

@@ -8,7 +8,7 @@
 
 namespace cliffless::plan {
 
-inline constexpr DeviceFacts h100{90, 132, 227 << 10, 228 << 10, true};
+inline constexpr DeviceFacts h100{90, 132, 227 << 10, 228 << 10, true, true};
 inline constexpr DeviceFacts without_warpgroups{90, 132, 227 << 10, 228 << 10};
 inline constexpr DeviceFacts rtx_3060{86, 28, 99 << 10, 100 << 10};
 inline constexpr Resources ample{24 << 20, [] { return true; }};

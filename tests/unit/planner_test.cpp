@@ -265,7 +265,7 @@ TEST(Planner, ExpectsToBeatCublasOnlyWhereItHasCliffs) {
   EXPECT_TRUE(wins(Type::f32, 8191, 1, 8191, 1));
   EXPECT_FALSE(wins(Type::f32, 4096, 4096, 4096, 1));
   EXPECT_FALSE(wins(Type::f16, 64, 64, 64, 10'000));
-  EXPECT_FALSE(wins(Type::f32, 60, 60, 60, 2));
+  EXPECT_FALSE(wins(Type::f64, 64, 64, 64, 200));
   EXPECT_FALSE(wins(Type::f16, 8, 304, 304, 1));
 
   const GemmProblem odd = problem_of(dense(Type::f16, 4097, 4097, 4097, 1));
