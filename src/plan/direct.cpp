@@ -55,6 +55,12 @@ bool has_simple_addresses(const GemmProblem& problem) {
          fits(problem.b, problem.k, problem.n) && fits(problem.c, 0, 0);
 }
 
+/// As the compiled kernels' registers allow.
+int resident_warps(Tile tile, int bytes) {
+  if (tile.cols == 8) return bytes == 8 ? 16 : 32;
+  return bytes == 2 ? 20 : 16;
+}
+
 /// What a warp's load of 8 rows or columns by 4 of k touches.
 struct Footprint {
   Footprint(std::int64_t side_stride, std::int64_t k_stride, double side, int bytes) {
@@ -113,9 +119,8 @@ Estimate<22> estimate(const GemmProblem& problem, const DirectPlan& plan,
   const int bytes = size_of(problem.type);
   const Tile tile = direct_tiles[plan.tile];
   const int warps = plan.tiles_per_block * plan.layers;
-  const int resident_warps = (plan.tile == 0 ? 32 : 20) * (bytes == 8 ? 4 : 5) / 5;
-  const auto [blocks, waves] =
-      Load(ceil_div(plan.tiles, plan.tiles_per_block), 0, resident_warps / warps, facts);
+  const auto [blocks, waves] = Load(ceil_div(plan.tiles, plan.tiles_per_block), 0,
+                                    resident_warps(tile, bytes) / warps, facts);
   const double own_tiles = blocks * plan.tiles_per_block;
 
   // Of one tile.

@@ -23,8 +23,8 @@ bool is_known_to_win(Kernel kernel, const GemmProblem& problem, const DeviceFact
       // A single block works on each product, where cuBLAS spreads a few over the card.
       return longest <= tiny_side ||
              (!suits_cublas && problem.batch.total >= 7 * facts.multiprocessors);
-    case Kernel::direct: return true;
-    case Kernel::gemv: return !has_halves || problem.batch.total > 1;
+    case Kernel::direct:
+    case Kernel::gemv: return longest <= tiny_side || !has_halves || problem.batch.total > 1;
     case Kernel::skinny: return !suits_cublas && Sizes(problem).moved_bytes >= 16e6;
     default: return false;
   }

@@ -51,7 +51,7 @@ TEST_P(Direct, ManyTilesOfOneProduct) {
 
 TEST_P(Direct, LayersOfALongK) {
   check(30, [](GemmCase& x, Random& random) {
-    x.k = random.log_uniform(65, 700);
+    x.k = random.log_uniform(65, size_of(x.type) == 2 ? 700 : 4096);
     x.batch = {random.uniform(1, 3)};
   });
 }

@@ -1,4 +1,5 @@
-// One quick case for each way in which a product can be served.
+// One quick case for each way in which a product can be served. On Hopper most go to the direct
+// kernel unless CLIFFLESS_NO_DIRECT is set.
 #pragma once
 
 #include <vector>

@@ -47,6 +47,7 @@ TEST(DirectPlans, ServeLittleWorkOnHopperAlone) {
   const auto kernel_for = [](std::int64_t side, std::int64_t batch, const DeviceFacts& facts) {
     return plan_gemm(problem_of(dense(Type::f32, side, side, side, batch)), facts, ample).kernel;
   };
+  EXPECT_EQ(kernel_for(40, 1, h100), Kernel::direct);  // or its conformance tests are skipped
   EXPECT_EQ(kernel_for(60, 2, h100), Kernel::direct);
   EXPECT_EQ(kernel_for(100, 1, h100), Kernel::direct);
   EXPECT_EQ(kernel_for(60, 2, portable(h100)), Kernel::staged);

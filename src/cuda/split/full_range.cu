@@ -95,8 +95,7 @@ __global__ void __launch_bounds__(threads, resident_blocks)
     if (!args.needs_full_range(matrix, row, col)) continue;
 
     const int warp = static_cast<int>(threadIdx.x / plan::warp_size);
-    Sums sums{warp % (rows / warp_rows), warp / (rows / warp_rows), rows / warp_rows,
-              cols / warp_cols};
+    Sums sums{warp % (rows / warp_rows), warp / (rows / warp_rows)};
     if (problem.alpha.read<float>() != 0) accumulate(sums, args, matrix, row, col);
     constexpr std::int64_t bytes = sizeof(float);
     const GlobalAddress c =
