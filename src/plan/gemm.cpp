@@ -24,6 +24,12 @@ constexpr double least_bytes_for_cublas = 1e6;
 /// this much where it competes with a special one.
 constexpr double doubt_of_general = 1.05;
 
+/// The direct kernel seldom reaches the card's limit, so a long run must promise a clear gain.
+double with_doubt(const DirectPlan& plan) {
+  constexpr double short_run = 10;  // µs
+  return plan.microseconds + 0.15 * std::max(plan.microseconds - short_run, 0.0);
+}
+
 GemmPlan quicker(const std::optional<GemmPlan>& best, const GemmPlan& rival, double doubt = 1) {
   return best && best->microseconds <= doubt * rival.microseconds ? *best : rival;
 }
@@ -46,8 +52,8 @@ class Chooser {
     const bool is_small = best && longest_ <= small_side;
     if (const DirectPlan* direct = cached_plan_direct(problem_, facts_)) {
       best = quicker(best, {.kernel = Kernel::direct,
-                            .reason = "there is little work",
-                            .microseconds = direct->microseconds,
+                            .reason = "staging would cost more than it saves",
+                            .microseconds = with_doubt(*direct),
                             .direct = *direct});
     }
     if (is_small) {

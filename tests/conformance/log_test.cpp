@@ -43,7 +43,7 @@ TEST_P(FreshProcessLog, IsSilentByDefault) {
 TEST_P(FreshProcessLog, ShowsEachCallWithItsPlanAndReason) {
   EXPECT_EXIT(multiply_and_exit(device(), "1"), testing::ExitedWithCode(0),
               "^cliffless: gemm f32 m=5 n=7 k=3 batch=2001 -> [^:\n]+: [^\n]+\n"
-              "cliffless: gemm f32 m=256 n=192 k=320 batch=1 -> [^:\n]+: [^\n]+\n$");
+              "cliffless: gemm f32 m=64 n=128 k=4104 batch=1 -> [^:\n]+: [^\n]+\n$");
 }
 
 TEST_P(FreshProcessLog, ShowsTheWidthsOfNumbersAndNoValue) {

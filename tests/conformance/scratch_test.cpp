@@ -66,6 +66,9 @@ TEST_P(Scratch, RunningOutIsAnErrorThatPasses) {
   Ledger ledger = {.is_exhausted = true};
   const Context context = ledger.context();
   const GemmTrial trial(device(), blas_case());
+  ASSERT_EQ(
+      plan_gemm(context, trial.a.view(), trial.b.view(), trial.c.view(), trial.options()).kernel,
+      "cublas");
   EXPECT_TRUE(fails(Status::out_of_memory, "", [&] { trial.run(context); }));
   EXPECT_TRUE(trial.is_untouched());
   ledger.is_exhausted = false;

@@ -12,8 +12,8 @@ inline GemmCase small_case() {
   return {.m = 5, .n = 7, .k = 3, .batch = {2001}, .alpha = {2}, .beta = {-1}};
 }
 
-/// One that a BLAS library serves.
-inline GemmCase blas_case() { return {.m = 256, .n = 192, .k = 320, .alpha = {2}, .beta = {-1}}; }
+/// One that a BLAS library serves. Its k is too long for the direct kernel.
+inline GemmCase blas_case() { return {.m = 64, .n = 128, .k = 4104, .alpha = {2}, .beta = {-1}}; }
 
 inline std::vector<GemmCase> typical_cases() {
   constexpr Layout pointers = {.indirect = true};
