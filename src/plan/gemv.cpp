@@ -15,32 +15,37 @@ namespace {
 using enum Resource;
 
 /// For contiguous rows and for contiguous columns; then for Rows::four_adjacent and four_in_chunks.
-constexpr std::array<Term<4>, 25> terms = {{
-    {all, "launch", {1.54, 1.58, 2.15, 1.05}},
-    {all, "second kernel", {2.34, 2.18, 2.17, 2.38}},
-    {all, "bytes of partial sums", {2.8e-08, 2.66e-06, 3.78e-06, 4.19e-07}},
-    {all, "rounds of the last block", {0.295, 0.000608, 0.00107, 0.0111}},
-    {all, "loads of the last wave", {0.000471, 0.000404, 4.27e-06, 0.000575}},
-    {all, "warps of the last wave", {8.98e-05, 0.000146, 0.00411, 0.0548}},
-    {memory, "bytes", {2.75e-07, 2.81e-07, 1.62e-07, 1.44e-07}},
-    {memory, "bytes that share a load of x", {1.13e-07, 2.72e-08, 1.62e-07, 1.44e-07}},
-    {memory, "pieces", {1.18e-06, 2.17e-06, 1.53e-07, 1.42e-05}},
-    {memory, "misaligned pieces", {1.12e-06, 5.58e-07, 1.06e-07, 4.18e-06}},
-    {memory, "pieces of a warp's load", {8.69e-10, 8.25e-09, 2.19e-07, 2.55e-07}},
-    {memory, "bytes that wait for a block's other warps", {6.64e-09, 3.29e-09, 1.72e-09, 2.71e-08}},
-    {issue, "warps", {0.0406, 0.046, 0.0408, 0.0104}},
-    {issue, "warps with several rows", {0.0268, 0.0449, 0.0408, 0.0104}},
-    {issue, "rounds", {0.0155, 0.00575, 0.000331, 0.00547}},
-    {issue, "cache lines", {7.11e-07, 4.31e-06, 0.000763, 4.04e-05}},
-    {issue, "loads of x", {0.000601, 0.00175, 1.95e-05, 0.00254}},
-    {issue, "barriers", {0.000115, 0.000672, 0.000105, 0.00794}},
-    {waiting, "blocks", {0.517, 0.714, 0.698, 1.35}},
-    {waiting, "rounds", {0.26, 0.479, 0.737, 0.552}},
-    {waiting, "rounds with one row", {0.000127, 0.000409, 0, 0}},
-    {waiting, "barriers", {0.339, 0.0379, 0.00383, 0.1}},
-    {waiting, "loads of y", {0.537, 0.467, 0.127, 0.134}},
-    {memory, "bytes of padding", {2.69e-07, 3.26e-07, 1.68e-06, 3.06e-05}},
-    {all, "pointers", {0.904, 0.875, 0, 0}},
+constexpr std::array<Term<4>, 30> terms = {{
+    {all, "launch", {1.59, 1.92, 2.26, 1.68}},
+    {all, "second kernel", {2.09, 1.78, 1.76, 1.89}},
+    {all, "bytes of partial sums", {1.71e-07, 2.66e-06, 5.33e-06, 9.88e-07}},
+    {all, "rounds of the last block", {0.311, 0.00216, 0.00197, 0.00685}},
+    {all, "loads of the last wave", {0.000401, 0.00031, 2.91e-05, 0.000788}},
+    {all, "warps of the last wave", {0.000111, 0.000344, 0.0083, 0.038}},
+    {memory, "bytes", {2.82e-07, 2.84e-07, 1.62e-07, 1.41e-07}},
+    {memory, "bytes that share a load of x", {9.33e-08, 1.86e-08, 1.62e-07, 1.41e-07}},
+    {memory, "pieces", {1.43e-06, 1.64e-07, 1.34e-07, 5.58e-06}},
+    {memory, "misaligned pieces", {1.12e-06, 1.11e-06, 1.21e-07, 1.64e-05}},
+    {memory, "pieces of a warp's load", {1.03e-09, 1.09e-09, 1.63e-07, 8.52e-07}},
+    {memory, "bytes that wait for a block's other warps", {1.31e-08, 5.17e-09, 2.07e-09, 2.74e-08}},
+    {issue, "warps", {0.013, 0.0144, 0.0186, 0.00466}},
+    {issue, "warps with several rows", {0.00614, 0.0415, 0.0186, 0.00466}},
+    {issue, "rounds", {0.000741, 0.00117, 0.00642, 0.00224}},
+    {issue, "cache lines", {2.89e-06, 2.15e-06, 0.000624, 8.02e-05}},
+    {issue, "loads of x", {0.000331, 0.00184, 0.000147, 0.00183}},
+    {issue, "barriers", {0.000363, 0.00445, 0.000893, 0.00269}},
+    {waiting, "blocks", {0.406, 0.343, 0.798, 0.709}},
+    {waiting, "rounds", {0.127, 0.277, 0.57, 0.454}},
+    {waiting, "rounds with one row", {0.000202, 0.00257, 0, 0}},
+    {waiting, "barriers", {0.355, 0.122, 0.0142, 0.266}},
+    {waiting, "loads of y", {0.381, 0.556, 0.177, 0.118}},
+    {memory, "bytes of padding", {2.02e-07, 3.12e-07, 3.11e-07, 0}},
+    {all, "pointers", {0.787, 0.974, 0, 0}},
+    {issue, "blocks", {0.0907, 0.0816, 0.0821, 0.073}},
+    {issue, "shuffles", {0.00245, 0.00249, 5.74e-05, 0.000598}},
+    {issue, "rounds of halves", {0.0158, 0.00522, 0.00415, 0}},
+    {waiting, "rounds of halves", {0.00977, 0.00131, 0.00226, 0}},
+    {waiting, "loads", {0.0158, 0.013, 0.000289, 0.0166}},
 }};
 
 bool has_wide_loads(Rows rows) {
@@ -156,7 +161,7 @@ std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& fa
   return plans;
 }
 
-Estimate<25, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
+Estimate<30, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
   constexpr double line_bytes = 128;
   const auto is_whole_lines = [](double x) { return x == std::floor(x / line_bytes) * line_bytes; };
   const GemmProblem problem = problem_for(plan, given);
@@ -219,7 +224,12 @@ Estimate<25, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const D
            waves * barriers,
            loads_y ? waves * count_of(plan.rows) : 0,
            padding_bytes(given),
-           once_if(problem.c.indirect)}};
+           once_if(problem.c.indirect),
+           blocks,
+           all_warps * count_of(plan.rows) * std::log2(plan.lanes_along_k),
+           bytes == 2 ? all_warps * rounds : 0,
+           bytes == 2 ? waves * rounds : 0,
+           waves * steps * count_of(plan.rows)}};
 }
 
 GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size_t scratch_bytes) {

@@ -9,7 +9,7 @@
 namespace cliffless::plan {
 
 Estimate<19> estimate(const GemmProblem& problem, const StagedPlan& plan, const DeviceFacts& facts);
-Estimate<24, 4> estimate(const GemmProblem& given, const SkinnyPlan& plan,
+Estimate<24, 6> estimate(const GemmProblem& given, const SkinnyPlan& plan,
                          const DeviceFacts& facts);
 
 }  // namespace cliffless::plan
