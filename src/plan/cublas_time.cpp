@@ -158,11 +158,13 @@ Estimate<21, 18> estimate_for_cublas(const GemmProblem& problem, const DeviceFac
 }
 
 double microseconds_to_beat_cublas(const GemmProblem& problem, double cublas_microseconds) {
-  constexpr double least_gain = 0.5;  // µs
+  constexpr double least_gain = 0.5;     // µs
+  constexpr double quickest_call = 3.1;  // µs; hardly any takes less, whatever its estimate
   const double microseconds = cublas_microseconds - least_gain;
   // With a short side cuBLAS has so many cliffs that it does not get the benefit of the doubt.
   if (has_short_side(problem)) return microseconds;
-  return microseconds / (problem.batch.total == 1 ? 1.25 : 1.15);  // one product's time varies more
+  const double doubt = problem.batch.total == 1 ? 1.25 : 1.15;  // one product's time varies more
+  return std::max(microseconds / doubt, quickest_call);
 }
 
 }  // namespace cliffless::plan

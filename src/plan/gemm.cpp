@@ -26,8 +26,8 @@ constexpr double doubt_of_general = 1.05;
 
 /// The direct kernel seldom reaches the card's limit, so a long run must promise a clear gain.
 double with_doubt(const DirectPlan& plan) {
-  constexpr double short_run = 10;  // µs
-  return plan.microseconds + 0.15 * std::max(plan.microseconds - short_run, 0.0);
+  constexpr double short_run = 4;  // µs
+  return plan.microseconds + 0.1 * std::max(plan.microseconds - short_run, 0.0);
 }
 
 GemmPlan quicker(const std::optional<GemmPlan>& best, const GemmPlan& rival, double doubt = 1) {

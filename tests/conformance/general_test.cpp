@@ -63,7 +63,7 @@ TEST_P(General, SlicesOfALongK) {
 TEST_P(General, OperandsThatEndWithinAChunk) {
   check(8, Layouts::dense, [](GemmCase& x, Random& random) {
     for (std::int64_t* side : {&x.m, &x.n, &x.k}) *side = random.uniform(200, 260) | 1;
-    x.batch = {3};
+    x.batch = {12};
     x.edge = Edge::ends_with_allocation;
   });
 }
