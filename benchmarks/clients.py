@@ -9,6 +9,7 @@ BIN is the directory with the built cliffless and forwarding_cost.
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 import time
@@ -170,18 +171,29 @@ def compare(command: str, precision: str, processes: int) -> Iterator[dict[str, 
         worker.process.wait()
 
 
+def single_calls(command: str, program: Path) -> Iterator[dict[str, Any]]:
+    # The planner decides which calls are served. Counting them takes time, so it has its own run.
+    report = subprocess.check_output(
+        [command, "run", "--stats", "--", program], stderr=subprocess.STDOUT, text=True
+    )
+    counts = re.search(r"served (\d+) of (\d+)", report)
+    if not counts or 2 * int(counts[1]) != int(counts[2]):
+        sys.exit(f"one kind of call should be served and one forwarded, but:\n{report}")
+    costs = subprocess.check_output([command, "run", "--", program]).splitlines()
+    for kind, line in zip(("forwarded", "served"), costs, strict=True):
+        ours, direct = map(float, line.split())
+        yield result(f"A {kind} call, on the host", True, [ours], [direct])
+
+
 def main() -> None:
     if sys.argv[1:2] == ["--serve"]:
         return serve(sys.argv[2])
     if len(sys.argv) != 3:
         sys.exit(__doc__)
     directory, output = map(Path, sys.argv[1:])
-    launcher = [str(directory / "cliffless"), "run", "--"]
-    results = [*compare(launcher[0], "plain", PROCESSES), *compare(launcher[0], "split", 1)]
-    costs = subprocess.check_output([*launcher, directory / "forwarding_cost"]).splitlines()
-    for kind, line in zip(("forwarded", "served"), costs, strict=True):
-        ours, direct = map(float, line.split())
-        results.append(result(f"A {kind} call, on the host", True, [ours], [direct]))
+    command = str(directory / "cliffless")
+    results = [*compare(command, "plain", PROCESSES), *compare(command, "split", 1)]
+    results += single_calls(command, directory / "forwarding_cost")
     run = {"command": f"benchmarks/clients.py build/bin {output.name}", "results": results}
     output.write_text(json.dumps(run, indent=1) + "\n")
     return None

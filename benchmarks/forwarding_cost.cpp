@@ -14,7 +14,7 @@ namespace {
 
 using Sgemm = decltype(&cublasSgemm_v2);
 
-constexpr int forwarded_side = 96;
+constexpr int forwarded_side = 1024;
 constexpr int served_side = 16;
 constexpr int rounds = 200;
 constexpr int calls_a_round = 100;  // too few to fill the queue of launches
