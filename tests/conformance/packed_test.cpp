@@ -97,7 +97,7 @@ TEST_P(Packed, InPiecesWhereScratchMemoryIsShort) {
        {GemmCase{.m = 1501, .n = 1103, .k = 900, .a = {.step = 2}, .c = {.step = 2}, .beta = {0.5}},
         GemmCase{.m = 701,
                  .n = 603,
-                 .k = 1500,  // with a shorter one the direct kernel wins
+                 .k = 1500,  // long enough that the direct kernel loses
                  .batch = {5},
                  .a = {.step = 2, .indirect = true},
                  .c = {.indirect = true}}}) {
