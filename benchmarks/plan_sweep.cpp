@@ -4,6 +4,7 @@
 //   plan_sweep FAMILY CASES SEED > sweep.csv
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <stdexcept>
@@ -60,8 +61,10 @@ void time_plans(const bench::GemmCase& gemm, const bench::GemmData& data, measur
       api::make_gemm_problem(a.raw(), b.raw(), c.raw(), detail::raw({.beta = gemm.beta}));
   if (!problem) return;
   const cuda::Device& device = cuda::open_device(0);
+  std::vector<plan::StagedPlan> plans = staged_plans(*problem, device.facts, slack);
+  std::ranges::stable_sort(plans, {}, &plan::StagedPlan::cycles);
   std::set<std::string> seen;
-  for (const plan::StagedPlan& plan : staged_plans(*problem, device.facts, slack)) {
+  for (const plan::StagedPlan& plan : plans) {
     if (seen.size() == most_plans) break;
     if (!seen.insert(describe(plan)).second) continue;
     const auto launch = [&] { cuda::launch_staged(*problem, plan, device, nullptr); };

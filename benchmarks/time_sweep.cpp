@@ -22,7 +22,8 @@
 #include "measure/probe.hpp"
 #include "plan/cublas_time.hpp"
 #include "plan/general_choice.hpp"
-#include "plan/rivals.hpp"
+#include "plan/skinny_time.hpp"
+#include "plan/staged_choice.hpp"
 #include "plan/warpgroups.hpp"
 
 namespace cliffless {
@@ -42,14 +43,14 @@ class Sweep {
       time("cublas", "", estimate_for_cublas(given, facts()),
            [&](std::size_t copy) { peer_->gemm(data_->operands(copy)); });
     }
-    if (const auto staged = plan_staged(given, facts())) {
-      time("staged", describe(*staged), estimate(given, *staged, facts()), [&](std::size_t copy) {
-        cuda::launch_staged(problems_[copy], *staged, device_, nullptr);
-      });
-    }
     const auto of = [&](const GemmProblem& problem) {
       return [&](const auto& plan) { return estimate(problem, plan, facts()); };
     };
+    time_likeliest("staged", staged_candidates(given, facts()), of(given),
+                   [](const GemmProblem& problem, const plan::StagedPlan& staged, void* /*scratch*/,
+                      const cuda::Device& device, cudaStream_t stream) {
+                     cuda::launch_staged(problem, staged, device, stream);
+                   });
     for (const plan::DirectPlan& direct : direct_plans(given, facts())) {
       time("direct", describe(direct), estimate(given, direct, facts()), [&](std::size_t copy) {
         cuda::launch_direct(problems_[copy], direct, device_, nullptr);

@@ -29,10 +29,11 @@ add_library(cliffless_objects OBJECT
   plan/modular_problem.cpp
   plan/packing.cpp
   plan/problem.cpp
-  plan/rivals.cpp
   plan/skinny.cpp
+  plan/skinny_time.cpp
   plan/split.cpp
   plan/staged.cpp
+  plan/staged_choice.cpp
   plan/staging.cpp
   plan/tiling.cpp
   plan/transpose.cpp

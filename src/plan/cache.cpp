@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "plan/general_choice.hpp"
+#include "plan/staged_choice.hpp"
 
 namespace cliffless::plan {
 namespace {
@@ -54,7 +55,7 @@ const auto& remembered(const Key& key, const Make& make) {
 }  // namespace
 
 const StagedPlan* cached_plan_staged(const GemmProblem& problem, const DeviceFacts& facts) {
-  const auto& plan = remembered(key_of(problem, facts, planned_batch(problem), 0),
+  const auto& plan = remembered(key_of(problem, facts, planned_batch(problem, facts), 0),
                                 [&] { return plan_staged(problem, facts); });
   return plan ? &*plan : nullptr;
 }

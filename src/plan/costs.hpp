@@ -81,10 +81,11 @@ class Costs {
 
   /// A soft maximum of the two: their 6-norm.
   [[nodiscard]] double cycles() const {
-    const auto cube = [](double x) { return x * x * x; };
-    return std::cbrt(std::hypot(cube(issue_cycles_), cube(bank_cycles_)));
+    const auto sixth_power = [](double x) { return x * x * x * x * x * x; };
+    return std::cbrt(std::sqrt(sixth_power(issue_cycles_) + sixth_power(bank_cycles_)));
   }
 
+  [[nodiscard]] double count_of(Cost cost) const { return counts_[static_cast<int>(cost)]; }
   [[nodiscard]] const auto& counts() const { return counts_; }
 
  private:

@@ -5,7 +5,8 @@
 
 #include "plan/cache.hpp"
 #include "plan/cublas_time.hpp"
-#include "plan/rivals.hpp"
+#include "plan/skinny_time.hpp"
+#include "plan/staged_choice.hpp"
 
 namespace cliffless::plan {
 namespace {

@@ -195,15 +195,18 @@ std::string describe(const Staging& staging) {
 
 }  // namespace
 
-std::int64_t planned_batch(const GemmProblem& problem) {
-  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(problem.batch.total)));
+std::int64_t planned_batch(const GemmProblem& problem, const DeviceFacts& facts) {
+  const std::int64_t each = ceil_div(problem.batch.total, facts.multiprocessors);
+  const auto octave = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(each));
+  return round_up(each, std::max<std::int64_t>(octave / 4, 1)) * facts.multiprocessors;
 }
 
 std::vector<StagedPlan> staged_plans(const GemmProblem& problem, const DeviceFacts& facts,
                                      double slack) {
   if (!may_fit(problem, facts)) return {};
   // A short batch is spread over the whole card.
-  const std::int64_t most_matrices = ceil_div(planned_batch(problem), 2 * facts.multiprocessors);
+  const std::int64_t most_matrices =
+      ceil_div(planned_batch(problem, facts), 2 * facts.multiprocessors);
   const Options options = options_for(problem);
   double least_for_copies = 0;
   for (const auto& list : options)
@@ -222,26 +225,19 @@ std::vector<StagedPlan> staged_plans(const GemmProblem& problem, const DeviceFac
         lay_out_shared_memory(plan, tiling, !problem.beta.is(0));
         if (plan.shared_bytes > facts.shared_bytes_per_block) continue;
         add_block_costs(plan, tiling, facts);
-        const double cycles = plan.costs.cycles();
-        if (cycles >= limit) continue;
-        limit = std::min(limit, slack * cycles);
+        plan.cycles = plan.costs.cycles();
+        if (plan.cycles >= limit) continue;
+        limit = std::min(limit, slack * plan.cycles);
         plans.push_back(plan);
       }
     }
   }
-  std::erase_if(plans, [limit](const StagedPlan& plan) { return plan.costs.cycles() > limit; });
-  std::ranges::stable_sort(plans, {}, [](const StagedPlan& plan) { return plan.costs.cycles(); });
+  std::erase_if(plans, [limit](const StagedPlan& plan) { return plan.cycles > limit; });
   for (StagedPlan& plan : plans) {
     for (Staging* staging : {&plan.a, &plan.b, &plan.c})
       share_out(*staging, plan.matrices_per_block, plan.threads);
   }
   return plans;
-}
-
-std::optional<StagedPlan> plan_staged(const GemmProblem& problem, const DeviceFacts& facts) {
-  const std::vector<StagedPlan> plans = staged_plans(problem, facts, 1);
-  if (plans.empty()) return std::nullopt;
-  return plans.front();
 }
 
 std::string describe(const StagedPlan& plan) {

@@ -2,7 +2,6 @@
 // them there, and copies the results back.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,7 +31,8 @@ struct StagedPlan {
   int shared_bytes = 0;
   Divisor row_tiles, col_tiles;
   Staging a, b, c;
-  Costs costs;
+  Costs costs;        ///< of one matrix
+  double cycles = 0;  ///< their total
 
   [[nodiscard]] bool only_bulk_spans() const {
     const auto is_one_span = [](const Staging& staging) {
@@ -43,14 +43,11 @@ struct StagedPlan {
 };
 
 /// The batch's size as far as it affects a plan: coarse, so that plans can be reused as it varies.
-std::int64_t planned_batch(const GemmProblem& problem);
+std::int64_t planned_batch(const GemmProblem& problem, const DeviceFacts& facts);
 
-/// The plans that cost at most `slack` times the cheapest, in the order of their cost.
+/// The plans that cost at most `slack` times the cheapest. None if a product does not fit.
 std::vector<StagedPlan> staged_plans(const GemmProblem& problem, const DeviceFacts& facts,
                                      double slack);
-
-/// The cheapest. Empty if one product does not fit in shared memory.
-std::optional<StagedPlan> plan_staged(const GemmProblem& problem, const DeviceFacts& facts);
 
 std::string describe(const StagedPlan& plan);
 

@@ -5,6 +5,7 @@
 #include "plan/cache.hpp"
 #include "plan/gemm.hpp"
 #include "plan/general_choice.hpp"
+#include "plan/staged_choice.hpp"
 #include "plan/transpose.hpp"
 #include "plan/wins.hpp"
 #include "planned_problems.hpp"
@@ -74,8 +75,33 @@ TEST(Planner, PrunesNothingThatWouldHaveWon) {
   test::Random random(2);
   for (int trial = 0; trial < 100; ++trial) {
     const GemmProblem problem = random_small_problem(random);
-    EXPECT_EQ(staged_plans(problem, h100, 1).at(0).costs.cycles(),
-              staged_plans(problem, h100, 1e9).at(0).costs.cycles())
+    EXPECT_EQ(staged_plans(problem, h100, 1).at(0).cycles,
+              std::ranges::min(staged_plans(problem, h100, 1e9), {}, &StagedPlan::cycles).cycles)
+        << describe(problem);
+  }
+}
+
+TEST(Planner, SpreadsEachProductOfAShortBatchOverMoreWarps) {
+  const auto threads_for = [](std::int64_t batch) {
+    const GemmProblem problem = problem_of(dense(Type::f16, 33, 19, 230, batch));
+    const StagedPlan plan = plan_staged(problem, h100).value_or(StagedPlan{});
+    return plan.row_tiles.value() * plan.col_tiles.value() * tiles.at(plan.tile).threads();
+  };
+  EXPECT_GE(threads_for(100), 2 * threads_for(100'000));
+}
+
+TEST(Planner, GivesBatchesThatShareACachedPlanTheSameOne) {
+  test::Random random(4);
+  for (int trial = 0; trial < 200; ++trial) {
+    const auto views_of = [m = random.uniform(1, 64), n = random.uniform(1, 64),
+                           k = random.uniform(1, 64)](std::int64_t batch) {
+      return dense(Type::f32, m, n, k, batch);
+    };
+    const GemmProblem problem = problem_of(views_of(random.log_uniform(2, 100'000)));
+    const GemmProblem longest = problem_of(views_of(planned_batch(problem, h100)));
+    EXPECT_EQ(planned_batch(longest, h100), longest.batch.total);
+    EXPECT_EQ(describe(plan_staged(problem, h100).value_or(StagedPlan{})),
+              describe(plan_staged(longest, h100).value_or(StagedPlan{})))
         << describe(problem);
   }
 }
@@ -87,7 +113,7 @@ TEST(Planner, RemembersNoPlanForAnotherProblem) {
     for (const int alignment : {16, 8}) {
       problem.a.alignment = alignment;
       EXPECT_EQ(describe(*cached_plan_staged(problem, h100)),
-                describe(staged_plans(problem, h100, 1).at(0)));
+                describe(plan_staged(problem, h100).value_or(StagedPlan{})));
     }
   }
 }

@@ -12,17 +12,14 @@ namespace cliffless::cuda {
 namespace {
 
 constexpr int threads = 256;
+constexpr int resident_blocks = 3;
+constexpr int chunks_in_flight = 4;  ///< of a thread; with one, memory is idle a fifth of the time
+constexpr int block_chunks = threads * chunks_in_flight;
 constexpr int chunk = 16;
 constexpr int most_copies = 3;
 
 using Pair = std::uint16_t;
 constexpr int pairs_in_chunk = chunk / sizeof(Pair);
-
-struct Chunk {
-  std::uint32_t words[4];
-
-  __device__ Pair pair(int i) const { return words[i / 2] >> 16 * (i % 2); }
-};
 
 struct Copy {
   plan::LineCopy what;
@@ -39,14 +36,23 @@ __device__ int phase_of(const char* address) {
   return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) % chunk);
 }
 
-/// Reads up to 14 bytes on either side too.
-__device__ Chunk load_at_any_phase(const char* address) {
-  const int phase = phase_of(address);
-  const auto* aligned = reinterpret_cast<const uint4*>(address - phase);
-  const uint4 low = aligned[0];
-  const uint4 loaded = chunk_across(low, phase != 0 ? aligned[1] : low, phase);
-  return {{loaded.x, loaded.y, loaded.z, loaded.w}};
-}
+/// As much of a matrix's address as can be worked out while the kernel before may still be running.
+class Whereabouts {
+ public:
+  __device__ Whereabouts(const Operand& operand, const plan::LineCopy& what, unsigned index)
+      : indirect_(operand.indirect),
+        place_(static_cast<char*>(const_cast<void*>(operand.data)) +
+               batch_offset(operand, what.batch, index) *
+                   (indirect_ ? int{sizeof(char*)} : what.element_bytes)) {
+    asm volatile("" : "+l"(place_));  // now, and not where it is used
+  }
+
+  __device__ char* matrix() const { return indirect_ ? *reinterpret_cast<char**>(place_) : place_; }
+
+ private:
+  bool indirect_;
+  char* place_;
+};
 
 /// A line whose elements need not be contiguous, addressed as if they were.
 struct Line {
@@ -62,68 +68,89 @@ struct Line {
   }
 };
 
-/// Zeros follow the line's end.
-__device__ Chunk read(const Line& line, int byte, const char* first, const char* end) {
-  const char* address = line.start + byte;
-  Chunk read{};
-  if (line.stride == 1 && address - chunk >= first && address + 2 * chunk <= end) {
-    read = load_at_any_phase(address);
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const int left = line.bytes - (byte + 4 * i);
-      if (left < 4) read.words[i] &= left == 2 ? 0xffff : 0;
+/// One chunk on its way. load() does not wait for memory, so that several can be under way.
+class Move {
+ public:
+  __device__ void load(const Copy& copy, char* from, char* to, unsigned index) {
+    const plan::LineCopy& what = copy.what;
+    const int bytes = what.element_bytes;
+    const auto line = static_cast<int>(index / copy.chunks_per_line);
+    const auto place = static_cast<int>(index % copy.chunks_per_line);
+    target_line_ = to + line * (what.to.col_stride * bytes);
+    byte_ = place * chunk - (what.to.row_stride == 1 ? phase_of(target_line_) : 0);
+    const Line source{from + line * (what.from.col_stride * bytes), what.from.row_stride, bytes,
+                      line < what.given.lines ? what.given.length * bytes : 0};
+    // The two chunks take in bytes on either side, which must belong to the source.
+    const char* address = source.start + byte_;
+    if (source.stride == 1 && source.bytes > 0 && address - chunk >= from + copy.first_byte &&
+        address + 2 * chunk <= from + copy.end_byte) {
+      phase_ = phase_of(address);
+      const auto* aligned = reinterpret_cast<const uint4*>(address - phase_);
+      const uint4 chunks[] = {aligned[0], aligned[1]};
+      memcpy(words_, chunks, sizeof words_);
+      return;
     }
-    return read;
-  }
+    phase_ = in_pairs;
 #pragma unroll
-  for (int i = 0; i < pairs_in_chunk; ++i) {
-    if (line.has(byte + 2 * i))
-      read.words[i / 2] |= std::uint32_t{line.pair_at(byte + 2 * i)} << 16 * (i % 2);
+    for (int i = 0; i < pairs_in_chunk; ++i)
+      words_[i] = source.has(byte_ + 2 * i) ? source.pair_at(byte_ + 2 * i) : 0;
   }
-  return read;
-}
 
-__device__ void write(const Line& line, int byte, const Chunk& value) {
-  if (line.stride == 1 && byte >= 0 && byte + chunk <= line.bytes) {
-    *reinterpret_cast<uint4*>(line.start + byte) = {value.words[0], value.words[1], value.words[2],
-                                                    value.words[3]};
-    return;
-  }
+  __device__ void store(const plan::LineCopy& what) const {
+    const int bytes = what.element_bytes;
+    const uint4 value = phase_ == in_pairs ? joined() : cut(what.given.length * bytes - byte_);
+    const Line target{target_line_, what.to.row_stride, bytes, what.filled.length * bytes};
+    if (target.stride == 1 && byte_ >= 0 && byte_ + chunk <= target.bytes) {
+      *reinterpret_cast<uint4*>(target.start + byte_) = value;
+      return;
+    }
+    const std::uint32_t words[] = {value.x, value.y, value.z, value.w};
 #pragma unroll
-  for (int i = 0; i < pairs_in_chunk; ++i) {
-    if (line.has(byte + 2 * i)) line.pair_at(byte + 2 * i) = value.pair(i);
+    for (int i = 0; i < pairs_in_chunk; ++i) {
+      if (target.has(byte_ + 2 * i)) target.pair_at(byte_ + 2 * i) = words[i / 2] >> 16 * (i % 2);
+    }
   }
-}
 
-__device__ void copy_chunk(const Copy& copy, char* from, char* to, unsigned index) {
-  const plan::LineCopy& what = copy.what;
-  const int bytes = what.element_bytes;
-  const auto line = static_cast<int>(index / copy.chunks_per_line);
-  const auto place = static_cast<int>(index % copy.chunks_per_line);
-  const Line target{to + line * what.to.col_stride * bytes, what.to.row_stride, bytes,
-                    what.filled.length * bytes};
-  const int byte = place * chunk - (target.stride == 1 ? phase_of(target.start) : 0);
-  Chunk value{};
-  if (line < what.given.lines) {
-    const Line source{from + line * what.from.col_stride * bytes, what.from.row_stride, bytes,
-                      what.given.length * bytes};
-    value = read(source, byte, from + copy.first_byte, from + copy.end_byte);
+ private:
+  static constexpr int in_pairs = -1;
+
+  __device__ uint4 joined() const {
+    const auto word = [this](int i) { return words_[2 * i] | words_[2 * i + 1] << 16; };
+    return {word(0), word(1), word(2), word(3)};
   }
-  write(target, byte, value);
-}
 
-__global__ void __launch_bounds__(threads) copy_lines(const __grid_constant__ Copies copies) {
+  /// Zeros follow the `left` bytes up to the line's end.
+  __device__ uint4 cut(int left) const {
+    const uint4 all = chunk_across({words_[0], words_[1], words_[2], words_[3]},
+                                   {words_[4], words_[5], words_[6], words_[7]}, phase_);
+    if (left >= chunk) return all;
+    const auto mask = [left](int byte) {
+      return left <= byte ? 0 : ~0U >> (left == byte + 2 ? 16 : 0);
+    };
+    return {all.x & mask(0), all.y & mask(4), all.z & mask(8), all.w & mask(12)};
+  }
+
+  std::uint32_t words_[pairs_in_chunk];  ///< two chunks of the source, or a pair in each
+  int phase_;                            ///< of the wanted bytes in those chunks, or in_pairs
+  char* target_line_;
+  int byte_;  ///< in the line
+};
+
+__global__ void __launch_bounds__(threads, resident_blocks)
+    copy_lines(const __grid_constant__ Copies copies) {
   const int block = static_cast<int>(blockIdx.x);
   const Copy& copy = copies.each[(block >= copies.each[1].first_block ? 1 : 0) +
                                  (block >= copies.each[2].first_block ? 1 : 0)];
   const plan::LineCopy& what = copy.what;
   const unsigned within_copy = block - copy.first_block;
   const unsigned matrix = within_copy / copy.blocks_per_matrix;
-  const unsigned first = within_copy % copy.blocks_per_matrix * threads + threadIdx.x;
+  const unsigned first = within_copy % copy.blocks_per_matrix * block_chunks + threadIdx.x;
+  const Whereabouts source(what.from, what, matrix);
+  const Whereabouts target(what.to, what, matrix);
 
   ptx::wait_and_hold_later_kernels();  // cuBLAS may read its pointers before it waits
-  char* from = matrix_address(what.from, what.batch, matrix, what.element_bytes);
-  char* to = matrix_address(what.to, what.batch, matrix, what.element_bytes);
+  char* from = source.matrix();
+  char* to = target.matrix();
   if (what.only_misaligned) {
     const bool stays = phase_of(from) == 0 && phase_of(to) == 0;
     if (what.pointers != nullptr && first == 0) what.pointers[matrix] = stays ? from : to;
@@ -131,8 +158,17 @@ __global__ void __launch_bounds__(threads) copy_lines(const __grid_constant__ Co
   }
   const unsigned chunks = copy.chunks_per_line * what.filled.lines;
 #pragma unroll 1
-  for (unsigned index = first; index < chunks; index += copy.blocks_per_matrix * threads)
-    copy_chunk(copy, from, to, index);
+  for (unsigned index = first; index < chunks; index += copy.blocks_per_matrix * block_chunks) {
+    Move moves[chunks_in_flight];
+#pragma unroll
+    for (int i = 0; i < chunks_in_flight; ++i) {
+      if (index + i * threads < chunks) moves[i].load(copy, from, to, index + i * threads);
+    }
+#pragma unroll
+    for (int i = 0; i < chunks_in_flight; ++i) {
+      if (index + i * threads < chunks) moves[i].store(what);
+    }
+  }
 }
 
 }  // namespace
@@ -148,12 +184,13 @@ void launch_copies(std::span<const plan::LineCopy> copies, const Device& device,
     const bool starts_aligned = plan::alignment_of_lines(what.to, bytes) == chunk;
     const int chunks =
         ceil_div(what.filled.length * bytes + (starts_aligned ? 0 : chunk - bytes), chunk);
-    int blocks_per_matrix = std::max(ceil_div(chunks * what.filled.lines, threads), 1);
+    int blocks_per_matrix = std::max(ceil_div(chunks * what.filled.lines, block_chunks), 1);
     // Most likely these blocks have nothing to do, so they are only as many as fill the card.
     if (what.only_misaligned) {
       blocks_per_matrix = std::min<std::int64_t>(
-          blocks_per_matrix,
-          ceil_div(std::int64_t{4} * device.facts.multiprocessors, what.batch.total));
+          blocks_per_matrix, std::max<std::int64_t>(resident_blocks * device.facts.multiprocessors /
+                                                        (what.batch.total * std::ssize(copies)),
+                                                    1));
     }
     const Reach reach = reach_of(what.from, what.given.length, what.given.lines, Batch{});
     all.each[i] = {what,   reach.lowest * bytes, (reach.highest + 1) * bytes,

@@ -1,4 +1,4 @@
-#include "plan/rivals.hpp"
+#include "plan/skinny_time.hpp"
 
 #include <algorithm>
 
@@ -7,31 +7,8 @@ namespace {
 
 using enum Resource;
 
-// For halves, and for wider types.
-constexpr std::array<Term<>, 19> staged_terms = {{
-    {all, "launch", {2.94, 2.68}},
-    {all, "launch with layouts", {1.12, 1.15}},
-    {all, "pointers", {1.91, 1.41}},
-    {all, "cycles of the last block", {9.88e-05, 4.85e-05}},
-    {memory, "bytes", {1.94e-07, 2.93e-07}},
-    {memory, "ends of lines", {2.69e-07, 2.22e-06}},
-    {cache, "bytes", {3.23e-05, 1.85e-05}},
-    {issue, "cycles", {0.000424, 0.000373}},
-    {waiting, "blocks", {0.00648, 0.00908}},
-    {waiting, "bytes", {7.38e-07, 7.1e-07}},
-    {waiting, "cycles of a warp", {7.69e-05, 2.7e-05}},
-    {waiting, "k in a row by FMAs", {0.00862, 0.00838}},
-    {waiting, "k in a row by tensor cores", {0.0048, 0.0121}},
-    {memory, "bytes of padding", {5.18e-07, 2.99e-07}},
-    {issue, "matrices in pointer arrays", {0.00283, 0.00231}},
-    {all, "launch with a beta", {0.509, 0.32}},
-    {memory, "bytes of c", {1.6e-08, 2.22e-08}},
-    {waiting, "bytes of c", {5.68e-05, 2.99e-05}},
-    {all, "cycles of a block that is alone", {1.41e-06, 1.75e-06}},
-}};
-
-// The same two along m, then along k, and then for vectors along m and along k.
-constexpr std::array<Term<6>, 24> skinny_terms = {{
+/// For halves and for wider types along m; the same along k; and for vectors along m and along k.
+constexpr std::array<Term<6>, 24> terms = {{
     {all, "launch", {3.61, 3.38, 4.26, 4.32, 3.37, 4.61}},
     {all, "second kernel", {0, 0, 0.973, 0.917, 0, 0.658}},
     {all, "bytes of partial sums", {0, 0, 1.03e-06, 7.76e-07, 0, 3.47e-06}},
@@ -62,34 +39,12 @@ constexpr std::array<Term<6>, 24> skinny_terms = {{
     {memory, "bytes of c", {2.92e-08, 3.01e-08, 5.88e-07, 1.75e-07, 2.83e-08, 1.2e-06}},
 }};
 
-int family_of(const GemmProblem& problem) { return size_of(problem.type) == 2 ? 0 : 1; }
+int family_of(const GemmProblem& problem, bool is_along_k) {
+  if (std::min(problem.m, problem.n) == 1) return 4 + int{is_along_k};
+  return int{size_of(problem.type) > 2} + 2 * int{is_along_k};
+}
 
 }  // namespace
-
-Estimate<19> estimate(const GemmProblem& problem, const StagedPlan& plan,
-                      const DeviceFacts& facts) {
-  const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
-  const auto [blocks, waves] = Load(std::ceil(batch / plan.matrices_per_block), plan.shared_bytes,
-                                    staged_resident_threads / plan.threads, facts);
-  const double block_bytes = moved_bytes / batch * plan.matrices_per_block;
-  const double block_cycles = plan.costs.cycles() * plan.matrices_per_block;
-  const double c_bytes = m * n * size_of(problem.type);
-  const Tile tile = tiles.at(plan.tile);
-  const bool by_fmas = tile.unit == Unit::fma;
-  const double own_tiles = std::ceil(1.0 * plan.matrices_per_block * plan.row_tiles.value() *
-                                     plan.col_tiles.value() * tile.threads() / plan.threads);
-  const double in_a_row = own_tiles * k;
-  return {&staged_terms,
-          family_of(problem),
-          {1, once_if(!plan.only_bulk_spans()), once_if(problem.c.indirect), block_cycles,
-           moved_bytes, problem.c.col_stride > problem.m ? batch * n : 0, blocks * block_bytes,
-           blocks * block_cycles, waves, waves * block_bytes,
-           waves * block_cycles * warp_size / plan.threads, by_fmas ? waves * in_a_row : 0,
-           by_fmas ? 0 : waves * in_a_row, padding_bytes(problem),
-           problem.c.indirect ? blocks * plan.matrices_per_block : 0, once_if(!problem.beta.is(0)),
-           batch * c_bytes, waves * plan.matrices_per_block * c_bytes,
-           waves == blocks ? blocks * block_cycles : 0}};
-}
 
 Estimate<24, 6> estimate(const GemmProblem& given, const SkinnyPlan& plan,
                          const DeviceFacts& facts) {
@@ -119,8 +74,8 @@ Estimate<24, 6> estimate(const GemmProblem& given, const SkinnyPlan& plan,
   const double bytes =
       size_of(given.type) *
       (plan.depth * (steps * plan.rows + b_boxes * plan.cols) + c_boxes * plan.rows * plan.cols);
-  return {&skinny_terms,
-          std::min(m, n) == 1 ? 4 + int{is_along_k} : family_of(given) + 2 * int{is_along_k},
+  return {&terms,
+          family_of(given, is_along_k),
           {1,
            once_if(plan.slices > 1),
            static_cast<double>(plan.scratch_bytes),
