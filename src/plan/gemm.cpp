@@ -11,10 +11,6 @@
 namespace cliffless::plan {
 namespace {
 
-/// With a vector, the staged kernel gives each sum to one thread: a longer one leaves the rest
-/// idle.
-constexpr std::int64_t longest_staged_sum = 256;
-
 /// If the shortest side is longer, the general kernel can win only with misaligned halves.
 constexpr std::int64_t longest_side_to_compare = 1024;
 
@@ -80,8 +76,7 @@ class Chooser {
     const bool fills_card = problem_.batch.total >= facts_.multiprocessors;
     // Only Hopper's estimates can tell when a few blocks will do for larger products.
     const bool few_may_do = facts_.architecture == 90;
-    const bool may_stage = has_vector_ ? fills_card && problem_.k <= longest_staged_sum
-                                       : fills_card || longest_ <= small_side || few_may_do;
+    const bool may_stage = fills_card || (!has_vector_ && (longest_ <= small_side || few_may_do));
     const StagedPlan* plan = may_stage ? cached_plan_staged(problem_, facts_) : nullptr;
     if (plan == nullptr) return std::nullopt;
     return GemmPlan{.kernel = Kernel::staged,
