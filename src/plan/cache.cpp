@@ -21,7 +21,7 @@ Key key_of(const GemmProblem& problem, const DeviceFacts& facts, std::int64_t ba
     ((*next++ = static_cast<std::int64_t>(values)), ...);
   };
   add(facts.architecture, facts.multiprocessors, facts.shared_bytes_per_block,
-      facts.shared_bytes_per_multiprocessor, facts.has_warpgroup_products, facts.has_direct_kernel);
+      facts.shared_bytes_per_multiprocessor, facts.has_warpgroup_products, facts.plans_for_latency);
   add(problem.type, problem.m, problem.n, problem.k, problem.beta.is(0), batch, scratch_bytes);
   // The outermost count matters only through `batch`.
   for (int d = 0; d + 1 < max_batch_dims; ++d)

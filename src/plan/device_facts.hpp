@@ -23,7 +23,9 @@ struct DeviceFacts {
   int shared_bytes_per_block = 0;
   int shared_bytes_per_multiprocessor = 0;
   bool has_warpgroup_products = false;  ///< only code for sm_90a does
-  bool has_direct_kernel = false;       ///< Hopper does, unless a test of the others forbids it
+  /// Little work gets the direct kernel, or a staged plan of its own. Only Hopper has the
+  /// estimates.
+  bool plans_for_latency = false;
 
   bool operator==(const DeviceFacts&) const = default;
 };
@@ -33,7 +35,7 @@ inline DeviceFacts portable(DeviceFacts facts) {
   constexpr int turing_shared_bytes = 64 * 1024;
   facts.architecture = 75;
   facts.has_warpgroup_products = false;
-  facts.has_direct_kernel = false;
+  facts.plans_for_latency = false;
   facts.shared_bytes_per_block = std::min(facts.shared_bytes_per_block, turing_shared_bytes);
   facts.shared_bytes_per_multiprocessor =
       std::min(facts.shared_bytes_per_multiprocessor, turing_shared_bytes);

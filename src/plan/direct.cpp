@@ -85,7 +85,7 @@ struct Footprint {
 
 std::vector<DirectPlan> direct_plans(const GemmProblem& problem, const DeviceFacts& facts) {
   std::vector<DirectPlan> plans;
-  if (!facts.has_direct_kernel || problem.k == 0 || problem.k > longest_k ||
+  if (!facts.plans_for_latency || problem.k == 0 || problem.k > longest_k ||
       !has_simple_addresses(problem))
     return plans;
   const auto [m, n, k, batch, moved_bytes] = Sizes(problem);

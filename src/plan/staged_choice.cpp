@@ -48,7 +48,7 @@ std::vector<StagedPlan> staged_candidates(const GemmProblem& problem, const Devi
   const double wave_bytes = 1.0 * facts.multiprocessors * facts.shared_bytes_per_multiprocessor;
   const bool is_short =
       Sizes(as_planned(problem, facts)).moved_bytes <= most_short_waves * wave_bytes;
-  return staged_plans(problem, facts, is_short ? slack : 1);
+  return staged_plans(problem, facts, is_short && facts.plans_for_latency ? slack : 1);
 }
 
 Estimate<20> estimate(const GemmProblem& problem, const StagedPlan& plan,

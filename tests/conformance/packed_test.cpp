@@ -33,7 +33,8 @@ GemmCase draw_awkward(Random& random) {
                 .c = layout(),
                 .alpha = {random.pick({1.0, -2.0})},
                 .beta = {random.pick({0.0, 0.5}), random.chance(0.2)},
-                .edge = random.pick({Edge::guard_bands, Edge::ends_with_allocation}),
+                .edge = random.pick(
+                    {Edge::guard_bands, Edge::starts_with_allocation, Edge::ends_with_allocation}),
                 .seed = random.bits()};
   if (random.chance(0.3)) x.b.repeated = batch_axes;
   if (random.chance(0.5)) {
@@ -80,12 +81,18 @@ TEST_P(Packed, HalvesOfOddSizes) {
     x.type = random.pick({Type::f16, Type::bf16});
     x.m = 2 * x.m + 1;
     x.n += 500;
-    x.k += 600;
+    x.k += 1200;
     x.batch = {};
     x.values = random.pick({Values::exact, Values::real, Values::non_finite});
     return x;
   };
-  EXPECT_TRUE(all_conform(device(), draw_cases(device(), 4, draw)));
+  int packed = 0;
+  for (const GemmCase& x : draw_cases(device(), 5, draw)) {
+    const GemmTrial trial(device(), x);
+    if (plan_of(trial, context()).kernel == "packed") ++packed;
+    EXPECT_TRUE(trial.passes(context()));
+  }
+  EXPECT_GT(packed, 0);
 }
 
 TEST_P(Packed, InPiecesWhereScratchMemoryIsShort) {
@@ -96,11 +103,11 @@ TEST_P(Packed, InPiecesWhereScratchMemoryIsShort) {
   for (const GemmCase& x :
        {GemmCase{.m = 1501, .n = 1103, .k = 900, .a = {.step = 2}, .c = {.step = 2}, .beta = {0.5}},
         GemmCase{.m = 701,
-                 .n = 603,
-                 .k = 1500,  // long enough that the direct kernel loses
+        .n = 603,
+        .k = 1500,  // long enough that the direct kernel loses
                  .batch = {5},
-                 .a = {.step = 2, .indirect = true},
-                 .c = {.indirect = true}}}) {
+        .a = {.step = 2, .indirect = true},
+        .c = {.indirect = true}}}) {
     const GemmTrial trial(device(), x);
     const Plan plan = plan_of(trial, context);
     EXPECT_EQ(plan.kernel, "packed") << x;

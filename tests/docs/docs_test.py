@@ -1,4 +1,4 @@
-"""The manual's code compiles, its commands have the flags it gives them, and its links work.
+"""The manual's code compiles, its commands run, and its links work.
 
 docs_test.py BIN_DIRECTORY C_COMPILER CXX_COMPILER [NVCC]
 
@@ -6,8 +6,10 @@ tests/python/test_examples.py runs the snippets in Python.
 """
 
 import functools
+import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,6 +19,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PERFORMANCE = ROOT / "docs/performance.md"
 BIN, CC, CXX, *NVCC = sys.argv[1:]
 
 
@@ -28,6 +31,29 @@ def blocks(language):
     ]
     assert found, f"there is no block of {language}"
     return found
+
+
+def commands_of(pages):
+    return [
+        shlex.split(command, comments=True)
+        for page, _, code in blocks("sh")
+        if page in pages
+        for command in re.findall(r"(?:^|scripts/)cliffless (.*)", code, re.M)
+    ]
+
+
+def furnish(directory, command):
+    """With the files that the manual takes for the reader's own."""
+    for name in ["results.json", "old.json", "new.json"]:
+        shutil.copy(ROOT / "results/cpu-gemm-tiny.json", directory / name)
+    (directory / "mine.csv").write_text("m,n,k,batch\n3,3,3,1000\n")
+    program = shutil.which("true")
+    if command == "inspect":
+        (directory / "mine.cu").write_text("__global__ void gemm(float* c) { *c = 1; }\n")
+        subprocess.run([*NVCC, "-arch=sm_90", "-cubin", "mine.cu"], cwd=directory, check=True)
+        program = "mine.cubin"
+    for name in ["a.out", "libmine.so", "python", "simulation"]:
+        (directory / name).symlink_to(program)
 
 
 @functools.cache
@@ -58,11 +84,33 @@ class Manual(unittest.TestCase):
         self.compile([x for x in blocks("cpp") if "<<<" in x[2]], "cu", *NVCC, "-std=c++20")
 
     def test_commands(self):
-        commands = [
-            shlex.split(command.partition(" -- ")[0], comments=True)
-            for _, _, code in blocks("sh")
-            for command in re.findall(r"(?:^|scripts/)cliffless (.*)", code, re.M)
-        ]
+        """A benchmark is stopped at its heading, which it prints once it has accepted its cases."""
+        commands = commands_of(set(PAGES) - {PERFORMANCE})
+        self.assertGreater(len(commands), 20)
+        for words in commands:
+            with self.subTest(words), tempfile.TemporaryDirectory() as directory:
+                if words[0] in ("run", "explain", "inspect") and not NVCC:
+                    self.skipTest("the build has no CUDA")
+                furnish(Path(directory), words[0])
+                with subprocess.Popen(
+                    [f"{BIN}/cliffless", *words],
+                    cwd=directory,
+                    env=os.environ | {"PATH": f"{directory}:{os.environ['PATH']}"},
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE,
+                    text=True,
+                ) as process:
+                    if words[0] == "bench":
+                        heading = process.stdout.readline()
+                        process.kill()
+                        self.assertRegex(heading, r"^(cpu|cuda:\d+): ")
+                    else:
+                        process.communicate()
+                        self.assertEqual(process.returncode, 0)
+
+    def test_recorded_commands(self):
+        """They ran when the results were recorded, and must still have their flags."""
+        commands = [x[3:] if x[0] == "run" else x for x in commands_of({PERFORMANCE})]
         self.assertGreater(len(commands), 20)
         for words in commands:
             depth = 2 if words[0] == "bench" and "".join(words[1:2]).isalpha() else 1

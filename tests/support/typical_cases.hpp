@@ -1,5 +1,5 @@
 // One quick case for each way in which a product can be served. On Hopper most go to the direct
-// kernel unless CLIFFLESS_NO_DIRECT is set.
+// kernel unless CLIFFLESS_THROUGHPUT is set.
 #pragma once
 
 #include <vector>

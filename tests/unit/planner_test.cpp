@@ -68,6 +68,8 @@ TEST(Planner, StagesEverySmallProductWithinTheCardsLimits) {
       for (const StagedPlan& plan : staged_plans(problem, facts, 1.1))
         expect_sound(plan, problem, facts);
     }
+    for (const StagedPlan& plan : staged_candidates(problem, h100))
+      expect_sound(plan, problem, h100);
   }
 }
 

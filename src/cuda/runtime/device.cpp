@@ -76,7 +76,7 @@ Device probe(int ordinal) {
       .shared_bytes_per_multiprocessor =
           device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, ordinal),
       .has_warpgroup_products = has_split_kernel()};
-  facts.has_direct_kernel = facts.architecture == 90 && !environment_flag("CLIFFLESS_NO_DIRECT");
+  facts.plans_for_latency = facts.architecture == 90 && !environment_flag("CLIFFLESS_THROUGHPUT");
   if (environment_flag("CLIFFLESS_PORTABLE")) facts = plan::portable(facts);
   int driver = 0;
   check(cudaDriverGetVersion(&driver), "query the driver");
