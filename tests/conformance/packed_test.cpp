@@ -100,14 +100,15 @@ TEST_P(Packed, InPiecesWhereScratchMemoryIsShort) {
   Buffer memory(device(), bytes);
   const Context context =
       Context::cuda(nullptr, {.workspace = memory.data(), .workspace_bytes = bytes});
+  // With a shorter k, the direct kernel would take the second.
   for (const GemmCase& x :
        {GemmCase{.m = 1501, .n = 1103, .k = 900, .a = {.step = 2}, .c = {.step = 2}, .beta = {0.5}},
         GemmCase{.m = 701,
-        .n = 603,
-        .k = 1500,  // long enough that the direct kernel loses
+                 .n = 603,
+                 .k = 1500,
                  .batch = {5},
-        .a = {.step = 2, .indirect = true},
-        .c = {.indirect = true}}}) {
+                 .a = {.step = 2, .indirect = true},
+                 .c = {.indirect = true}}}) {
     const GemmTrial trial(device(), x);
     const Plan plan = plan_of(trial, context);
     EXPECT_EQ(plan.kernel, "packed") << x;
