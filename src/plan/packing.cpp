@@ -144,8 +144,8 @@ double microseconds_without_cublas(const GemmProblem& problem) {
 
 /// Pointers mostly come from an allocator, so their matrices are not expected to need copies.
 double microseconds_for(const PackedPiece& piece, const DeviceFacts& facts) {
-  constexpr double launch = 3;
-  constexpr double bytes_a_microsecond = 2.3e6;
+  constexpr double launch = 2;
+  constexpr double bytes_a_microsecond = 3e6;
   double microseconds = estimate_for_cublas(piece.product, facts).microseconds();
   for (const auto* copies : {&piece.before, &piece.after}) {
     if (!copies->empty()) microseconds += launch;

@@ -14,7 +14,7 @@ namespace cliffless::plan {
 /// The plans that may be quickest. For a long batch that is only the cheapest.
 std::vector<StagedPlan> staged_candidates(const GemmProblem& problem, const DeviceFacts& facts);
 
-Estimate<20> estimate(const GemmProblem& problem, const StagedPlan& plan, const DeviceFacts& facts);
+Estimate<19> estimate(const GemmProblem& problem, const StagedPlan& plan, const DeviceFacts& facts);
 
 /// Empty if one product does not fit in shared memory.
 std::optional<StagedPlan> plan_staged(const GemmProblem& problem, const DeviceFacts& facts);

@@ -81,7 +81,7 @@ TEST_P(Packed, HalvesOfOddSizes) {
     x.type = random.pick({Type::f16, Type::bf16});
     x.m = 2 * x.m + 1;
     x.n += 500;
-    x.k += 1200;
+    x.k += 600;
     x.batch = {};
     x.values = random.pick({Values::exact, Values::real, Values::non_finite});
     return x;

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int threads = 256;
 constexpr int resident_blocks = 3;
-constexpr int chunks_in_flight = 4;  ///< of a thread; with one, memory is idle a fifth of the time
+constexpr int chunks_in_flight = 4;  ///< of a thread; one would not keep memory busy
 constexpr int block_chunks = threads * chunks_in_flight;
 constexpr int chunk = 16;
 constexpr int most_copies = 3;
@@ -68,73 +68,106 @@ struct Line {
   }
 };
 
-/// One chunk on its way. load() does not wait for memory, so that several can be under way.
+/// Where a chunk lies in the target.
+struct Place {
+  __device__ Place(const Copy& copy, char* to, unsigned index)
+      : line(static_cast<int>(index / copy.chunks_per_line)),
+        line_start(to + line * (copy.what.to.col_stride * copy.what.element_bytes)),
+        byte(static_cast<int>(index % copy.chunks_per_line) * chunk) {}
+
+  int line;
+  char* line_start;
+  int byte;
+};
+
+__device__ void write(const Line& line, int byte, uint4 value) {
+  if (line.stride == 1 && byte >= 0 && byte + chunk <= line.bytes) {
+    *reinterpret_cast<uint4*>(line.start + byte) = value;
+    return;
+  }
+  const std::uint32_t words[] = {value.x, value.y, value.z, value.w};
+#pragma unroll
+  for (int i = 0; i < pairs_in_chunk; ++i) {
+    if (line.has(byte + 2 * i)) line.pair_at(byte + 2 * i) = words[i / 2] >> 16 * (i % 2);
+  }
+}
+
+/// For any strides, and for the ends of a matrix.
+__device__ void copy_in_pairs(const Copy& copy, char* from, char* to, unsigned index) {
+  const plan::LineCopy& what = copy.what;
+  const int bytes = what.element_bytes;
+  auto [line, line_start, byte] = Place(copy, to, index);
+  if (what.to.row_stride == 1) byte -= phase_of(line_start);
+  const Line source{from + line * (what.from.col_stride * bytes), what.from.row_stride, bytes,
+                    line < what.given.lines ? what.given.length * bytes : 0};
+  std::uint32_t words[pairs_in_chunk / 2] = {};
+#pragma unroll
+  for (int i = 0; i < pairs_in_chunk; ++i) {
+    if (source.has(byte + 2 * i))
+      words[i / 2] |= std::uint32_t{source.pair_at(byte + 2 * i)} << 16 * (i % 2);
+  }
+  write({line_start, what.to.row_stride, bytes, what.filled.length * bytes}, byte,
+        {words[0], words[1], words[2], words[3]});
+}
+
+/// A chunk on its way between contiguous lines.
 class Move {
  public:
-  __device__ void load(const Copy& copy, char* from, char* to, unsigned index) {
+  /// Does not wait for memory. It reads bytes on either side too, and so declines near the ends of
+  /// the source.
+  __device__ void start(const Copy& copy, const char* from, char* to, unsigned index) {
     const plan::LineCopy& what = copy.what;
-    const int bytes = what.element_bytes;
-    const auto line = static_cast<int>(index / copy.chunks_per_line);
-    const auto place = static_cast<int>(index % copy.chunks_per_line);
-    target_line_ = to + line * (what.to.col_stride * bytes);
-    byte_ = place * chunk - (what.to.row_stride == 1 ? phase_of(target_line_) : 0);
-    const Line source{from + line * (what.from.col_stride * bytes), what.from.row_stride, bytes,
-                      line < what.given.lines ? what.given.length * bytes : 0};
-    // The two chunks take in bytes on either side, which must belong to the source.
-    const char* address = source.start + byte_;
-    if (source.stride == 1 && source.bytes > 0 && address - chunk >= from + copy.first_byte &&
-        address + 2 * chunk <= from + copy.end_byte) {
-      phase_ = phase_of(address);
-      const auto* aligned = reinterpret_cast<const uint4*>(address - phase_);
-      const uint4 chunks[] = {aligned[0], aligned[1]};
-      memcpy(words_, chunks, sizeof words_);
+    const Place place(copy, to, index);
+    byte_ = place.byte - phase_of(place.line_start);
+    const std::int64_t offset = place.line * (what.from.col_stride * what.element_bytes) + byte_;
+    if (place.line >= what.given.lines || offset - chunk < copy.first_byte ||
+        offset + 2 * chunk > copy.end_byte)
       return;
-    }
-    phase_ = in_pairs;
-#pragma unroll
-    for (int i = 0; i < pairs_in_chunk; ++i)
-      words_[i] = source.has(byte_ + 2 * i) ? source.pair_at(byte_ + 2 * i) : 0;
+    target_line_ = place.line_start;
+    phase_ = phase_of(from + offset);
+    const auto* aligned = reinterpret_cast<const uint4*>(from + offset - phase_);
+    low_ = aligned[0];
+    high_ = aligned[1];
   }
 
-  __device__ void store(const plan::LineCopy& what) const {
+  __device__ bool is_under_way() const { return target_line_ != nullptr; }
+
+  /// Zeros follow the end of the source's line.
+  __device__ void finish(const plan::LineCopy& what) const {
     const int bytes = what.element_bytes;
-    const uint4 value = phase_ == in_pairs ? joined() : cut(what.given.length * bytes - byte_);
-    const Line target{target_line_, what.to.row_stride, bytes, what.filled.length * bytes};
-    if (target.stride == 1 && byte_ >= 0 && byte_ + chunk <= target.bytes) {
-      *reinterpret_cast<uint4*>(target.start + byte_) = value;
-      return;
+    uint4 value = chunk_across(low_, high_, phase_);
+    if (const int left = what.given.length * bytes - byte_; left < chunk) {
+      const auto mask = [left](int at) { return left <= at ? 0 : left == at + 2 ? 0xffffU : ~0U; };
+      value = {value.x & mask(0), value.y & mask(4), value.z & mask(8), value.w & mask(12)};
     }
-    const std::uint32_t words[] = {value.x, value.y, value.z, value.w};
-#pragma unroll
-    for (int i = 0; i < pairs_in_chunk; ++i) {
-      if (target.has(byte_ + 2 * i)) target.pair_at(byte_ + 2 * i) = words[i / 2] >> 16 * (i % 2);
-    }
+    write({target_line_, 1, sizeof(Pair), what.filled.length * bytes}, byte_, value);
   }
 
  private:
-  static constexpr int in_pairs = -1;
-
-  __device__ uint4 joined() const {
-    const auto word = [this](int i) { return words_[2 * i] | words_[2 * i + 1] << 16; };
-    return {word(0), word(1), word(2), word(3)};
-  }
-
-  /// Zeros follow the `left` bytes up to the line's end.
-  __device__ uint4 cut(int left) const {
-    const uint4 all = chunk_across({words_[0], words_[1], words_[2], words_[3]},
-                                   {words_[4], words_[5], words_[6], words_[7]}, phase_);
-    if (left >= chunk) return all;
-    const auto mask = [left](int byte) {
-      return left <= byte ? 0 : ~0U >> (left == byte + 2 ? 16 : 0);
-    };
-    return {all.x & mask(0), all.y & mask(4), all.z & mask(8), all.w & mask(12)};
-  }
-
-  std::uint32_t words_[pairs_in_chunk];  ///< two chunks of the source, or a pair in each
-  int phase_;                            ///< of the wanted bytes in those chunks, or in_pairs
-  char* target_line_;
-  int byte_;  ///< in the line
+  uint4 low_{}, high_{};
+  char* target_line_ = nullptr;
+  int byte_ = 0, phase_ = 0;
 };
+
+/// Those of one thread, which lie `threads` apart.
+__device__ void copy_chunks(const Copy& copy, char* from, char* to, unsigned first, unsigned end) {
+  unsigned left = (1U << chunks_in_flight) - 1;  // a bit for each
+  if (copy.what.from.row_stride == 1 && copy.what.to.row_stride == 1) {
+    Move moves[chunks_in_flight];
+#pragma unroll
+    for (int i = 0; i < chunks_in_flight; ++i) moves[i].start(copy, from, to, first + i * threads);
+#pragma unroll
+    for (int i = 0; i < chunks_in_flight; ++i) {
+      if (!moves[i].is_under_way()) continue;
+      moves[i].finish(copy.what);
+      left -= 1U << i;
+    }
+  }
+#pragma unroll 1
+  for (unsigned index = first; left != 0 && index < end; left /= 2, index += threads) {
+    if (left % 2 != 0) copy_in_pairs(copy, from, to, index);
+  }
+}
 
 __global__ void __launch_bounds__(threads, resident_blocks)
     copy_lines(const __grid_constant__ Copies copies) {
@@ -158,17 +191,8 @@ __global__ void __launch_bounds__(threads, resident_blocks)
   }
   const unsigned chunks = copy.chunks_per_line * what.filled.lines;
 #pragma unroll 1
-  for (unsigned index = first; index < chunks; index += copy.blocks_per_matrix * block_chunks) {
-    Move moves[chunks_in_flight];
-#pragma unroll
-    for (int i = 0; i < chunks_in_flight; ++i) {
-      if (index + i * threads < chunks) moves[i].load(copy, from, to, index + i * threads);
-    }
-#pragma unroll
-    for (int i = 0; i < chunks_in_flight; ++i) {
-      if (index + i * threads < chunks) moves[i].store(what);
-    }
-  }
+  for (unsigned index = first; index < chunks; index += copy.blocks_per_matrix * block_chunks)
+    copy_chunks(copy, from, to, index, chunks);
 }
 
 }  // namespace
