@@ -302,6 +302,13 @@ TEST(Planner, ExpectsToBeatCublasOnlyWhereItHasCliffs) {
   EXPECT_TRUE(beats_cublas(packed, odd, h100));
 }
 
+/// Such as those of Packed.HalvesOfOddSizes, which would otherwise be skipped on every card.
+TEST(Planner, RealignsLargeHalvesOnlyFromHopperOn) {
+  const GemmProblem odd = problem_of(dense(Type::f16, 1201, 1100, 1050, 1));
+  EXPECT_EQ(plan_gemm(odd, h100, unlimited).kernel, Kernel::packed);
+  EXPECT_NE(plan_gemm(odd, portable(h100), unlimited).kernel, Kernel::packed);
+}
+
 TEST(Planner, PrefersAGridThatCanBeLaunched) {
   auto views = dense(Type::f64, 1, 1, 192, 2'200'000'000);
   views[0].batch_stride[0] = 1;
