@@ -21,6 +21,9 @@ constexpr double least_bytes_for_cublas = 1e6;
 /// this much where it competes with a special one.
 constexpr double doubt_of_general = 1.05;
 
+/// With a vector, the skinny kernel's estimate is too low more often than the GEMV kernel's.
+constexpr double doubt_of_skinny_vectors = 1.07;
+
 /// The direct kernel seldom reaches the card's limit, so a long run must promise a clear gain.
 double with_doubt(const DirectPlan& plan) {
   constexpr double short_run = 4;  // µs
@@ -111,10 +114,12 @@ class Chooser {
                          .skinny = &skinny});
     if (has_vector_) {
       const GemvPlan& gemv = cached_plan_gemv(problem_, facts_, scratch_bytes_);
-      best = quicker(best, {.kernel = Kernel::gemv,
-                            .reason = "a matrix times a vector",
-                            .microseconds = gemv.microseconds,
-                            .gemv = gemv});
+      best = quicker(best,
+                     {.kernel = Kernel::gemv,
+                      .reason = "a matrix times a vector",
+                      .microseconds = gemv.microseconds,
+                      .gemv = gemv},
+                     best.kernel == Kernel::skinny ? 1 / doubt_of_skinny_vectors : 1);
     } else if (general_competes_) {
       best = quicker(best, general("it is expected to be quickest"), doubt_of_general);
     }
