@@ -137,7 +137,10 @@ class Move {
     const int bytes = what.element_bytes;
     uint4 value = chunk_across(low_, high_, phase_);
     if (const int left = what.given.length * bytes - byte_; left < chunk) {
-      const auto mask = [left](int at) { return left <= at ? 0 : left == at + 2 ? 0xffffU : ~0U; };
+      const auto mask = [left](int at) {
+        if (left <= at) return 0U;
+        return left == at + 2 ? 0xffffU : ~0U;
+      };
       value = {value.x & mask(0), value.y & mask(4), value.z & mask(8), value.w & mask(12)};
     }
     write({target_line_, 1, sizeof(Pair), what.filled.length * bytes}, byte_, value);
