@@ -108,9 +108,10 @@ class Manual(unittest.TestCase):
                         process.communicate()
                         self.assertEqual(process.returncode, 0)
 
-    def test_recorded_commands(self):
-        """They ran when the results were recorded, and must still have their flags."""
-        commands = [x[3:] if x[0] == "run" else x for x in commands_of({PERFORMANCE})]
+    def test_flags(self):
+        """Also of the commands that are not run: the recorded ones, and those that need CUDA."""
+        own = [x[: x.index("--")] if "--" in x else x for x in commands_of(PAGES)]
+        commands = own + [x[3:] for x in commands_of({PERFORMANCE}) if x[0] == "run"]
         self.assertGreater(len(commands), 20)
         for words in commands:
             depth = 2 if words[0] == "bench" and "".join(words[1:2]).isalpha() else 1
