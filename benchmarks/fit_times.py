@@ -16,7 +16,7 @@ from scipy.optimize import least_squares, minimize
 
 Floats: TypeAlias = NDArray[np.float64]
 
-FIRST_COUNT = 5  # the column
+FIRST_COUNT = 6  # the column
 
 
 @dataclass
@@ -102,7 +102,7 @@ def main() -> None:
         sys.exit(__doc__)
     rows = list(csv.reader(Path(sys.argv[1]).read_text().splitlines()))
     quickest: dict[str, float] = {}
-    for _, case, _, family, microseconds, *_ in rows:
+    for _, case, _, family, _, microseconds, *_ in rows:
         if family.isdigit():
             quickest[case] = min(quickest.get(case, np.inf), float(microseconds))
     for table in sys.argv[2:] or sorted({row[0] for row in rows}):

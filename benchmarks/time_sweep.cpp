@@ -1,8 +1,9 @@
-// Times every kernel that can take each of a hunt's random cases, beside the counts of its estimate
-// (plan/time_model.hpp). Kernels that choose by that estimate run many plans. fit_times.py reads
-// the output.
+// Times every kernel that can take a case, beside its estimate and the counts behind that
+// (plan/time_model.hpp). Kernels that choose by the estimate run many plans. The cases are a hunt's
+// random ones, or those of a file of shapes. fit_times.py reads the output.
 //
 //   time_sweep CASES SEED > sweep.csv
+//   time_sweep SHAPES.csv > sweep.csv
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,6 +15,7 @@
 #include "api/gemm_problem.hpp"
 #include "bench/gemm_data.hpp"
 #include "bench/hunting_ground.hpp"
+#include "cli/jobs.hpp"
 #include "cuda/batched/launch.hpp"
 #include "cuda/direct/launch.hpp"
 #include "cuda/gemv/launch.hpp"
@@ -29,7 +31,8 @@
 namespace cliffless {
 namespace {
 
-constexpr double most_bytes = 400e6;
+constexpr double most_bytes = 400e6;  ///< of a random case
+constexpr double workbench_bytes = 2 * most_bytes;
 constexpr double most_operations = 2e11;
 constexpr std::size_t scratch_bytes = 24 << 20;
 
@@ -124,7 +127,7 @@ class Sweep {
               const std::function<void(std::size_t)>& run) {
     constexpr std::array resources = {"all", "memory", "cache", "tensor_cores", "issue", "waiting"};
     if (tables_.insert(table).second) {
-      fmt::print("{},case,plan,families: {},microseconds", table,
+      fmt::print("{},case,plan,families: {},estimate,microseconds", table,
                  estimate.terms->front().microseconds.size());
       for (const auto& term : *estimate.terms)
         fmt::print(",{}: {}", resources.at(static_cast<int>(term.resource)), term.name);
@@ -137,14 +140,14 @@ class Sweep {
       for (std::size_t call = 0; call < calls; ++call) run_next();
     });
     const double microseconds = 1e6 * sample.seconds / calls;
-    fmt::print("{},{},\"{}\",{},{:.4g},{:.5g}\n", table, label_, plan, estimate.family,
-               microseconds, fmt::join(estimate.counts, ","));
+    fmt::print("{},{},\"{}\",{},{:.4g},{:.4g},{:.5g}\n", table, label_, plan, estimate.family,
+               estimate.microseconds(), microseconds, fmt::join(estimate.counts, ","));
     return microseconds;
   }
 
   Context context_ = Context::cuda();
   const cuda::Device& device_ = cuda::open_device(context_.device());
-  std::unique_ptr<bench::Workbench> workbench_ = bench::make_workbench(context_, 2 * most_bytes);
+  std::unique_ptr<bench::Workbench> workbench_ = bench::make_workbench(context_, workbench_bytes);
   std::unique_ptr<bench::Peer> peer_ = bench::make_peer(context_);
   std::unique_ptr<measuring::Probe> probe_ = make_probe(context_);
   measuring::Memory scratch_ = probe_->allocate(scratch_bytes);
@@ -179,17 +182,27 @@ bench::Quarry draw(const bench::HuntingGround& ground, bench::Dice& dice) {
   return quarry;
 }
 
-void sweep(std::size_t cases, std::uint64_t seed) {
+std::vector<bench::GemmCase> random_cases(std::size_t count, std::uint64_t seed) {
   const bench::HuntingGround ground(most_bytes, most_operations);
   bench::Dice dice(seed);
-  Sweep sweep;
-  while (cases > 0) {
+  std::vector<bench::GemmCase> cases;
+  while (cases.size() < count) {
     const bench::Quarry quarry = draw(ground, dice);
     const auto* gemm = std::get_if<bench::GemmCase>(&quarry);
-    if (gemm == nullptr || !ground.holds(quarry)) continue;
-    sweep.run(*gemm);
-    --cases;
+    if (gemm != nullptr && ground.holds(quarry)) cases.push_back(*gemm);
   }
+  return cases;
+}
+
+std::vector<bench::GemmCase> listed_cases(const std::string& path) {
+  std::vector<bench::GemmCase> cases = cli::products_in_file(path);
+  for (const bench::GemmCase& gemm : cases) {
+    if (gemm.bytes_at_most() > workbench_bytes) {
+      throw std::invalid_argument(
+          fmt::format("{} takes over {} MB", gemm.label(), workbench_bytes / 1e6));
+    }
+  }
+  return cases;
 }
 
 }  // namespace
@@ -197,8 +210,13 @@ void sweep(std::size_t cases, std::uint64_t seed) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc != 3) throw std::invalid_argument("usage: time_sweep CASES SEED");
-    cliffless::sweep(std::stoul(argv[1]), std::stoull(argv[2]));
+    if (argc != 2 && argc != 3)
+      throw std::invalid_argument("usage: time_sweep CASES SEED, or time_sweep SHAPES.csv");
+    const auto cases = argc == 2
+                           ? cliffless::listed_cases(argv[1])
+                           : cliffless::random_cases(std::stoul(argv[1]), std::stoull(argv[2]));
+    cliffless::Sweep sweep;
+    for (const auto& gemm : cases) sweep.run(gemm);
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "time_sweep: %s\n", error.what());

@@ -90,6 +90,10 @@ std::vector<bench::TransposeCase> transpose_cases(const CaseFlags& flags, double
                           : every_combination(request);
 }
 
+void refuse_too_many(std::size_t cases) {
+  if (cases > bench::max_cases) throw std::invalid_argument("there are over 100,000 cases");
+}
+
 std::vector<bench::Job> jobs_in_file(const std::string& path, const BenchFlags& flags,
                                      const DeviceInfo& device) {
   std::vector<bench::Job> all;
@@ -99,7 +103,7 @@ std::vector<bench::Job> jobs_in_file(const std::string& path, const BenchFlags& 
     row.cases = cases;
     row.megabytes = flags.megabytes;
     std::ranges::move(jobs_for(row, device), std::back_inserter(all));
-    if (all.size() > bench::max_cases) throw std::invalid_argument("there are over 100,000 cases");
+    refuse_too_many(all.size());
   });
   return all;
 }
@@ -143,6 +147,19 @@ std::vector<bench::Job> jobs_for(const BenchFlags& flags, const DeviceInfo& devi
                                           {.rows = 3, .cols = elements / 3 + 1}});
   }
   return jobs;
+}
+
+std::vector<bench::GemmCase> products_in_file(const std::string& path) {
+  constexpr double unused_bytes = 0;  // every row has a batch
+  std::vector<bench::GemmCase> all;
+  read_shapes(path, [&all](const std::string& operation, const CaseFlags& flags) {
+    if (operation != "gemm" && operation != "gemv")
+      throw std::invalid_argument(operation + " is neither gemm nor gemv");
+    std::ranges::move((operation == "gemm" ? gemm_cases : gemv_cases)(flags, unused_bytes),
+                      std::back_inserter(all));
+    refuse_too_many(all.size());
+  });
+  return all;
 }
 
 }  // namespace cliffless::cli

@@ -1,8 +1,10 @@
 // From the flags of `cliffless bench` to its jobs.
 #pragma once
 
+#include <string>
 #include <vector>
 
+#include "bench/gemm_case.hpp"
 #include "bench/job.hpp"
 #include "cli/commands.hpp"
 
@@ -10,5 +12,8 @@ namespace cliffless::cli {
 
 /// With no operation and no file of shapes, the headline cases.
 std::vector<bench::Job> jobs_for(const BenchFlags& flags, const DeviceInfo& device);
+
+/// The GEMMs and GEMVs of a file of shapes. Refuses a row of another operation.
+std::vector<bench::GemmCase> products_in_file(const std::string& path);
 
 }  // namespace cliffless::cli
