@@ -1,6 +1,6 @@
 // Times every kernel that can take a case, beside its estimate and the counts behind that
-// (plan/time_model.hpp). Kernels that choose by the estimate run many plans. The cases are a hunt's
-// random ones, or those of a file of shapes. fit_times.py reads the output.
+// (plan/time_model.hpp). Kernels that choose by the estimate run many plans. The cases are random,
+// mostly a hunt's, or those of a file of shapes. fit_times.py reads the output.
 //
 //   time_sweep CASES SEED > sweep.csv
 //   time_sweep SHAPES.csv > sweep.csv
@@ -13,6 +13,7 @@
 #include <string>
 
 #include "api/gemm_problem.hpp"
+#include "bench/gemm_cases.hpp"
 #include "bench/gemm_data.hpp"
 #include "bench/hunting_ground.hpp"
 #include "cli/jobs.hpp"
@@ -24,14 +25,14 @@
 #include "measure/probe.hpp"
 #include "plan/cublas_time.hpp"
 #include "plan/general_choice.hpp"
-#include "plan/skinny_time.hpp"
+#include "plan/skinny_choice.hpp"
 #include "plan/staged_choice.hpp"
 #include "plan/warpgroups.hpp"
 
 namespace cliffless {
 namespace {
 
-constexpr double most_bytes = 400e6;  ///< of a random case
+constexpr double most_bytes = 400e6;  ///< of a hunt's case
 constexpr double workbench_bytes = 2 * most_bytes;
 constexpr double most_operations = 2e11;
 constexpr std::size_t scratch_bytes = 24 << 20;
@@ -60,7 +61,7 @@ class Sweep {
       });
     }
     if (std::min({given.m, given.n, given.k}) <= plan::skinny_side) {
-      time_likeliest("skinny", std::vector{plan_skinny(given, facts(), scratch_bytes)}, of(given),
+      time_likeliest("skinny", skinny_plans(given, facts(), scratch_bytes), of(given),
                      cuda::launch_skinny);
     }
     if (has_vector) {
@@ -182,6 +183,15 @@ bench::Quarry draw(const bench::HuntingGround& ground, bench::Dice& dice) {
   return quarry;
 }
 
+/// Larger than a hunt's. Only a long run shows how near a plan comes to the card's limit.
+bench::GemmCase draw_long_run(bench::Dice& dice) {
+  const bench::GemmRequest request{
+      .types = {Type::f16, Type::bf16, Type::f32, Type::f32, Type::f64, Type::f64},
+      .bytes = static_cast<double>(dice.log_uniform(0.75 * most_bytes, 1.5 * most_bytes))};
+  const auto draw = dice.below(3) == 0 ? bench::random_gemvs : bench::random_skinny_cases;
+  return draw(request, 1, dice.seed())[0];
+}
+
 std::vector<bench::GemmCase> random_cases(std::size_t count, std::uint64_t seed) {
   const bench::HuntingGround ground(most_bytes, most_operations);
   bench::Dice dice(seed);
@@ -190,6 +200,7 @@ std::vector<bench::GemmCase> random_cases(std::size_t count, std::uint64_t seed)
     const bench::Quarry quarry = draw(ground, dice);
     const auto* gemm = std::get_if<bench::GemmCase>(&quarry);
     if (gemm != nullptr && ground.holds(quarry)) cases.push_back(*gemm);
+    if (cases.size() % 5 == 4 && cases.size() < count) cases.push_back(draw_long_run(dice));
   }
   return cases;
 }

@@ -30,7 +30,7 @@ add_library(cliffless_objects OBJECT
   plan/packing.cpp
   plan/problem.cpp
   plan/skinny.cpp
-  plan/skinny_time.cpp
+  plan/skinny_choice.cpp
   plan/split.cpp
   plan/staged.cpp
   plan/staged_choice.cpp

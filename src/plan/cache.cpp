@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "plan/general_choice.hpp"
+#include "plan/skinny_choice.hpp"
 #include "plan/staged_choice.hpp"
 
 namespace cliffless::plan {

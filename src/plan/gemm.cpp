@@ -5,7 +5,6 @@
 
 #include "plan/cache.hpp"
 #include "plan/cublas_time.hpp"
-#include "plan/skinny_time.hpp"
 #include "plan/staged_choice.hpp"
 
 namespace cliffless::plan {
@@ -20,9 +19,7 @@ constexpr double least_bytes_for_cublas = 1e6;
 /// Estimates err by about a tenth. So that a choice seldom loses, the general kernel's is raised by
 /// this much where it competes with a special one.
 constexpr double doubt_of_general = 1.05;
-
-/// With a vector, the skinny kernel's estimate is too low more often than the GEMV kernel's.
-constexpr double doubt_of_skinny_vectors = 1.07;
+constexpr double doubt_of_general_with_short_side = 1.1;
 
 /// The direct kernel seldom reaches the card's limit, so a long run must promise a clear gain.
 double with_doubt(const DirectPlan& plan) {
@@ -107,21 +104,19 @@ class Chooser {
 
   [[nodiscard]] GemmPlan for_short_side(const std::optional<GemmPlan>& so_far) const {
     const SkinnyPlan& skinny = cached_plan_skinny(problem_, facts_, scratch_bytes_);
-    GemmPlan best =
-        quicker(so_far, {.kernel = Kernel::skinny,
-                         .reason = "a side is short",
-                         .microseconds = estimate(problem_, skinny, facts_).microseconds(),
-                         .skinny = &skinny});
+    GemmPlan best = quicker(so_far, {.kernel = Kernel::skinny,
+                                     .reason = "a side is short",
+                                     .microseconds = skinny.microseconds,
+                                     .skinny = &skinny});
     if (has_vector_) {
       const GemvPlan& gemv = cached_plan_gemv(problem_, facts_, scratch_bytes_);
-      best = quicker(best,
-                     {.kernel = Kernel::gemv,
-                      .reason = "a matrix times a vector",
-                      .microseconds = gemv.microseconds,
-                      .gemv = gemv},
-                     best.kernel == Kernel::skinny ? 1 / doubt_of_skinny_vectors : 1);
+      best = quicker(best, {.kernel = Kernel::gemv,
+                            .reason = "a matrix times a vector",
+                            .microseconds = gemv.microseconds,
+                            .gemv = gemv});
     } else if (general_competes_) {
-      best = quicker(best, general("it is expected to be quickest"), doubt_of_general);
+      best =
+          quicker(best, general("it is expected to be quickest"), doubt_of_general_with_short_side);
     }
     if (yields_to_cublas(best)) {
       const CublasCalls calls = plan_cublas_calls(problem_, scratch_bytes_);

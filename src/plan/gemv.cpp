@@ -14,42 +14,52 @@ namespace {
 
 using enum Resource;
 
-/// For contiguous rows and for contiguous columns; then for Rows::four_adjacent and four_in_chunks.
-constexpr std::array<Term<4>, 30> terms = {{
-    {all, "launch", {1.59, 1.92, 2.26, 1.68}},
-    {all, "second kernel", {2.09, 1.78, 1.76, 1.89}},
-    {all, "bytes of partial sums", {1.71e-07, 2.66e-06, 5.33e-06, 9.88e-07}},
-    {all, "rounds of the last block", {0.311, 0.00216, 0.00197, 0.00685}},
-    {all, "loads of the last wave", {0.000401, 0.00031, 2.91e-05, 0.000788}},
-    {all, "warps of the last wave", {0.000111, 0.000344, 0.0083, 0.038}},
-    {memory, "bytes", {2.82e-07, 2.84e-07, 1.62e-07, 1.41e-07}},
-    {memory, "bytes that share a load of x", {9.33e-08, 1.86e-08, 1.62e-07, 1.41e-07}},
-    {memory, "pieces", {1.43e-06, 1.64e-07, 1.34e-07, 5.58e-06}},
-    {memory, "misaligned pieces", {1.12e-06, 1.11e-06, 1.21e-07, 1.64e-05}},
-    {memory, "pieces of a warp's load", {1.03e-09, 1.09e-09, 1.63e-07, 8.52e-07}},
-    {memory, "bytes that wait for a block's other warps", {1.31e-08, 5.17e-09, 2.07e-09, 2.74e-08}},
-    {issue, "warps", {0.013, 0.0144, 0.0186, 0.00466}},
-    {issue, "warps with several rows", {0.00614, 0.0415, 0.0186, 0.00466}},
-    {issue, "rounds", {0.000741, 0.00117, 0.00642, 0.00224}},
-    {issue, "cache lines", {2.89e-06, 2.15e-06, 0.000624, 8.02e-05}},
-    {issue, "loads of x", {0.000331, 0.00184, 0.000147, 0.00183}},
-    {issue, "barriers", {0.000363, 0.00445, 0.000893, 0.00269}},
-    {waiting, "blocks", {0.406, 0.343, 0.798, 0.709}},
-    {waiting, "rounds", {0.127, 0.277, 0.57, 0.454}},
-    {waiting, "rounds with one row", {0.000202, 0.00257, 0, 0}},
-    {waiting, "barriers", {0.355, 0.122, 0.0142, 0.266}},
-    {waiting, "loads of y", {0.381, 0.556, 0.177, 0.118}},
-    {memory, "bytes of padding", {2.02e-07, 3.12e-07, 3.11e-07, 0}},
-    {all, "pointers", {0.787, 0.974, 0, 0}},
-    {issue, "blocks", {0.0907, 0.0816, 0.0821, 0.073}},
-    {issue, "shuffles", {0.00245, 0.00249, 5.74e-05, 0.000598}},
-    {issue, "rounds of halves", {0.0158, 0.00522, 0.00415, 0}},
-    {waiting, "rounds of halves", {0.00977, 0.00131, 0.00226, 0}},
-    {waiting, "loads", {0.0158, 0.013, 0.000289, 0.0166}},
+/// For halves and for wider types with contiguous rows; the same with contiguous columns; and for
+/// Rows::four_adjacent and four_in_chunks.
+constexpr std::array<Term<6>, 28> terms = {{
+    {all, "launch", {0.235, 1.68, 1.24, 1.64, 1.24, 2.07}},
+    {all, "second kernel", {2.36, 2.33, 2.12, 2.04, 2.58, 1.88}},
+    {all, "bytes of partial sums", {2.46e-07, 4.39e-07, 2.33e-06, 6.86e-06, 3.39e-06, 1.83e-06}},
+    {all, "rounds of the last block", {0.774, 0.203, 0.00963, 0.00167, 0.00301, 0.0136}},
+    {all, "loads of the last wave", {0.000154, 0.000597, 0.000492, 0.000252, 0.000282, 6.91e-05}},
+    {all, "warps of the last wave", {0.0291, 0.000219, 0.0122, 0.022, 0.0381, 0.0214}},
+    {memory, "bytes", {2.78e-07, 2.89e-07, 2.64e-07, 2.99e-07, 1.49e-07, 1.07e-07}},
+    {memory,
+     "bytes that share a load of x",
+     {1.49e-09, 6.14e-08, 3.73e-10, 7.48e-09, 1.49e-07, 1.07e-07}},
+    {memory, "pieces", {1.51e-06, 7.38e-07, 3.46e-07, 2.76e-06, 3.47e-07, 7.11e-06}},
+    {memory, "misaligned pieces", {1.52e-06, 9.46e-07, 3.36e-07, 1.11e-06, 1.85e-07, 7.04e-06}},
+    {memory,
+     "pieces of a warp's load",
+     {1.63e-09, 1.34e-09, 2.14e-08, 9.86e-08, 1.37e-07, 3.17e-07}},
+    {memory,
+     "bytes that wait for a block's other warps",
+     {2.29e-08, 8.48e-09, 2.61e-08, 5.64e-09, 5.08e-09, 8.67e-09}},
+    {issue, "warps", {0.000965, 0.0138, 0.000445, 0.000235, 0.000991, 0.00232}},
+    {issue, "warps with several rows", {0.00048, 0.00143, 0.0196, 0.000858, 0.000991, 0.00232}},
+    {issue, "rounds", {0.0132, 0.00679, 0.00969, 0.000328, 0.000532, 0.0418}},
+    {issue, "cache lines", {0.000238, 1.2e-06, 8.55e-05, 1.49e-05, 0.000596, 0.000758}},
+    {issue, "loads of x", {0.000111, 7.53e-06, 0.00147, 2.38e-05, 4.68e-05, 0.00169}},
+    {issue, "barriers", {0.0283, 0.000198, 0.00608, 0.000508, 0.00306, 0.00256}},
+    {waiting, "blocks", {1.68, 0.544, 1.03, 0.61, 1.21, 0.391}},
+    {waiting, "rounds", {0.0371, 0.254, 0.508, 0.315, 0.737, 0.559}},
+    {waiting, "rounds with one row", {0.000964, 0.000581, 0.0109, 0.0009, 0, 0}},
+    {waiting, "barriers", {0.149, 0.193, 0.0299, 0.0837, 0.029, 0.0748}},
+    {waiting, "loads of y", {0.154, 0.0997, 0.117, 0.129, 0.0723, 0.18}},
+    {memory, "bytes of padding", {8.64e-08, 2.97e-07, 3.71e-07, 3.15e-07, 6.07e-07, 0}},
+    {all, "pointers", {0.767, 0.479, 0.124, 0.677, 0, 0}},
+    {issue, "blocks", {0.0743, 0.0597, 0.079, 0.107, 0.0686, 0.0179}},
+    {issue, "shuffles", {0.002, 0.00323, 0.00213, 0.00754, 0.000797, 0.000891}},
+    {waiting, "loads", {0.000858, 0.00783, 0.000411, 0.0261, 0.000186, 0.0136}},
 }};
 
 bool has_wide_loads(Rows rows) {
   return rows == Rows::four_adjacent || rows == Rows::four_in_chunks;
+}
+
+int family_of(const GemmProblem& problem, const GemvPlan& plan) {
+  if (has_wide_loads(plan.rows)) return plan.rows == Rows::four_adjacent ? 4 : 5;
+  return int{size_of(problem.type) > 2} + 2 * int{!plan.along_k};
 }
 
 int columns_in_flight(const GemvPlan& plan, const GemmProblem& problem) {
@@ -161,7 +171,7 @@ std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& fa
   return plans;
 }
 
-Estimate<30, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
+Estimate<28, 6> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts) {
   constexpr double line_bytes = 128;
   const auto is_whole_lines = [](double x) { return x == std::floor(x / line_bytes) * line_bytes; };
   const GemmProblem problem = problem_for(plan, given);
@@ -199,7 +209,7 @@ Estimate<30, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const D
 
   const double loads = all_warps * steps * count_of(plan.rows) / adjacent * lines;
   return {&terms,
-          has_wide_loads(plan.rows) ? static_cast<int>(plan.rows) : int{!plan.along_k},
+          family_of(problem, plan),
           {1,
            once_if(plan.slices > 1),
            static_cast<double>(plan.scratch_bytes),
@@ -227,8 +237,6 @@ Estimate<30, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const D
            once_if(problem.c.indirect),
            blocks,
            all_warps * count_of(plan.rows) * std::log2(plan.lanes_along_k),
-           bytes == 2 ? all_warps * rounds : 0,
-           bytes == 2 ? waves * rounds : 0,
            waves * steps * count_of(plan.rows)}};
 }
 

@@ -64,7 +64,7 @@ GemvPlan plan_gemv(const GemmProblem& given, const DeviceFacts& facts, std::size
 std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const DeviceFacts& facts,
                                  std::size_t scratch_bytes);
 
-Estimate<30, 4> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts);
+Estimate<28, 6> estimate(const GemmProblem& given, const GemvPlan& plan, const DeviceFacts& facts);
 
 std::string describe(const GemvPlan& plan);
 

@@ -25,13 +25,24 @@ int even_part(std::int64_t length, std::int64_t most, int unit) {
   return static_cast<int>(std::min(length, round_up(ceil_div(length, parts), unit)));
 }
 
-/// Each step costs every warp a few hundred instructions, so steps are as large as shared memory
-/// allows and blocks are small. The constants were found by sweeps over random shapes on an H100.
+/// What the rules below leave open.
+struct Style {
+  int room;  ///< what the boxes of one step should stay within
+  int max_threads;
+  bool in_one_wave = false;  ///< along m: all blocks start together, and share the steps evenly
+};
+
+/// Each step costs every warp a few hundred instructions, so steps are as large as the room allows.
+/// The constants were found by sweeps over random shapes on an H100.
 class Planner {
  public:
-  /// `room` is what the boxes of one step should stay within.
-  Planner(const GemmProblem& problem, const DeviceFacts& facts, int room)
-      : problem_(problem), facts_(facts), room_(room), bytes_(size_of(problem.type)) {}
+  Planner(const GemmProblem& problem, const DeviceFacts& facts, Style style)
+      : problem_(problem),
+        facts_(facts),
+        room_(style.room),
+        max_threads_(style.max_threads),
+        in_one_wave_(style.in_one_wave),
+        bytes_(size_of(problem.type)) {}
 
   SkinnyPlan along_m() {
     plan_.axis = Axis::m;
@@ -39,10 +50,6 @@ class Planner {
     const bool is_tall = problem_.n <= short_side;
     plan_.cols = is_tall ? static_cast<int>(problem_.n) : low_rank_width();
     plan_.col_blocks = ceil_div(problem_.n, plan_.cols);
-    // Where wide boxes of c are loaded too, few blocks fit, and each needs all its threads.
-    const bool fits_often =
-        is_tall || (bytes_ < 8 && plan_.cols * bytes_ <= 1024 && problem_.beta.is(0));
-    if (fits_often) max_threads_ /= 2;
 
     const std::int64_t columns = plan_.col_blocks * problem_.batch.total;
     // Halves take twice the instructions a byte, and gain from loading ahead within a block.
@@ -56,19 +63,14 @@ class Planner {
     if (rows > rows_at_once()) rows -= rows % rows_at_once();
     use_rows(rows);
     use_threads(1);
+    lay_out_boxes();
 
     const std::int64_t boxes = ceil_div(problem_.m, plan_.rows);
-    const int for_large_b = problem_.k > 16 ? 8 : 4;
-    const int for_small_b = bytes_ == 2 ? 4 : 1;
-    const int steps = is_tall ? for_small_b : for_large_b;
-    const std::int64_t spare_blocks = boxes * columns / (16 * facts_.multiprocessors);
-    plan_.steps = even_part(boxes, std::min<std::int64_t>(steps, spare_blocks), 1);
+    use_stages(2);
+    plan_.steps =
+        in_one_wave_ ? steps_in_one_wave(boxes, columns) : few_steps(boxes, columns, is_tall);
     plan_.row_blocks = ceil_div(boxes, plan_.steps);
-
-    lay_out_boxes();
-    const int stages = std::min(plan_.steps, 2);
-    plan_.c_stages = problem_.beta.is(0) ? 1 : stages;
-    plan_.shared_bytes = plan_.b.bytes + stages * plan_.a.bytes + plan_.c_stages * plan_.c.bytes;
+    if (plan_.steps == 1) use_stages(1);
     return plan_;
   }
 
@@ -78,7 +80,6 @@ class Planner {
     const bool has_rows = has_dense_rows(problem_.a, {problem_.m, problem_.k});
     const bool takes_whole_rows =
         has_rows && problem_.n <= 8 && tensor_rows * problem_.k * bytes_ < room_;
-    if (takes_whole_rows) max_threads_ /= 2;
     use_tile(problem_.m <= 16 && problem_.n <= 4 ? 0 : ceil_div(plan_.cols, tensor_col_step));
     const bool gains_from_more_blocks =
         problem_.m <= tensor_rows ? bytes_ > 2 : !has_rows && problem_.n <= 8;
@@ -107,10 +108,7 @@ class Planner {
     plan_.shared_bytes = std::max(
         {std::min(plan_.steps, 2) * (plan_.a.bytes + plan_.b.bytes), folded_bytes, plan_.c.bytes});
 
-    const int resident = std::clamp(
-        facts_.shared_bytes_per_multiprocessor / (plan_.shared_bytes + reserved_shared_bytes), 1,
-        skinny_resident_blocks(problem_.type, tile()) * skinny_max_threads / plan_.threads);
-    plan_.slices = quickest_slicing(plan_.rows, plan_.depth, resident, most_slices).slices;
+    plan_.slices = quickest_slicing(plan_.rows, plan_.depth, resident_blocks(), most_slices).slices;
     plan_.scratch_bytes = plan_.slices > 1 ? plan_.slices * slice_bytes : 0;
     return plan_;
   }
@@ -126,12 +124,35 @@ class Planner {
     return plan_.row_tiles.value() * plan_.col_tiles.value() * tile().threads();
   }
 
+  [[nodiscard]] int resident_blocks() const {
+    return std::clamp(
+        facts_.shared_bytes_per_multiprocessor / (plan_.shared_bytes + reserved_shared_bytes), 1,
+        skinny_resident_blocks(problem_.type, tile()) * skinny_max_threads / plan_.threads);
+  }
+
+  /// Down each of `columns` stacks of `boxes`. Many short blocks keep the multiprocessors level.
+  [[nodiscard]] int few_steps(std::int64_t boxes, std::int64_t columns, bool is_tall) const {
+    const int for_large_b = problem_.k > 16 ? 8 : 4;
+    const int for_small_b = bytes_ == 2 ? 4 : 1;
+    const std::int64_t spare_blocks = boxes * columns / (16 * facts_.multiprocessors);
+    return even_part(boxes,
+                     std::min<std::int64_t>(is_tall ? for_small_b : for_large_b, spare_blocks), 1);
+  }
+
+  [[nodiscard]] int steps_in_one_wave(std::int64_t boxes, std::int64_t columns) const {
+    constexpr std::int64_t most = 1000;  // a block counts its rows in an int
+    const std::int64_t blocks_each = resident_blocks() * facts_.multiprocessors / columns;
+    return static_cast<int>(
+        std::min(ceil_div(boxes, std::max<std::int64_t>(blocks_each, 1)), most));
+  }
+
   /// Long lines of c write few partial sectors, and whole ones none; but b has to fit.
   [[nodiscard]] int low_rank_width() const {
     const std::int64_t widest = room_ / (tensor_rows * bytes_);
     const bool is_aligned = problem_.c.row_stride * bytes_ % sector_bytes == 0;
     if (!is_aligned && problem_.n <= widest * 4 / 3 && bytes_ == 4) return problem_.n;
-    const int line_bytes = bytes_ == 8 && problem_.k <= 16 ? 2048 : 768;
+    // A block that walks far loads b seldom, and so can afford more of it.
+    const int line_bytes = (bytes_ == 8 && problem_.k <= 16 ? 2048 : 768) * (in_one_wave_ ? 2 : 1);
     const std::int64_t to_fill_card = problem_.n * ceil_div(problem_.m, tensor_rows) *
                                       problem_.batch.total / (2 * facts_.multiprocessors);
     return even_part(problem_.n,
@@ -177,6 +198,11 @@ class Planner {
   void use_threads(int layers) {
     plan_.threads =
         std::clamp(round_up(layers * threads_per_layer(), warp_size), 2 * warp_size, max_threads_);
+  }
+
+  void use_stages(int stages) {
+    plan_.c_stages = problem_.beta.is(0) ? 1 : stages;
+    plan_.shared_bytes = plan_.b.bytes + stages * plan_.a.bytes + plan_.c_stages * plan_.c.bytes;
   }
 
   void use_layers(std::int64_t most_depth) {
@@ -281,16 +307,15 @@ class Planner {
 
   const GemmProblem& problem_;
   const DeviceFacts& facts_;
-  int room_;
+  int room_, max_threads_;
+  bool in_one_wave_;
   int bytes_;
-  int max_threads_ = skinny_max_threads;
   SkinnyPlan plan_;
 };
 
-}  // namespace
-
-SkinnyPlan plan_skinny(const GemmProblem& given, const DeviceFacts& facts,
-                       std::size_t scratch_bytes) {
+/// With less room if need be.
+SkinnyPlan plan_in(Style style, const GemmProblem& given, const DeviceFacts& facts,
+                   std::size_t scratch_bytes) {
   const bool has_short_k = given.k <= short_side;
   // Where both m and n are long, the side that stays is the one along which c is contiguous.
   const bool is_transposed = has_short_k ? given.n > short_side : given.n > given.m;
@@ -298,12 +323,27 @@ SkinnyPlan plan_skinny(const GemmProblem& given, const DeviceFacts& facts,
   // Two blocks on a multiprocessor, so that one can load while the other waits.
   const int limit = facts.shared_bytes_per_multiprocessor / 2 - reserved_shared_bytes;
   constexpr int least_room = 2 << 10;
-  for (int room = 48 << 10;; room = room * 7 / 8) {
-    Planner planner(problem, facts, room);
+  for (;; style.room = style.room * 7 / 8) {
+    Planner planner(problem, facts, style);
     SkinnyPlan plan = has_short_k ? planner.along_m() : planner.along_k(scratch_bytes);
     plan.transposed = is_transposed;
-    if (plan.shared_bytes <= limit || room < least_room) return plan;
+    if (plan.shared_bytes <= limit || style.room < least_room) return plan;
   }
+}
+
+}  // namespace
+
+std::vector<SkinnyPlan> skinny_plans(const GemmProblem& given, const DeviceFacts& facts,
+                                     std::size_t scratch_bytes) {
+  std::vector<SkinnyPlan> plans;
+  for (const int room : {48 << 10, 24 << 10}) {
+    for (const int threads : {skinny_max_threads, skinny_max_threads / 2}) {
+      plans.push_back(plan_in({room, threads}, given, facts, scratch_bytes));
+      if (plans.back().axis == Axis::m)
+        plans.push_back(plan_in({room, threads, true}, given, facts, scratch_bytes));
+    }
+  }
+  return plans;
 }
 
 std::string describe(const SkinnyPlan& plan) {

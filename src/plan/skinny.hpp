@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "plan/box.hpp"
 #include "plan/device_facts.hpp"
@@ -55,11 +56,13 @@ struct SkinnyPlan {
   int layer_depth = 0;
   int slices = 1;
   std::size_t scratch_bytes = 0;
+
+  double microseconds = 0;  ///< as estimated
 };
 
-/// Some side is at most skinny_side.
-SkinnyPlan plan_skinny(const GemmProblem& given, const DeviceFacts& facts,
-                       std::size_t scratch_bytes);
+/// The sensible plans, some of which may be the same. A side is at most skinny_side.
+std::vector<SkinnyPlan> skinny_plans(const GemmProblem& given, const DeviceFacts& facts,
+                                     std::size_t scratch_bytes);
 
 std::string describe(const SkinnyPlan& plan);
 

@@ -5,6 +5,7 @@
 #include "plan/cache.hpp"
 #include "plan/gemm.hpp"
 #include "plan/general_choice.hpp"
+#include "plan/skinny_choice.hpp"
 #include "plan/staged_choice.hpp"
 #include "plan/transpose.hpp"
 #include "plan/wins.hpp"
@@ -211,7 +212,8 @@ TEST(Planner, CoversASkinnyProductWithinItsLimits) {
     const GemmProblem given = random_skinny_problem(random);
     const DeviceFacts facts = random.pick({h100, rtx_3060, portable(h100)});
     const std::size_t scratch = random.pick({0, 4096, 24 << 20});
-    const SkinnyPlan plan = plan_skinny(given, facts, scratch);
+    const std::vector<SkinnyPlan> plans = skinny_plans(given, facts, scratch);
+    const SkinnyPlan& plan = plans.at(trial % plans.size());
     const GemmProblem problem = plan.transposed ? transposed(given) : given;
     SCOPED_TRACE(describe(given) + ": " + describe(plan));
     const Tile tile = skinny_tiles.at(plan.tile);
@@ -249,7 +251,7 @@ TEST(Planner, LeavesCublasWhatItDoesWell) {
   for (const auto& views :
        {dense(Type::f32, 1024, 1024, 1024, 200), dense(Type::f32, 128, 128, 128, 63),
         dense(Type::f32, 1989, 898, 207, 1), dense(Type::f64, 128, 384, 128, 44),
-        dense(Type::f64, 7292, 2374, 8, 1)}) {
+        dense(Type::f16, 800, 8, 408, 54)}) {
     const GemmProblem problem = problem_of(views);
     EXPECT_EQ(plan_gemm(problem, h100, ample).kernel, Kernel::cublas) << describe(problem);
     const GemmPlan ours = plan_gemm(problem, h100, {24 << 20, [] { return false; }});

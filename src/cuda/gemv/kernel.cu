@@ -189,18 +189,21 @@ __global__ void __launch_bounds__(plan::gemv_max_threads(kind),
   sums.add_block(plan, is_idle ? plan::gemv_max_threads(Rows::one) - 1 : k_position);
 
   if (is_idle || k_position != 0) return;
-  const GlobalAddress y =
-      plan.slices > 1 ? partial_sums_of<T>(problem, args.partial_sums, matrix, slice, false).origin
-                      : address_of<T>(problem.c, problem.batch, matrix);
+  int count = 0;
+#pragma unroll
+  for (int i = 0; i < Sums::rows; ++i) count += first_row + i * row_step < problem.m;
+  if (plan.slices == 1) {
+    const std::int64_t stride = problem.c.row_stride * bytes;
+    return update_c<T>(problem,
+                       address_of<T>(problem.c, problem.batch, matrix) + first_row * stride,
+                       row_step * stride, count, sums.sum);
+  }
+  const PartialSums y = partial_sums_of<T>(problem, args.partial_sums, matrix, slice, false);
 #pragma unroll
   for (int i = 0; i < Sums::rows; ++i) {
-    const std::int64_t row = first_row + i * row_step;
-    if (row >= problem.m) break;
-    if (plan.slices > 1) {
-      element_at<Accumulator<T>>(y + row * sizeof(Accumulator<T>)) = sums.sum[i];
-    } else {
-      update_c<T>(problem, y, row, 0, sums.sum[i]);
-    }
+    if (i < count)
+      element_at<Accumulator<T>>(y.origin + (first_row + i * row_step) * y.row_stride) =
+          sums.sum[i];
   }
 }
 

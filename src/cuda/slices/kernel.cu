@@ -45,8 +45,10 @@ __global__ void __launch_bounds__(threads)
   }
   if (threadIdx.x >= width || element >= elements) return;
   const unsigned within = element % per_matrix;
-  update_c<T>(problem, address_of<T>(problem.c, problem.batch, element / per_matrix), within % rows,
-              within / rows, sum);
+  const std::int64_t offset =
+      within % rows * problem.c.row_stride + within / rows * problem.c.col_stride;
+  const GlobalAddress c = address_of<T>(problem.c, problem.batch, element / per_matrix);
+  update_c<T>(problem, c + offset * sizeof(T), 0, 1, {sum});
 }
 
 auto kernel_for(Type type) {

@@ -23,16 +23,24 @@ __device__ inline PartialSums partial_sums_of(const GemmProblem& problem, void* 
           transposed ? n * bytes : bytes, transposed ? bytes : m * bytes};
 }
 
-/// One element of c = alpha·sum + beta·c, for the matrix that starts at `c`.
-template <class T>
-__device__ inline void update_c(const GemmProblem& problem, GlobalAddress c, std::int64_t row,
-                                std::int64_t col, Accumulator<T> sum) {
-  T& element =
-      element_at<T>(c + (row * problem.c.row_stride + col * problem.c.col_stride) * sizeof(T));
+/// c = alpha·sum + beta·c, for the first `count` elements that are `step` bytes apart. All are
+/// loaded before any is stored, or each load would wait for the one before it.
+template <class T, int most>
+__device__ inline void update_c(const GemmProblem& problem, GlobalAddress first, std::int64_t step,
+                                int count, const Accumulator<T> (&sums)[most]) {
+  const auto alpha = problem.alpha.read<Accumulator<T>>();
   const auto beta = problem.beta.read<Accumulator<T>>();
-  const Accumulator<T> product = problem.alpha.read<Accumulator<T>>() * sum;
-  element = static_cast<T>(beta == 0 ? product
-                                     : fma(beta, static_cast<Accumulator<T>>(element), product));
+  T old[most] = {};
+#pragma unroll
+  for (int i = 0; i < most; ++i) {
+    if (beta != 0 && i < count) old[i] = element_at<T>(first + i * step);
+  }
+#pragma unroll
+  for (int i = 0; i < most; ++i) {
+    const Accumulator<T> product = alpha * sums[i];
+    const auto sum = beta == 0 ? product : fma(beta, static_cast<Accumulator<T>>(old[i]), product);
+    if (i < count) element_at<T>(first + i * step) = static_cast<T>(sum);
+  }
 }
 
 template <class T>
