@@ -114,9 +114,11 @@ class Sweep {
     std::ranges::sort(plans, {},
                       [&](const auto& plan) { return estimate_of(plan).microseconds(); });
     double spent = 0;
+    std::set<std::pair<std::string, double>> seen;
     for (std::size_t i = 0; i < std::min(plans.size(), most_plans) && spent < most_microseconds;
          ++i) {
       const auto plan = completed(plans[i]);
+      if (!seen.emplace(describe(plan), estimate_of(plans[i]).microseconds()).second) continue;
       spent += time(table, describe(plan), estimate_of(plans[i]), [&](std::size_t copy) {
         launch(problems_[copy], plan, scratch_.get(), device_, nullptr);
       });

@@ -161,10 +161,11 @@ double microseconds_to_beat_cublas(const GemmProblem& problem, double cublas_mic
   constexpr double least_gain = 0.5;     // µs
   constexpr double quickest_call = 3.1;  // µs; hardly any takes less, whatever its estimate
   const double microseconds = cublas_microseconds - least_gain;
-  // With a short side cuBLAS has so many cliffs that it does not get the benefit of the doubt. In a
-  // long run ours does: both are near the memory's limit, and only cuBLAS can be far below it.
-  constexpr double long_run = 50;  // µs
-  if (has_short_side(problem)) return microseconds + 0.1 * std::max(microseconds - long_run, 0.0);
+  // With a short side cuBLAS has so many cliffs that it does not get the benefit of the doubt. A
+  // long call even stays ours if cuBLAS seems a little quicker: it can gain little, and may lose
+  // much.
+  constexpr double long_call = 50;  // µs
+  if (has_short_side(problem)) return microseconds + 0.1 * std::max(microseconds - long_call, 0.0);
   const double doubt = problem.batch.total == 1 ? 1.25 : 1.15;  // one product's time varies more
   return std::max(microseconds / doubt, quickest_call);
 }

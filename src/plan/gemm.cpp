@@ -19,6 +19,8 @@ constexpr double least_bytes_for_cublas = 1e6;
 /// Estimates err by about a tenth. So that a choice seldom loses, the general kernel's is raised by
 /// this much where it competes with a special one.
 constexpr double doubt_of_general = 1.05;
+
+/// Its plans of a few steps are the ones most often slower than their estimates.
 constexpr double doubt_of_general_with_short_side = 1.1;
 
 /// The direct kernel seldom reaches the card's limit, so a long run must promise a clear gain.

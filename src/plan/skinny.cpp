@@ -29,7 +29,7 @@ int even_part(std::int64_t length, std::int64_t most, int unit) {
 struct Style {
   int room;  ///< what the boxes of one step should stay within
   int max_threads;
-  bool in_one_wave = false;  ///< along m: all blocks start together, and share the steps evenly
+  bool in_one_wave = false;  ///< along m: as few blocks as fill the card, each with a long walk
 };
 
 /// Each step costs every warp a few hundred instructions, so steps are as large as the room allows.
@@ -66,7 +66,7 @@ class Planner {
     lay_out_boxes();
 
     const std::int64_t boxes = ceil_div(problem_.m, plan_.rows);
-    use_stages(2);
+    use_stages(2);  // first, since they decide how many blocks a wave has
     plan_.steps =
         in_one_wave_ ? steps_in_one_wave(boxes, columns) : few_steps(boxes, columns, is_tall);
     plan_.row_blocks = ceil_div(boxes, plan_.steps);
@@ -140,7 +140,7 @@ class Planner {
   }
 
   [[nodiscard]] int steps_in_one_wave(std::int64_t boxes, std::int64_t columns) const {
-    constexpr std::int64_t most = 1000;  // a block counts its rows in an int
+    constexpr std::int64_t most = 1000;  // keeps a block's rows well within an int
     const std::int64_t blocks_each = resident_blocks() * facts_.multiprocessors / columns;
     return static_cast<int>(
         std::min(ceil_div(boxes, std::max<std::int64_t>(blocks_each, 1)), most));
@@ -313,7 +313,7 @@ class Planner {
   SkinnyPlan plan_;
 };
 
-/// With less room if need be.
+/// Shrinks the room until the plan fits.
 SkinnyPlan plan_in(Style style, const GemmProblem& given, const DeviceFacts& facts,
                    std::size_t scratch_bytes) {
   const bool has_short_k = given.k <= short_side;
@@ -340,7 +340,8 @@ std::vector<SkinnyPlan> skinny_plans(const GemmProblem& given, const DeviceFacts
     for (const int threads : {skinny_max_threads, skinny_max_threads / 2}) {
       plans.push_back(plan_in({room, threads}, given, facts, scratch_bytes));
       if (plans.back().axis == Axis::m)
-        plans.push_back(plan_in({room, threads, true}, given, facts, scratch_bytes));
+        plans.push_back(
+            plan_in({room, threads, /*in_one_wave=*/true}, given, facts, scratch_bytes));
     }
   }
   return plans;

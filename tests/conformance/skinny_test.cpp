@@ -53,6 +53,15 @@ TEST_P(SkinnyOnGpu, LargeEnoughForABlockToLoadAhead) {
                              {.type = Type::f16, .m = 5'000'003, .n = 5, .k = 6, .beta = {1}}}));
 }
 
+/// tests/unit/planner_test.cpp checks that these get enough steps.
+TEST_P(SkinnyOnGpu, LongEnoughForABlockToRefillItsStages) {
+  EXPECT_TRUE(
+      all_conform(device(), {{.m = 320'805, .n = 3, .k = 32, .beta = {0.5}},
+                             {.m = 1165, .n = 8377, .k = 3, .beta = {0.5}},
+                             {.type = Type::f64, .m = 16'759, .n = 291, .k = 5},
+                             {.type = Type::f16, .m = 591, .n = 26'775, .k = 2, .beta = {0.5}}}));
+}
+
 /// A box's ragged end must not pair a NaN with a zero.
 TEST_P(Skinny, NonFiniteValuesOverALongK) {
   const auto draw = [](Random& random) {

@@ -268,6 +268,15 @@ TEST(Planner, SpreadsAFewLargeResultsOverTheCard) {
 TEST(Planner, GivesABlockSeveralStepsDownALargeProduct) {
   EXPECT_GT(plan_skinny(problem_of(dense(Type::f32, 5001, 6003, 3, 1)), h100, 0).steps, 1);
   EXPECT_GT(plan_skinny(problem_of(dense(Type::f16, 5'000'003, 5, 6, 1)), h100, 0).steps, 1);
+  for (const GemmProblem& problem :
+       {problem_of(dense(Type::f32, 320'805, 3, 32, 1), {.beta = 0.5}),
+        problem_of(dense(Type::f32, 1165, 8377, 3, 1), {.beta = 0.5}),
+        problem_of(dense(Type::f64, 16'759, 291, 5, 1)),
+        problem_of(dense(Type::f16, 591, 26'775, 2, 1), {.beta = 0.5})}) {
+    const GemmPlan plan = plan_gemm(problem, h100, ample);
+    ASSERT_EQ(plan.kernel, Kernel::skinny) << describe(problem);
+    EXPECT_GT(plan.skinny->steps, 3) << describe(problem);
+  }
 }
 
 TEST(Planner, GivesCublasASkinnyProductOnlyWhereItIsQuicker) {
