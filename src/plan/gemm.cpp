@@ -23,6 +23,9 @@ constexpr double doubt_of_general = 1.05;
 /// Its plans of a few steps are the ones most often slower than their estimates.
 constexpr double doubt_of_general_with_short_side = 1.1;
 
+/// With an f32 or f64 vector, other kernels' estimates are too low more often than the GEMV's.
+constexpr double doubt_of_gemvs_rivals = 1.1;
+
 /// The direct kernel seldom reaches the card's limit, so a long run must promise a clear gain.
 double with_doubt(const DirectPlan& plan) {
   constexpr double short_run = 4;  // µs
@@ -60,6 +63,7 @@ class Chooser {
         return quicker(best, general("the batch is short"), doubt_of_general);
       return *best;
     }
+    if (has_vector_) return for_vector(best);
     if (shortest_ <= skinny_side) return for_short_side(best);
     if (longest_ <= small_side) return general("this card's shared memory cannot hold a product");
 
@@ -87,6 +91,14 @@ class Chooser {
                     .staged = plan};
   }
 
+  [[nodiscard]] GemmPlan skinny() const {
+    const SkinnyPlan& plan = cached_plan_skinny(problem_, facts_, scratch_bytes_);
+    return {.kernel = Kernel::skinny,
+            .reason = "a side is short",
+            .microseconds = plan.microseconds,
+            .skinny = &plan};
+  }
+
   [[nodiscard]] GemmPlan general(const char* reason) const {
     const GeneralPlan& plan = cached_plan_general(problem_, facts_, scratch_bytes_);
     return {.kernel = Kernel::general,
@@ -97,26 +109,30 @@ class Chooser {
 
   /// With a short side. An alpha on the device would cost cuBLAS two more kernels.
   [[nodiscard]] bool yields_to_cublas(const GemmPlan& ours) const {
-    if (facts_.architecture != 90 || has_vector_ || longest_ <= small_side ||
+    if (facts_.architecture != 90 || longest_ <= small_side ||
         Sizes(problem_).moved_bytes < least_bytes_for_cublas || problem_.alpha.pointer != nullptr)
       return false;
     const double theirs = estimate_for_cublas(problem_, facts_).microseconds();
     return ours.microseconds > microseconds_to_beat_cublas(problem_, theirs);
   }
 
+  [[nodiscard]] GemmPlan for_vector(std::optional<GemmPlan> best) const {
+    const bool is_wide = size_of(problem_.type) > 2;
+    // Rows so short gain nothing by passing through shared memory, whatever the estimate.
+    constexpr int shortest_staged_row = 16;
+    if (!is_wide || problem_.k >= shortest_staged_row) best = quicker(best, skinny());
+    const GemvPlan& gemv = cached_plan_gemv(problem_, facts_, scratch_bytes_);
+    return quicker(best,
+                   {.kernel = Kernel::gemv,
+                    .reason = "a matrix times a vector",
+                    .microseconds = gemv.microseconds,
+                    .gemv = gemv},
+                   is_wide ? 1 / doubt_of_gemvs_rivals : 1);
+  }
+
   [[nodiscard]] GemmPlan for_short_side(const std::optional<GemmPlan>& so_far) const {
-    const SkinnyPlan& skinny = cached_plan_skinny(problem_, facts_, scratch_bytes_);
-    GemmPlan best = quicker(so_far, {.kernel = Kernel::skinny,
-                                     .reason = "a side is short",
-                                     .microseconds = skinny.microseconds,
-                                     .skinny = &skinny});
-    if (has_vector_) {
-      const GemvPlan& gemv = cached_plan_gemv(problem_, facts_, scratch_bytes_);
-      best = quicker(best, {.kernel = Kernel::gemv,
-                            .reason = "a matrix times a vector",
-                            .microseconds = gemv.microseconds,
-                            .gemv = gemv});
-    } else if (general_competes_) {
+    GemmPlan best = quicker(so_far, skinny());
+    if (general_competes_) {
       best =
           quicker(best, general("it is expected to be quickest"), doubt_of_general_with_short_side);
     }

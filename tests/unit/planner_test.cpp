@@ -206,6 +206,17 @@ TEST(Planner, LeavesNoFewMultiprocessorsASecondLongBlockOfAGemv) {
   EXPECT_TRUE(blocks <= h100.multiprocessors || 2 * blocks >= 3 * h100.multiprocessors) << blocks;
 }
 
+TEST(Planner, GivesTheGemvKernelCloseCallsAndShortRowsOfWideTypes) {
+  const auto kernel_for = [](Type type, std::int64_t m, std::int64_t k) {
+    auto views = dense(type, m, 1, k, 1);
+    if (k < m) std::tie(views[0].row_stride, views[0].col_stride) = std::pair(k, 1);
+    return plan_gemm(problem_of(views), h100, ample).kernel;
+  };
+  EXPECT_EQ(kernel_for(Type::f32, 1088, 1088), Kernel::gemv);
+  EXPECT_EQ(kernel_for(Type::f64, 5'333'333, 11), Kernel::gemv);
+  EXPECT_EQ(kernel_for(Type::f16, 21'333'333, 11), Kernel::skinny);
+}
+
 TEST(Planner, CoversASkinnyProductWithinItsLimits) {
   test::Random random(6);
   for (int trial = 0; trial < 20'000; ++trial) {
