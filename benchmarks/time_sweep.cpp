@@ -118,8 +118,10 @@ class Sweep {
     for (std::size_t i = 0; i < std::min(plans.size(), most_plans) && spent < most_microseconds;
          ++i) {
       const auto plan = completed(plans[i]);
-      if (!seen.emplace(describe(plan), estimate_of(plans[i]).microseconds()).second) continue;
-      spent += time(table, describe(plan), estimate_of(plans[i]), [&](std::size_t copy) {
+      const std::string description = describe(plan);
+      const auto expected = estimate_of(plans[i]);
+      if (!seen.emplace(description, expected.microseconds()).second) continue;
+      spent += time(table, description, expected, [&](std::size_t copy) {
         launch(problems_[copy], plan, scratch_.get(), device_, nullptr);
       });
     }

@@ -30,6 +30,13 @@ struct DeviceFacts {
   bool operator==(const DeviceFacts&) const = default;
 };
 
+/// The blocks that share a multiprocessor: at least one, and at most the `most` that registers
+/// allow.
+inline int blocks_that_fit(int shared_bytes, int most, const DeviceFacts& facts) {
+  return std::clamp(facts.shared_bytes_per_multiprocessor / (shared_bytes + reserved_shared_bytes),
+                    1, most);
+}
+
 /// The same card held to what sm_75 can do.
 inline DeviceFacts portable(DeviceFacts facts) {
   constexpr int turing_shared_bytes = 64 * 1024;

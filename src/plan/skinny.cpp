@@ -125,9 +125,9 @@ class Planner {
   }
 
   [[nodiscard]] int resident_blocks() const {
-    return std::clamp(
-        facts_.shared_bytes_per_multiprocessor / (plan_.shared_bytes + reserved_shared_bytes), 1,
-        skinny_resident_blocks(problem_.type, tile()) * skinny_max_threads / plan_.threads);
+    return blocks_that_fit(
+        plan_.shared_bytes,
+        skinny_resident_blocks(problem_.type, tile()) * skinny_max_threads / plan_.threads, facts_);
   }
 
   /// Down each of `columns` stacks of `boxes`. Many short blocks keep the multiprocessors level.

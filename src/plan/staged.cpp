@@ -178,9 +178,8 @@ void add_block_costs(StagedPlan& plan, const Tiling& tiling, const DeviceFacts& 
   plan.costs.add(plan.only_bulk_spans() ? Cost::span_warp : Cost::layout_warp,
                  ceil_div(plan.threads, warp_size) / matrices);
 
-  const int blocks = std::clamp(
-      facts.shared_bytes_per_multiprocessor / (plan.shared_bytes + reserved_shared_bytes), 1,
-      staged_resident_threads / plan.threads);
+  const int blocks =
+      blocks_that_fit(plan.shared_bytes, staged_resident_threads / plan.threads, facts);
   const double kilobytes = facts.shared_bytes_per_multiprocessor / 1e3 / blocks / matrices;
   const double instructions = rounds * ceil_div(tile_threads, plan.threads) * tiling.instructions;
   plan.costs.add(Cost::held_room, kilobytes * instructions / 1e3);

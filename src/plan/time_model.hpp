@@ -88,9 +88,8 @@ struct Load {
       : blocks(std::ceil(grid_blocks / facts.multiprocessors)) {
     constexpr int most_blocks = 32;
     if (grid_blocks > max_blocks) blocks *= 1e30;  // it cannot be launched, so any other is quicker
-    const int fitting =
-        facts.shared_bytes_per_multiprocessor / (shared_bytes + reserved_shared_bytes);
-    waves = std::max(blocks / std::clamp(fitting, 1, std::min(most_resident, most_blocks)), 1.0);
+    const int resident = blocks_that_fit(shared_bytes, std::min(most_resident, most_blocks), facts);
+    waves = std::max(blocks / resident, 1.0);
   }
 
   double blocks;
