@@ -26,10 +26,11 @@ void Pipeline::run(Recipe& recipe, GroupWalker& walker, char* scratch) {
   Drain drain;
   for (Group group = walker.next(); group.count > 0;) {
     const Group upcoming = walker.next();
-    Traffic traffic = plan_traffic(upcoming, drain);
+    // The first group only counts its ticks. On too low a guess, each would fetch too much.
+    Traffic traffic = ticks_ > 0 ? plan_traffic(upcoming, drain) : Traffic{};
     if (outbox_) group.data[2] = outbox_->open(group.data[2], group.count * c_bytes_);
     recipe.run(group.data, group.count, scratch, &traffic);
-    ticks_ = std::max(ticks_, traffic.ticks);
+    ticks_ = std::max({ticks_, traffic.ticks, std::int64_t{1}});
     if (outbox_) {
       set_.finish_writes(traffic.drain);
       drain = outbox_->close();

@@ -31,7 +31,7 @@ class Pipeline {
   std::int64_t product_bytes_;
   std::int64_t max_turns_;
   bool is_scattered_;
-  std::int64_t ticks_ = 1;  ///< in a group, as learnt from the groups so far
+  std::int64_t ticks_ = 0;  ///< in a group, as learnt from the groups so far
 };
 
 }  // namespace cliffless::cpu
