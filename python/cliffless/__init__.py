@@ -1,4 +1,4 @@
-"""Products, transpositions and modular powers that stay near the hardware's limit at every shape.
+"""Products, transpositions and modular powers that stay near the hardware's limit at odd shapes.
 
 The functions take the arrays of NumPy, PyTorch, CuPy and JAX, and any other DLPack array.
 """
