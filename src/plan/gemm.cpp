@@ -118,9 +118,9 @@ class Chooser {
 
   [[nodiscard]] GemmPlan for_vector(std::optional<GemmPlan> best) const {
     const bool is_wide = size_of(problem_.type) > 2;
-    // Rows so short gain nothing by passing through shared memory, whatever the estimate.
-    constexpr int shortest_staged_row = 16;
-    if (!is_wide || problem_.k >= shortest_staged_row) best = quicker(best, skinny());
+    // Shorter rows seldom gain by passing through shared memory, even where the estimate says so.
+    constexpr int least_k_for_skinny = 16;
+    if (!is_wide || problem_.k >= least_k_for_skinny) best = quicker(best, skinny());
     const GemvPlan& gemv = cached_plan_gemv(problem_, facts_, scratch_bytes_);
     return quicker(best,
                    {.kernel = Kernel::gemv,

@@ -82,6 +82,7 @@ TEST_F(Shapes, AreRefusedWithTheLineAndTheCause) {
            {"op,m,n,rows\ngemv,1,2,3\n", "give rows or m, but not both"},
            {"m,n\n1,2\n", "gemm needs a size, or else each of m, n, k"},
            {"64,64\n", "add a header"},
+           {"3,3,3,10,f32\n", "neither sizes alone, nor a header"},
            {"m,n,k,note\n1,2,3,\"a\n4,5,6\n", "a quote in line 2 is not closed"},
            {"m,n,k,type\n1,2,3,int8\n", "type: 'int8' is none of"},
            {"op,m,n,k\ngemv,1,2,3\n", "gemv has no k"},

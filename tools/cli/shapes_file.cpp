@@ -253,7 +253,7 @@ class Table {
       header_.push_back(name);
     }
     if (std::ranges::none_of(header_, is_known))
-      refuse("the first line is neither sizes, nor a header such as m,n,k,batch,type");
+      refuse("the first line is neither sizes alone, nor a header such as m,n,k,batch,type");
     return true;
   }
 
