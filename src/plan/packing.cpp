@@ -225,8 +225,10 @@ std::optional<PackingPlan> plan_packing(const GemmProblem& problem, const Device
 
   // Estimates err, and copies take memory.
   constexpr double doubt = 1.15;
+  // A small call is mostly launches, whose estimates err by this many microseconds.
+  const double least_gain = problem.batch.total == 1 ? 2 : 5;
   std::optional<PackingPlan> best;
-  double least = cublas_takes_it ? estimate_for_cublas(problem, facts).microseconds()
+  double least = cublas_takes_it ? estimate_for_cublas(problem, facts).microseconds() - least_gain
                                  : microseconds_without_cublas(problem);
   const auto consider = [&](const PackingPlan& copies) {
     const auto plan = completed(copies, problem, facts, scratch_bytes);

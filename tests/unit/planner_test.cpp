@@ -270,6 +270,14 @@ TEST(Planner, LeavesCublasWhatItDoesWell) {
   }
 }
 
+TEST(Planner, MakesNoAlignedCopiesForTheSakeOfAMicrosecond) {
+  for (const auto& views :
+       {dense(Type::f16, 258, 380, 816, 1), dense(Type::f16, 214, 230, 560, 10)}) {
+    const GemmProblem problem = problem_of(views);
+    EXPECT_NE(plan_gemm(problem, h100, unlimited).kernel, Kernel::packed) << describe(problem);
+  }
+}
+
 TEST(Planner, SpreadsAFewLargeResultsOverTheCard) {
   EXPECT_NE(plan_gemm(problem_of(dense(Type::bf16, 108, 128, 15, 29)), h100, ample).kernel,
             Kernel::staged);
