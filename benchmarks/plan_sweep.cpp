@@ -17,7 +17,7 @@
 #include "cliffless/gemm.hpp"
 #include "cliffless/measure.hpp"
 #include "cuda/batched/launch.hpp"
-#include "measure/probe.hpp"
+#include "cuda/measure/probe.hpp"
 
 namespace cliffless {
 namespace {
@@ -60,7 +60,7 @@ void time_plans(const bench::GemmCase& gemm, const bench::GemmData& data, measur
   const auto problem =
       api::make_gemm_problem(a.raw(), b.raw(), c.raw(), detail::raw({.beta = gemm.beta}));
   if (!problem) return;
-  const cuda::Device& device = cuda::open_device(0);
+  const cuda::Device device = cuda::ContextState::open(0)->device();
   std::vector<plan::StagedPlan> plans = staged_plans(*problem, device.facts, slack);
   std::ranges::stable_sort(plans, {}, &plan::StagedPlan::cycles);
   std::set<std::string> seen;
@@ -84,9 +84,7 @@ void sweep(const std::string& family, std::size_t count, std::uint64_t seed) {
   const Context context = Context::cuda();
   const Ceilings ceilings = measure_ceilings(context);
   const auto workbench = bench::make_workbench(context, std::size_t{1} << 30);
-  auto options = cliffless_context_defaults(CLIFFLESS_BACKEND_CUDA);
-  options.device = context.device();
-  const auto probe = measuring::make_cuda_probe(options);
+  const auto probe = cuda::make_probe(*cuda::ContextState::open(context.device()), nullptr);
 
   fmt::print("case,plan,batch,floor,seconds");
   for (const plan::CostWeight& weight : plan::cost_weights) fmt::print(",{}", weight.name);

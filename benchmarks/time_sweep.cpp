@@ -21,8 +21,8 @@
 #include "cuda/direct/launch.hpp"
 #include "cuda/gemv/launch.hpp"
 #include "cuda/general/launch.hpp"
+#include "cuda/measure/probe.hpp"
 #include "cuda/skinny/launch.hpp"
-#include "measure/probe.hpp"
 #include "plan/cublas_time.hpp"
 #include "plan/general_choice.hpp"
 #include "plan/skinny_choice.hpp"
@@ -78,12 +78,6 @@ class Sweep {
   }
 
  private:
-  static std::unique_ptr<measuring::Probe> make_probe(const Context& context) {
-    auto options = cliffless_context_defaults(CLIFFLESS_BACKEND_CUDA);
-    options.device = context.device();
-    return measuring::make_cuda_probe(options);
-  }
-
   [[nodiscard]] const plan::DeviceFacts& facts() const { return device_.facts; }
 
   /// Copies of the case take turns, so that none is in the cache.
@@ -151,10 +145,11 @@ class Sweep {
   }
 
   Context context_ = Context::cuda();
-  const cuda::Device& device_ = cuda::open_device(context_.device());
+  std::shared_ptr<cuda::ContextState> state_ = cuda::ContextState::open(context_.device());
+  const cuda::Device& device_ = state_->device();
   std::unique_ptr<bench::Workbench> workbench_ = bench::make_workbench(context_, workbench_bytes);
   std::unique_ptr<bench::Peer> peer_ = bench::make_peer(context_);
-  std::unique_ptr<measuring::Probe> probe_ = make_probe(context_);
+  std::unique_ptr<measuring::Probe> probe_ = cuda::make_probe(*state_, nullptr);
   measuring::Memory scratch_ = probe_->allocate(scratch_bytes);
 
   std::string label_;

@@ -19,6 +19,7 @@ std::unique_ptr<Cublas> bind(void* library) {
       !find(cublas->get_pointer_mode, library, "cublasGetPointerMode_v2") ||
       !find(cublas->get_math_mode, library, "cublasGetMathMode"))
     return nullptr;
+  find(cublas->get_sm_count_target, library, "cublasGetSmCountTarget");
   // Never closed, since its addresses are kept.
   void* owner = object_at(reinterpret_cast<void*>(cublas->get_stream)).open().release();
   for (std::size_t entry = 0; entry < entry_names.size(); ++entry)

@@ -13,6 +13,7 @@ struct Cublas {
   decltype(&cublasGetStream_v2) get_stream;
   decltype(&cublasGetPointerMode_v2) get_pointer_mode;
   decltype(&cublasGetMathMode) get_math_mode;
+  decltype(&cublasGetSmCountTarget) get_sm_count_target;  ///< null before CUDA 11.3
 };
 
 /// The one that linked code at this address would have called. Null if the process has none.

@@ -21,6 +21,7 @@ struct Call {
   bool has_usual_modes = true;  ///< the compute type and algorithm, where the call names them
   bool allows_tf32 = false;
   bool may_split = false;
+  cudaStream_t stream = nullptr;
 };
 
 /// Makes the call in the program's own cuBLAS, with this in place of C.

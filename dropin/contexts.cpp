@@ -2,70 +2,80 @@
 
 #include <cublas_v2.h>
 
-#include <array>
-#include <atomic>
+#include <mutex>
+#include <set>
+#include <utility>
 
+#include "graph_memory.hpp"
 #include "libraries.hpp"
 #include "loader.hpp"
 
 namespace cliffless::dropin {
 namespace {
 
-/// The library prepares its kernels once for each device, in the context that is current then.
-bool is_first_on_its_device(unsigned long long context_id) {
-  static std::array<std::atomic<unsigned long long>, 64> first_ids;  // plus one
-  CUdevice device = 0;
-  if (libraries().get_device(&device) != CUDA_SUCCESS || device >= std::ssize(first_ids))
+/// Whether our kernels are in the current CUDA context, or may be loaded now. If they took the
+/// card's last memory, cuBLAS could not load its own, and it never tries again.
+bool has_room_for_kernels(unsigned long long context_id) {
+  constexpr std::size_t least_free_bytes = std::size_t{128} << 20;
+  static std::mutex mutex;
+  static auto& admitted = *new std::set<unsigned long long>;
+  const std::scoped_lock lock(mutex);
+  if (admitted.contains(context_id)) return true;
+  free_graph_memory_of_earlier_contexts();
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (libraries().get_memory_info(&free, &total) != CUDA_SUCCESS || free < least_free_bytes)
     return false;
-  unsigned long long first = 0;
-  return first_ids[device].compare_exchange_strong(first, context_id + 1) ||
-         first == context_id + 1;
-}
-
-/// If so, the library finds the program's own copy when it asks for cuBLAS. Asking takes the
-/// loader's lock, so it is done once.
-bool has_our_release_of_cublas() {
-  static const bool is_loaded =
-      Object{"libcublas.so." + std::to_string(CUBLAS_VER_MAJOR), {}}.open() != nullptr;
-  return is_loaded;
+  admitted.insert(context_id);
+  return true;
 }
 
 }  // namespace
 
-std::optional<Outcome> Contexts::move_to(CUstream stream) {
-  const Libraries& library = libraries();
-  if (!library.failure.empty()) return Outcome{Reason::no_library, library.failure.c_str()};
+std::optional<unsigned long long> current_context_id() {
   unsigned long long id = 0;
-  if (library.get_context_id(nullptr, &id) != CUDA_SUCCESS) return Outcome{Reason::context};
-  if (without_cublas_ && id == context_id_ && stream == stream_) return std::nullopt;
-  if (id == unusable_id_) return Outcome{Reason::no_library, failure_.c_str()};
-  if (!is_first_on_its_device(id)) return Outcome{Reason::context};
-
-  context_id_ = id;
-  stream_ = stream;
-  with_cublas_.reset();
-  without_cublas_ = create(false);
-  if (without_cublas_) return std::nullopt;
-  unusable_id_ = id;
-  failure_ = library.last_error();
-  return Outcome{Reason::no_library, failure_.c_str()};
+  return libraries().get_context_id(nullptr, &id) == CUDA_SUCCESS ? std::optional(id)
+                                                                  : std::nullopt;
 }
 
-const cliffless_context* Contexts::with_cublas() {
-  if (!with_cublas_ && has_our_release_of_cublas()) with_cublas_ = create(true);
-  return with_cublas_.get();
+const cliffless_context* Contexts::get(Kind kind, CUstream stream) {
+  Slot& slot = slots_[(kind.uses_cublas ? 2 : 0) + (kind.borrows ? 1 : 0)];
+  if (!slot.context || slot.stream != stream) {
+    Owned created = create(kind, stream);
+    if (!created) return nullptr;
+    replaced_ = std::exchange(slot.context, std::move(created));
+    slot.stream = stream;
+  }
+  return slot.context.get();
 }
 
-Contexts::Owned Contexts::create(bool may_use_cublas) const {
+Contexts::Owned Contexts::create(Kind kind, CUstream stream) {
+  if (is_hopeless_) return nullptr;
+  if (!has_room_for_kernels(context_id_)) {
+    failure_ = "the card has too little free memory for our kernels";
+    return nullptr;
+  }
   cliffless_context_options options = cliffless_context_defaults(CLIFFLESS_BACKEND_CUDA);
-  options.stream = stream_;
-  options.without_cublas = may_use_cublas ? 0 : 1;
+  options.stream = stream;
+  options.without_cublas = kind.uses_cublas ? 0 : 1;
+  if (kind.borrows) options.allocator = lender_;
   cliffless_context* context = nullptr;
-  return Owned(libraries().create_context(&options, &context) == CLIFFLESS_OK ? context : nullptr);
+  const cliffless_status status = libraries().create_context(&options, &context);
+  if (status == CLIFFLESS_OK) return Owned(context);
+  is_hopeless_ = status == CLIFFLESS_NO_DEVICE;
+  failure_ = libraries().last_error();
+  return nullptr;
 }
 
 void Contexts::Destroy::operator()(cliffless_context* context) const {
   libraries().destroy_context(context);
+}
+
+/// Asking takes the loader's lock, so it is done once.
+bool has_our_release_of_cublas() {
+  static const bool is_loaded =
+      Object{"libcublas.so." + std::to_string(CUBLAS_VER_MAJOR), {}}.open() != nullptr;
+  return is_loaded;
 }
 
 }  // namespace cliffless::dropin

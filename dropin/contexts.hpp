@@ -1,8 +1,9 @@
-// A thread's contexts of our library, which follow the program from stream to stream.
+// One handle's contexts of our library, which follow the program from stream to stream.
 #pragma once
 
 #include <cuda.h>
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,15 +13,29 @@
 
 namespace cliffless::dropin {
 
+/// Unlike its handle, never that of a later CUDA context.
+std::optional<unsigned long long> current_context_id();
+
+/// They belong to one CUDA context, which is the current one whenever they are used.
 class Contexts {
  public:
-  /// To a stream of the current CUDA context. Unless it returns why it cannot, the others work.
-  std::optional<Outcome> move_to(CUstream stream);
+  struct Kind {
+    bool uses_cublas = false;
+    bool borrows = false;  ///< its scratch memory from the lender
+  };
 
-  [[nodiscard]] const cliffless_context* without_cublas() const { return without_cublas_.get(); }
+  Contexts(unsigned long long context_id, cliffless_allocator lender)
+      : context_id_(context_id), lender_(lender) {}
 
-  /// Null unless the library can use the cuBLAS that the program has loaded.
-  const cliffless_context* with_cublas();
+  [[nodiscard]] unsigned long long context_id() const { return context_id_; }
+
+  /// Null if it cannot be had now; failure() then says why.
+  const cliffless_context* get(Kind kind, CUstream stream);
+
+  [[nodiscard]] Outcome failure() const { return {Reason::no_library, failure_.c_str()}; }
+
+  /// After a call, by which the new context has reserved what the one that it replaced had.
+  void drop_replaced() { replaced_.reset(); }
 
  private:
   struct Destroy {
@@ -28,14 +43,22 @@ class Contexts {
   };
   using Owned = std::unique_ptr<cliffless_context, Destroy>;
 
-  [[nodiscard]] Owned create(bool may_use_cublas) const;
+  struct Slot {
+    Owned context;
+    CUstream stream = nullptr;
+  };
 
-  Owned without_cublas_;
-  Owned with_cublas_;
-  unsigned long long context_id_ = 0;
-  CUstream stream_ = nullptr;
-  std::optional<unsigned long long> unusable_id_;  // such as a card that this build has no code for
+  Owned create(Kind kind, CUstream stream);
+
+  unsigned long long context_id_;
+  cliffless_allocator lender_;
+  std::array<Slot, 4> slots_;
+  Owned replaced_;
   std::string failure_;
+  bool is_hopeless_ = false;  ///< as for a card that this build has no code for
 };
+
+/// Whether our library, when it asks for cuBLAS, finds the program's own copy.
+bool has_our_release_of_cublas();
 
 }  // namespace cliffless::dropin

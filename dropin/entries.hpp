@@ -25,10 +25,17 @@
   CLIFFLESS_TWINS(X, cublasGemmBatchedEx, 20, void, gemm_pointers_ex) \
   CLIFFLESS_TWINS(X, cublasGemmStridedBatchedEx, 23, void, gemm_strided_ex)
 
+// Those that we only overhear: X(name, parameter count, function in exports.cpp)
+#define CLIFFLESS_OVERHEARD(X)               \
+  X(cublasSetStream_v2, 2, set_stream)       \
+  X(cublasSetWorkspace_v2, 3, set_workspace) \
+  X(cublasDestroy_v2, 1, destroy)
+
 namespace cliffless::dropin {
 
 #define CLIFFLESS_NAME_OF(name, ...) #name,
-inline constexpr std::array entry_names = {CLIFFLESS_ENTRIES(CLIFFLESS_NAME_OF)};
+inline constexpr std::array entry_names = {CLIFFLESS_ENTRIES(CLIFFLESS_NAME_OF)
+                                               CLIFFLESS_OVERHEARD(CLIFFLESS_NAME_OF)};
 #undef CLIFFLESS_NAME_OF
 
 /// An index into entry_names, or its size for any other name.

@@ -37,7 +37,22 @@ void load(Libraries& all) {
   }
   need(all.get_context_id, "cuCtxGetId");
   need(all.get_device, "cuCtxGetDevice");
-  need(all.get_capture_status, "cuStreamIsCapturing");
+  need(all.get_context, "cuCtxGetCurrent");
+  need(all.get_total_memory, "cuDeviceTotalMem_v2");
+  need(all.get_memory_info, "cuMemGetInfo_v2");
+  need(all.get_capture_info, "cuStreamGetCaptureInfo_v2");
+  need(all.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
+  need(all.create_user_object, "cuUserObjectCreate");
+  need(all.release_user_object, "cuUserObjectRelease");
+  need(all.retain_user_object, "cuGraphRetainUserObject");
+  need(all.get_page_size, "cuMemGetAllocationGranularity");
+  need(all.reserve_addresses, "cuMemAddressReserve");
+  need(all.free_addresses, "cuMemAddressFree");
+  need(all.create_memory, "cuMemCreate");
+  need(all.release_memory, "cuMemRelease");
+  need(all.map, "cuMemMap");
+  need(all.unmap, "cuMemUnmap");
+  need(all.set_access, "cuMemSetAccess");
   need(all.allocate, "cuMemAlloc_v2");
   need(all.free, "cuMemFree_v2");
   need(all.fill, "cuMemsetD8Async");

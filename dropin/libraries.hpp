@@ -24,7 +24,23 @@ struct Libraries {
 
   decltype(&cuCtxGetId) get_context_id;
   decltype(&cuCtxGetDevice) get_device;
-  decltype(&cuStreamIsCapturing) get_capture_status;
+  decltype(&cuCtxGetCurrent) get_context;
+  decltype(&cuDeviceTotalMem) get_total_memory;
+  decltype(&cuMemGetInfo) get_memory_info;
+  CUresult (*get_capture_info)(CUstream, CUstreamCaptureStatus*, cuuint64_t* id, CUgraph*,
+                               const CUgraphNode** dependencies, std::size_t* count);
+  decltype(&cuThreadExchangeStreamCaptureMode) exchange_capture_mode;
+  decltype(&cuUserObjectCreate) create_user_object;
+  decltype(&cuUserObjectRelease) release_user_object;
+  decltype(&cuGraphRetainUserObject) retain_user_object;
+  decltype(&cuMemGetAllocationGranularity) get_page_size;
+  decltype(&cuMemAddressReserve) reserve_addresses;
+  decltype(&cuMemAddressFree) free_addresses;
+  decltype(&cuMemCreate) create_memory;
+  decltype(&cuMemRelease) release_memory;
+  decltype(&cuMemMap) map;
+  decltype(&cuMemUnmap) unmap;
+  decltype(&cuMemSetAccess) set_access;
   decltype(&cuMemAlloc) allocate;
   decltype(&cuMemFree) free;
   decltype(&cuMemsetD8Async) fill;

@@ -26,12 +26,17 @@ Ledger* map_ledger(const char* path) {
   return memory != MAP_FAILED && ledger->signature == Ledger::own_signature ? ledger : nullptr;
 }
 
+}  // namespace
+
 bool is_set(const char* variable) {
   const char* value = std::getenv(variable);
   return value != nullptr && *value != '\0' && std::string_view(value) != "0";
 }
 
-}  // namespace
+bool is_asked_to(Purpose purpose) {
+  const Ledger* ledger = shared_ledger();
+  return ledger != nullptr && ledger->purpose == purpose;
+}
 
 Ledger* shared_ledger() {
   static Ledger* const ledger = map_ledger(std::getenv(ledger_variable));

@@ -8,6 +8,11 @@ namespace cliffless::dropin {
 /// The launcher's, or null.
 Ledger* shared_ledger();
 
+bool is_asked_to(Purpose purpose);
+
+/// Whether the environment variable is something other than "" and "0".
+bool is_set(const char* variable);
+
 /// In the ledger if there is one, and with CLIFFLESS_LOG on standard error. Returns the ledger's
 /// record, or null.
 const Record* note(const Shape& shape, Reason reason, const char* detail);

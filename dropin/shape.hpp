@@ -50,7 +50,8 @@ enum class Reason : std::uint8_t {
   empty,
   layout,
   context,
-  capture,
+  sm_count,
+  graph_memory,
   no_library,
   refused,
   watched,
@@ -70,8 +71,9 @@ constexpr const char* explanation_of(Reason reason) {
     case Reason::invalid: return "an argument looks invalid";
     case Reason::empty: return "there is nothing to multiply or move";
     case Reason::layout: return "a layout that we leave alone";
-    case Reason::context: return "the thread has no CUDA context, or not the device's first";
-    case Reason::capture: return "our kernel needs scratch memory, and a graph is being captured";
+    case Reason::context: return "the thread has no CUDA context";
+    case Reason::sm_count: return "the handle is to use only some of the multiprocessors";
+    case Reason::graph_memory: return "there is no scratch memory for the graph to own";
     case Reason::no_library: return "our library could not start";
     case Reason::refused: return "our library refused";
     case Reason::watched: return "the program is only being watched";

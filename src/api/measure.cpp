@@ -9,9 +9,7 @@ namespace cliffless::api {
 namespace {
 
 std::unique_ptr<measuring::Probe> probe_for(const cliffless_context* context) {
-  const cliffless_context_options& options = required(context, "context").options;
-  return options.backend == CLIFFLESS_BACKEND_CUDA ? measuring::make_cuda_probe(options)
-                                                   : measuring::make_cpu_probe(options);
+  return required(context, "context").backend->make_probe();
 }
 
 void stop_unless_ok(cliffless_status status, std::string_view callback) {

@@ -58,6 +58,10 @@ class CpuBackend final : public Backend {
     return plan_modular(problem, threads_);
   }
 
+  [[nodiscard]] std::unique_ptr<measuring::Probe> make_probe() const override {
+    return measuring::make_cpu_probe(threads_);
+  }
+
  private:
   const InstructionSet& set_;
   int threads_;

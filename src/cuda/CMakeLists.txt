@@ -6,7 +6,8 @@ target_sources(cliffless_objects PRIVATE
   batched/kernels_f64.cu
   batched/launch.cpp
   cublas/gemm.cpp
-  cublas/handle.cpp
+  cublas/library.cpp
+  cublas/matmuls.cpp
   cublas/scalars.cu
   direct/kernel.cu
   gemv/kernel.cu
@@ -20,10 +21,13 @@ target_sources(cliffless_objects PRIVATE
   powmod/thread_kernels.cu
   powmod/warp_kernels.cu
   runtime/check.cpp
+  runtime/context_state.cpp
   runtime/device.cpp
-  runtime/kept_scratch.cpp
+  runtime/driver.cpp
   runtime/launch.cpp
+  runtime/pointers.cpp
   runtime/scratch.cpp
+  runtime/scratch_pool.cpp
   skinny/kernels.cu
   skinny/launch.cpp
   slices/kernel.cu
@@ -37,3 +41,5 @@ target_sources(cliffless_objects PRIVATE
 target_link_libraries(cliffless_objects PUBLIC CUDA::cudart_static)
 target_compile_definitions(cliffless_objects
   PUBLIC CLIFFLESS_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+set_source_files_properties(../plan/cublas_calls.cpp TARGET_DIRECTORY cliffless_objects
+  PROPERTIES COMPILE_DEFINITIONS CLIFFLESS_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})

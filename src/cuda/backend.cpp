@@ -1,5 +1,6 @@
 #include "plan/backend.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "cuda/batched/launch.hpp"
@@ -7,9 +8,11 @@
 #include "cuda/direct/launch.hpp"
 #include "cuda/gemv/launch.hpp"
 #include "cuda/general/launch.hpp"
+#include "cuda/measure/probe.hpp"
 #include "cuda/packing/launch.hpp"
 #include "cuda/powmod/run.hpp"
-#include "cuda/runtime/guards.hpp"
+#include "cuda/runtime/pointers.hpp"
+#include "cuda/runtime/relaxed_capture.hpp"
 #include "cuda/runtime/scratch.hpp"
 #include "cuda/skinny/launch.hpp"
 #include "cuda/split/launch.hpp"
@@ -34,17 +37,27 @@ bool has_memory_for(const Work& work) {
   }
 }
 
+/// The thread's state during an operation.
+struct CallScope {
+  explicit CallScope(const ContextState& state) : current(state) {}
+
+  CurrentContext current;
+  RelaxedCapture relaxed;
+};
+
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(const Device& device, const cliffless_context_options& context)
-      : device_(device),
-        context_(context),
-        resources_{scratch_limit(device, context),
+  CudaBackend(std::shared_ptr<ContextState> state, const cliffless_context_options& context)
+      : state_(std::move(state)),
+        device_(state_->device()),
+        stream_(context.stream),
+        scratch_(state_->pool(), context),
+        resources_{scratch_.limit(),
                    context.without_cublas != 0 ? +[] { return false; } : has_cublas,
-                   scratch_limit(device, context, std::numeric_limits<std::size_t>::max())} {}
+                   scratch_.limit(std::numeric_limits<std::size_t>::max())} {}
 
   void run(const GemmProblem& problem) const override {
-    const CurrentDevice current(device_.ordinal);
+    const CallScope scope(*state_);
     check_operands({&problem.a, &problem.b, &problem.c});
     check_scalars(problem.alpha, problem.beta);
     const plan::GemmPlan plan = plan::plan_gemm(problem, device_.facts, resources_);
@@ -60,12 +73,12 @@ class CudaBackend final : public Backend {
   }
 
   void run(const TransposeProblem& problem) const override {
-    const CurrentDevice current(device_.ordinal);
+    const CallScope scope(*state_);
     check_operands({&problem.in, &problem.out, &problem.blend.addend});
     check_scalars(problem.blend.alpha, problem.blend.beta);
     const plan::TransposePlan plan = plan::plan_transpose(problem, device_.facts);
-    if (plan.obstacle != nullptr) return launch_element_transpose(problem, context_.stream);
-    launch_tiled_transpose(problem, plan, device_, context_.stream);
+    if (plan.obstacle != nullptr) return launch_element_transpose(problem, stream_);
+    launch_tiled_transpose(problem, plan, device_, stream_);
   }
 
   [[nodiscard]] Plan plan(const TransposeProblem& problem) const override {
@@ -76,58 +89,69 @@ class CudaBackend final : public Backend {
   }
 
   void run(const ModularProblem& problem) const override {
-    const CurrentDevice current(device_.ordinal);
-    run_modular(problem, device_, context_);
+    const CallScope scope(*state_);
+    run_modular(problem, device_, scratch_);
   }
 
   [[nodiscard]] Plan plan(const ModularProblem& problem) const override {
     return describe(plan::plan_modular(problem, device_.facts, resources_.scratch_bytes));
   }
 
+  [[nodiscard]] std::unique_ptr<measuring::Probe> make_probe() const override {
+    return cuda::make_probe(*state_, stream_);
+  }
+
  private:
   void check_operands(std::initializer_list<const Operand*> operands) const {
     for (const Operand* operand : operands)
-      check_accessible(device_, operand->data, operand->name, "data");
+      pointers_.require_accessible(operand->data, operand->name, "data");
   }
 
   void check_scalars(const Coefficient& alpha, const Coefficient& beta) const {
-    check_accessible(device_, alpha.pointer, "alpha", "pointer");
-    check_accessible(device_, beta.pointer, "beta", "pointer");
+    pointers_.require_accessible(alpha.pointer, "alpha", "pointer");
+    pointers_.require_accessible(beta.pointer, "beta", "pointer");
   }
 
   template <class Launch, class KernelPlan>
   void with_scratch(Launch launch, const GemmProblem& problem, const KernelPlan& plan) const {
-    if (plan.scratch_bytes == 0) return launch(problem, plan, nullptr, device_, context_.stream);
-    const Scratch scratch(device_, context_, plan.scratch_bytes);
-    launch(problem, plan, scratch.data(), device_, context_.stream);
+    const Scratch scratch(scratch_, plan.scratch_bytes);
+    launch(problem, plan, scratch.data(), device_, stream_);
+  }
+
+  void run_cublas(const GemmProblem& problem, const plan::CublasCalls& calls) const {
+    const CublasGemm cublas(*state_, scratch_.limit(plan::cublas_workspace_bytes), stream_);
+    const Scratch scratch(scratch_, cublas.scratch_bytes(problem, calls));
+    cublas.run(problem, calls, scratch.data());
   }
 
   void run_packed(const GemmProblem& problem, const plan::PackingPlan& plan) const {
-    const Scratch scratch(device_, context_, plan.scratch_bytes);
-    cliffless_context_options for_cublas = context_;
-    for_cublas.workspace = scratch.data() + plan.copy_bytes;
-    for_cublas.workspace_bytes = plan.scratch_bytes - plan.copy_bytes;
+    const std::size_t most_bytes = plan.scratch_bytes - plan.copy_bytes;
+    const CublasGemm cublas(*state_, most_bytes, stream_);
+    const auto calls = [=](const plan::PackedPiece& piece) {
+      return plan::plan_cublas_calls(piece.product, most_bytes);
+    };
+    std::size_t bytes_for_cublas = 0;
+    for (const plan::PackedPiece& piece : packed_pieces(problem, plan, nullptr))
+      bytes_for_cublas =
+          std::max(bytes_for_cublas, cublas.scratch_bytes(piece.product, calls(piece)));
+
+    const Scratch scratch(scratch_, plan.copy_bytes + bytes_for_cublas);
     for (const plan::PackedPiece& piece : packed_pieces(problem, plan, scratch.data())) {
-      if (!piece.before.empty()) launch_copies(piece.before, device_, context_.stream);
-      cublas_gemm(piece.product, plan::plan_cublas_calls(piece.product, for_cublas.workspace_bytes),
-                  device_, for_cublas);
-      if (!piece.after.empty()) launch_copies(piece.after, device_, context_.stream);
+      if (!piece.before.empty()) launch_copies(piece.before, device_, stream_);
+      cublas.run(piece.product, calls(piece), scratch.data() + plan.copy_bytes);
+      if (!piece.after.empty()) launch_copies(piece.after, device_, stream_);
     }
   }
 
   void run_plain(const GemmProblem& problem, const plan::GemmPlan& plan) const {
     switch (plan.kernel) {
-      case plan::Kernel::staged:
-        launch_staged(problem, *plan.staged, device_, context_.stream);
-        break;
-      case plan::Kernel::direct:
-        launch_direct(problem, plan.direct, device_, context_.stream);
-        break;
+      case plan::Kernel::staged: launch_staged(problem, *plan.staged, device_, stream_); break;
+      case plan::Kernel::direct: launch_direct(problem, plan.direct, device_, stream_); break;
       case plan::Kernel::gemv: with_scratch(launch_gemv, problem, plan.gemv); break;
       case plan::Kernel::skinny: with_scratch(launch_skinny, problem, *plan.skinny); break;
       case plan::Kernel::split:
         throw Error(Status::internal_error, "a split product is no plain one");
-      case plan::Kernel::cublas: cublas_gemm(problem, plan.cublas, device_, context_); break;
+      case plan::Kernel::cublas: run_cublas(problem, plan.cublas); break;
       case plan::Kernel::packed: run_packed(problem, plan.packing); break;
       case plan::Kernel::general: with_scratch(launch_general, problem, *plan.general); break;
     }
@@ -141,23 +165,26 @@ class CudaBackend final : public Backend {
     plain.may_split = false;
     const plan::GemmPlan usual = plan::plan_gemm(plain, device_.facts, resources_);
     const bool is_served = has_memory_for([&] { run_plain(plain, usual); });
-    if (!is_served) launch_split(problem, plan, nullptr, device_, context_.stream);
+    if (!is_served) launch_split(problem, plan, nullptr, device_, stream_);
     log_line("gemm {} -> {}: the {} bytes of scratch memory for splitting could not be had",
              describe(problem), is_served ? describe(usual).kernel : "full range",
              plan.scratch_bytes);
   }
 
+  std::shared_ptr<ContextState> state_;
   const Device& device_;
-  cliffless_context_options context_;
+  cudaStream_t stream_;
+  PointerCheck pointers_{device_, stream_};
+  mutable ScratchSource scratch_;
   plan::Resources resources_;
 };
 
 }  // namespace
 
 std::unique_ptr<Backend> make_backend(cliffless_context_options& options) {
-  const Device& device = open_device(options.device);
-  options.device = device.ordinal;
-  return std::make_unique<CudaBackend>(device, options);
+  auto state = ContextState::open(options.device);
+  options.device = state->device().ordinal;
+  return std::make_unique<CudaBackend>(std::move(state), options);
 }
 
 }  // namespace cliffless::cuda

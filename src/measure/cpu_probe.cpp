@@ -129,8 +129,6 @@ class CpuProbe final : public Probe {
 
 }  // namespace
 
-std::unique_ptr<Probe> make_cpu_probe(const cliffless_context_options& context) {
-  return std::make_unique<CpuProbe>(static_cast<int>(context.threads));
-}
+std::unique_ptr<Probe> make_cpu_probe(int threads) { return std::make_unique<CpuProbe>(threads); }
 
 }  // namespace cliffless::measuring

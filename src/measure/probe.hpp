@@ -44,7 +44,6 @@ class Probe {
   virtual cliffless_transfers measure_transfers() = 0;
 };
 
-std::unique_ptr<Probe> make_cpu_probe(const cliffless_context_options& context);
-std::unique_ptr<Probe> make_cuda_probe(const cliffless_context_options& context);
+std::unique_ptr<Probe> make_cpu_probe(int threads);
 
 }  // namespace cliffless::measuring

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cliffless/plan.hpp"
+#include "measure/probe.hpp"
 #include "plan/modular_problem.hpp"
 #include "plan/problem.hpp"
 #include "plan/transpose_problem.hpp"
@@ -21,6 +22,7 @@ class Backend {
   [[nodiscard]] virtual Plan plan(const GemmProblem& problem) const = 0;
   [[nodiscard]] virtual Plan plan(const TransposeProblem& problem) const = 0;
   [[nodiscard]] virtual Plan plan(const ModularProblem& problem) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<measuring::Probe> make_probe() const = 0;
 };
 
 // Both factories replace the defaults in `options` by what they chose.

@@ -2,11 +2,11 @@
 
 #include <array>
 #include <cstdint>
-#include <unordered_map>
 
 #include "plan/general_choice.hpp"
 #include "plan/skinny_choice.hpp"
 #include "plan/staged_choice.hpp"
+#include "support/memo.hpp"
 
 namespace cliffless::plan {
 namespace {
@@ -35,53 +35,52 @@ Key key_of(const GemmProblem& problem, const DeviceFacts& facts, std::int64_t ba
   return key;
 }
 
-struct Hash {
-  std::size_t operator()(const Key& key) const noexcept {
-    std::size_t hash = 0;
-    for (const std::int64_t value : key) hash = hash * 1000003 + static_cast<std::size_t>(value);
-    return hash;
-  }
-};
-
-/// Each caller has a table of its own.
+/// Each caller has a table of its own. It is never destroyed: programs call us while they exit.
 template <class Make>
-const auto& remembered(const Key& key, const Make& make) {
-  constexpr std::size_t capacity = 4096;  // at most 5 MB
-  thread_local std::unordered_map<Key, decltype(make()), Hash> plans;
-  if (const auto found = plans.find(key); found != plans.end()) return found->second;
-  if (plans.size() == capacity) plans.clear();
-  return plans.emplace(key, make()).first->second;
+auto remembered(const Key& key, const Make& make) {
+  static auto& plans = *new Memo<decltype(make()), std::tuple_size_v<Key>>;
+  return plans.get(key, make);
+}
+
+template <class Plan>
+std::shared_ptr<const Plan> if_any(const std::shared_ptr<const std::optional<Plan>>& plan) {
+  return plan->has_value() ? std::shared_ptr<const Plan>(plan, &**plan) : nullptr;
 }
 
 }  // namespace
 
-const StagedPlan* cached_plan_staged(const GemmProblem& problem, const DeviceFacts& facts) {
-  const auto& plan = remembered(key_of(problem, facts, planned_batch(problem, facts), 0),
-                                [&] { return plan_staged(problem, facts); });
-  return plan ? &*plan : nullptr;
+std::shared_ptr<const StagedPlan> cached_plan_staged(const GemmProblem& problem,
+                                                     const DeviceFacts& facts) {
+  const auto plan = remembered(key_of(problem, facts, planned_batch(problem, facts), 0),
+                               [&] { return plan_staged(problem, facts); });
+  return if_any(plan);
 }
 
-const DirectPlan* cached_plan_direct(const GemmProblem& problem, const DeviceFacts& facts) {
-  const auto& plan = remembered(key_of(problem, facts, problem.batch.total, 0),
-                                [&] { return plan_direct(problem, facts); });
-  return plan ? &*plan : nullptr;
+std::shared_ptr<const DirectPlan> cached_plan_direct(const GemmProblem& problem,
+                                                     const DeviceFacts& facts) {
+  const auto plan = remembered(key_of(problem, facts, problem.batch.total, 0),
+                               [&] { return plan_direct(problem, facts); });
+  return if_any(plan);
 }
 
-const SkinnyPlan& cached_plan_skinny(const GemmProblem& problem, const DeviceFacts& facts,
-                                     std::size_t scratch_bytes) {
+std::shared_ptr<const SkinnyPlan> cached_plan_skinny(const GemmProblem& problem,
+                                                     const DeviceFacts& facts,
+                                                     std::size_t scratch_bytes) {
   const Key key = key_of(problem, facts, problem.batch.total, scratch_bytes);
   const auto make = [&] { return plan_skinny(problem, facts, scratch_bytes); };
   return remembered(key, make);
 }
 
-const GeneralPlan& cached_plan_general(const GemmProblem& problem, const DeviceFacts& facts,
-                                       std::size_t scratch_bytes) {
+std::shared_ptr<const GeneralPlan> cached_plan_general(const GemmProblem& problem,
+                                                       const DeviceFacts& facts,
+                                                       std::size_t scratch_bytes) {
   const Key key = key_of(problem, facts, problem.batch.total, scratch_bytes);
   return remembered(key, [&] { return plan_general(problem, facts, scratch_bytes); });
 }
 
-const GemvPlan& cached_plan_gemv(const GemmProblem& problem, const DeviceFacts& facts,
-                                 std::size_t scratch_bytes) {
+std::shared_ptr<const GemvPlan> cached_plan_gemv(const GemmProblem& problem,
+                                                 const DeviceFacts& facts,
+                                                 std::size_t scratch_bytes) {
   const Key key = key_of(problem, facts, problem.batch.total, scratch_bytes);
   return remembered(key, [&] { return plan_gemv(problem, facts, scratch_bytes); });
 }

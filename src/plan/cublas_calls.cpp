@@ -4,18 +4,27 @@
 #include <array>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 
 namespace cliffless::plan {
 namespace {
 
 const char* obstacle_in_layouts(const GemmProblem& problem) {
-  return has_blas_layouts(problem)
-             ? nullptr
-             : "cuBLAS needs a unit stride and a leading dimension in every operand";
+  if (!has_blas_layouts(problem))
+    return "cuBLAS needs a unit stride and a leading dimension in every operand";
+  const std::int64_t largest =
+      std::max({problem.m, problem.n, problem.k, blas_layout(problem.a, problem.m, problem.k).ld,
+                blas_layout(problem.b, problem.k, problem.n).ld,
+                blas_layout(problem.c, problem.m, problem.n).ld});
+  return std::in_range<std::int32_t>(largest) ? nullptr
+                                              : "cuBLAS needs sides and strides of 32 bits";
 }
 
 const char* obstacle_in_batch(const GemmProblem& problem, int dim) {
   const std::int64_t count = problem.batch.count[dim];
+#if defined(CLIFFLESS_CUDA_MAJOR) && CLIFFLESS_CUDA_MAJOR < 13
+  if (problem.c.indirect) return "cuBLASLt takes pointer arrays only from CUDA 13 on";
+#endif
   for (const Operand* operand : {&problem.a, &problem.b, &problem.c}) {
     if (operand->indirect != problem.c.indirect) {
       return "cuBLAS needs pointer arrays for all operands or for none";

@@ -52,7 +52,7 @@ class Chooser {
   GemmPlan choose() const {
     std::optional<GemmPlan> best = staged();
     const bool is_small = best && longest_ <= small_side;
-    if (const DirectPlan* direct = cached_plan_direct(problem_, facts_)) {
+    if (const auto direct = cached_plan_direct(problem_, facts_)) {
       best = quicker(best, {.kernel = Kernel::direct,
                             .reason = "staging would cost more than it saves",
                             .microseconds = with_doubt(*direct),
@@ -83,7 +83,7 @@ class Chooser {
     // Only Hopper's estimates can tell when a few blocks will do for larger products.
     const bool few_may_do = facts_.architecture == 90;
     const bool may_stage = fills_card || (!has_vector_ && (longest_ <= small_side || few_may_do));
-    const StagedPlan* plan = may_stage ? cached_plan_staged(problem_, facts_) : nullptr;
+    const auto plan = may_stage ? cached_plan_staged(problem_, facts_) : nullptr;
     if (plan == nullptr) return std::nullopt;
     return GemmPlan{.kernel = Kernel::staged,
                     .reason = "each product fits in shared memory",
@@ -92,19 +92,19 @@ class Chooser {
   }
 
   [[nodiscard]] GemmPlan skinny() const {
-    const SkinnyPlan& plan = cached_plan_skinny(problem_, facts_, scratch_bytes_);
+    const auto plan = cached_plan_skinny(problem_, facts_, scratch_bytes_);
     return {.kernel = Kernel::skinny,
             .reason = "a side is short",
-            .microseconds = plan.microseconds,
-            .skinny = &plan};
+            .microseconds = plan->microseconds,
+            .skinny = plan};
   }
 
   [[nodiscard]] GemmPlan general(const char* reason) const {
-    const GeneralPlan& plan = cached_plan_general(problem_, facts_, scratch_bytes_);
+    const auto plan = cached_plan_general(problem_, facts_, scratch_bytes_);
     return {.kernel = Kernel::general,
             .reason = reason,
-            .microseconds = plan.microseconds,
-            .general = &plan};
+            .microseconds = plan->microseconds,
+            .general = plan};
   }
 
   /// With a short side. An alpha on the device would cost cuBLAS two more kernels.
@@ -121,7 +121,7 @@ class Chooser {
     // Shorter rows seldom gain by passing through shared memory, even where the estimate says so.
     constexpr int least_k_for_skinny = 16;
     if (!is_wide || problem_.k >= least_k_for_skinny) best = quicker(best, skinny());
-    const GemvPlan& gemv = cached_plan_gemv(problem_, facts_, scratch_bytes_);
+    const GemvPlan gemv = *cached_plan_gemv(problem_, facts_, scratch_bytes_);
     return quicker(best,
                    {.kernel = Kernel::gemv,
                     .reason = "a matrix times a vector",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 
 #include "cliffless/gemm.hpp"
 #include "plan/cublas_calls.hpp"
@@ -26,15 +27,15 @@ enum class Kernel { staged, direct, gemv, skinny, split, cublas, packed, general
 struct GemmPlan {
   Kernel kernel = Kernel::general;
   const char* reason = "";
-  double microseconds = 0;             ///< see time_model.hpp; 0 where a rule chose it
-  const StagedPlan* staged = nullptr;  ///< for Kernel::staged; valid until this thread plans again
-  const SkinnyPlan* skinny = nullptr;  ///< for Kernel::skinny; valid as long
-  const GeneralPlan* general = nullptr;  ///< for Kernel::general; valid as long
-  DirectPlan direct{};                   ///< for Kernel::direct
-  GemvPlan gemv{};                       ///< for Kernel::gemv
-  SplitPlan split{};                     ///< for Kernel::split; else it may say why not
-  CublasCalls cublas{};                  ///< for Kernel::cublas
-  PackingPlan packing{};                 ///< for Kernel::packed
+  double microseconds = 0;                       ///< see time_model.hpp; 0 where a rule chose it
+  std::shared_ptr<const StagedPlan> staged{};    ///< for Kernel::staged
+  std::shared_ptr<const SkinnyPlan> skinny{};    ///< for Kernel::skinny
+  std::shared_ptr<const GeneralPlan> general{};  ///< for Kernel::general
+  DirectPlan direct{};                           ///< for Kernel::direct
+  GemvPlan gemv{};                               ///< for Kernel::gemv
+  SplitPlan split{};                             ///< for Kernel::split; else it may say why not
+  CublasCalls cublas{};                          ///< for Kernel::cublas
+  PackingPlan packing{};                         ///< for Kernel::packed
 };
 
 /// What a context offers besides its device.

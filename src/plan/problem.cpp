@@ -34,15 +34,16 @@ GemmProblem transposed(const GemmProblem& problem) {
   return result;
 }
 
+void advance(Operand& operand, std::int64_t steps, Type type) {
+  const std::int64_t bytes = steps * (operand.indirect ? int{sizeof(void*)} : size_of(type));
+  operand.data =
+      reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(operand.data) + bytes);
+  if (!operand.indirect) operand.alignment = static_cast<int>(std::gcd(bytes, operand.alignment));
+}
+
 std::array<GemmProblem, 2> halves(const GemmProblem& problem) {
   GemmProblem first = problem;
   GemmProblem second = problem;
-  const auto advance = [&problem](Operand& operand, std::int64_t elements) {
-    const std::int64_t bytes =
-        elements * (operand.indirect ? int{sizeof(void*)} : size_of(problem.type));
-    operand.data = static_cast<const char*>(operand.data) + bytes;
-    if (!operand.indirect) operand.alignment = static_cast<int>(std::gcd(bytes, operand.alignment));
-  };
   const auto cut = [](std::int64_t& first_count, std::int64_t& second_count) {
     // Near the middle, at a number that is round enough to keep the alignment.
     const auto unit = static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(first_count / 16 + 1));
@@ -58,15 +59,15 @@ std::array<GemmProblem, 2> halves(const GemmProblem& problem) {
     first.batch.total = problem.batch.total / counts[dim] * skipped;
     second.batch.total -= first.batch.total;
     for (Operand* operand : {&second.a, &second.b, &second.c})
-      advance(*operand, skipped * operand->batch_stride[dim]);
+      advance(*operand, skipped * operand->batch_stride[dim], problem.type);
   } else if (problem.m > problem.n) {
     const std::int64_t skipped = cut(first.m, second.m);
     for (Operand* operand : {&second.a, &second.c})
-      advance(*operand, skipped * operand->row_stride);
+      advance(*operand, skipped * operand->row_stride, problem.type);
   } else {
     const std::int64_t skipped = cut(first.n, second.n);
     for (Operand* operand : {&second.b, &second.c})
-      advance(*operand, skipped * operand->col_stride);
+      advance(*operand, skipped * operand->col_stride, problem.type);
   }
   return {first, second};
 }

@@ -109,6 +109,9 @@ std::size_t partial_sum_bytes(const GemmProblem& problem);
 /// The same work seen as cᵀ = bᵀ·aᵀ.
 GemmProblem transposed(const GemmProblem& problem);
 
+/// Moves its start by that many elements, or in a pointer array by that many pointers.
+void advance(Operand& operand, std::int64_t steps, Type type);
+
 /// Two problems that make up this one: cut across the batch, or else across c's longer side. c has
 /// more than one element, and if an operand is indirect, the batch more than one matrix.
 std::array<GemmProblem, 2> halves(const GemmProblem& problem);

@@ -9,10 +9,10 @@
 
 namespace cliffless {
 
-inline bool logs() {
-  static const bool is_asked = environment_flag("CLIFFLESS_LOG");
-  return is_asked;
-}
+/// Not a function's static, whose guard a fork could catch held.
+inline const bool is_asked_to_log = environment_flag("CLIFFLESS_LOG");
+
+inline bool logs() { return is_asked_to_log; }
 
 /// A line on standard error, if CLIFFLESS_LOG asks for it.
 template <class... Arguments>

@@ -1,8 +1,9 @@
 // Calls can be captured in a CUDA graph, in the strictest mode, and replayed.
-#include <cstdlib>
-#include <iostream>
+#include <array>
 
 #include "support/captured_work.hpp"
+#include "support/errors.hpp"
+#include "support/fresh_process.hpp"
 #include "support/gemm_trial.hpp"
 #include "support/random_case.hpp"
 #include "support/typical_cases.hpp"
@@ -57,22 +58,67 @@ TEST_P(Graph, ReadsDeviceCoefficientsAtEachReplay) {
   }
 }
 
-CLIFFLESS_TEST_ON(Graph, Device::cuda);
-
-[[noreturn]] void capture_and_exit(const GemmCase& gemm_case) {
-  const testing::AssertionResult result = runs_only_when_replayed(gemm_case);
-  std::cerr << result.message();
-  std::exit(result ? 0 : 1);
+TEST_P(Graph, TakesOperandsThatTheGraphAllocates) {
+  constexpr int side = 8;
+  constexpr std::size_t bytes = side * side * sizeof(float);
+  const std::vector<float> ones(side * side, 1);
+  const Buffer given(device(), std::as_bytes(std::span(ones)));
+  const CapturedWork work([&](const Context& context) {
+    void* copy = nullptr;
+    must(cudaMallocAsync(&copy, bytes, context.stream()));
+    must(cudaMemcpyAsync(copy, given.data(), bytes, cudaMemcpyDeviceToDevice, context.stream()));
+    const auto a = col_major(static_cast<float*>(copy), side, side);
+    gemm(context, a, a, col_major(given.data<float>(), side, side));
+    must(cudaFreeAsync(copy, context.stream()));
+  });
+  work.launch();
+  std::vector<float> found(side * side);
+  given.read(std::as_writable_bytes(std::span(found)));
+  EXPECT_EQ(found, std::vector<float>(side * side, side));
 }
+
+TEST_P(Graph, RefusesHostMemory) {
+  if (gpu_reads_pageable_memory()) GTEST_SKIP() << "this GPU reads host memory";
+  std::array<float, 2> on_host{};
+  const CapturedWork work([&](const Context& context) {
+    EXPECT_TRUE(is_refused(
+        "can reach", [&] { transpose(context, column(&on_host[0], 1), column(&on_host[1], 1)); }));
+  });
+}
+
+CLIFFLESS_TEST_ON(Graph, Device::cuda);
 
 using FreshProcessGraph = DeviceTest;
 
 TEST_P(FreshProcessGraph, CapturesASmallProductAsTheFirstCall) {
-  EXPECT_EXIT(capture_and_exit(small_case()), testing::ExitedWithCode(0), "");
+  in_fresh_process([] { EXPECT_TRUE(runs_only_when_replayed(small_case())); });
 }
 
 TEST_P(FreshProcessGraph, CapturesALargeProductAsTheFirstCall) {
-  EXPECT_EXIT(capture_and_exit(blas_case()), testing::ExitedWithCode(0), "");
+  in_fresh_process([] { EXPECT_TRUE(runs_only_when_replayed(blas_case())); });
+}
+
+TEST_P(FreshProcessGraph, NoCallDisturbsAnotherThreadsCapture) {
+  in_fresh_process([] {
+    std::vector<GemmCase> cases = typical_cases();
+    cases.push_back({.type = Type::bf16, .m = 4097, .n = 4097, .k = 1024});
+    cases.push_back({.m = 1200, .n = 1200, .k = 1200, .precision = Precision::split});
+    for (int i = 0; i < 6; ++i) cases.push_back({.m = 3, .n = 3, .k = 2'000'000});
+    std::vector<std::pair<GemmTrial, OwnedStream>> work;
+    work.reserve(cases.size());
+    for (const GemmCase& gemm_case : cases)
+      work.emplace_back(GemmTrial(Device::cuda, gemm_case), make_stream());
+    const std::array<std::uint32_t, 3> on_host = {5, 3, 7};
+    std::uint32_t power = 0;
+
+    beside_a_capture([&] {
+      for (const auto& [trial, stream] : work) trial.run(Context::cuda(stream.get()));
+      powmod(Context::cuda(work[0].second.get()), integers(&on_host[0], 1),
+             integers(&on_host[1], 1), integers(&on_host[2], 1), integers(&power, 1));
+    });
+    for (const auto& [trial, stream] : work) EXPECT_TRUE(trial.is_right());
+    EXPECT_EQ(power, 6U);
+  });
 }
 
 CLIFFLESS_TEST_ON(FreshProcessGraph, Device::cuda);

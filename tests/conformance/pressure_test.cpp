@@ -4,6 +4,7 @@
 
 #include "support/cuda.hpp"
 #include "support/errors.hpp"
+#include "support/fresh_process.hpp"
 #include "support/gemm_trial.hpp"
 #include "support/modular_trial.hpp"
 #include "support/transpose_trial.hpp"
@@ -13,14 +14,6 @@ namespace cliffless::test {
 namespace {
 
 using Pressure = DeviceTest;
-
-std::size_t free_bytes() {
-  must(cudaDeviceSynchronize());
-  std::size_t free = 0;
-  std::size_t total = 0;
-  must(cudaMemGetInfo(&free, &total));
-  return free;
-}
 
 /// Calls of every kind, whose results do not depend on how often they run.
 class Load {
@@ -79,10 +72,10 @@ TEST_P(Pressure, AMixedLoadOnManyStreamsTakesNoMoreMemoryAsItGoesOn) {
     for (std::future<void>& thread : threads) thread.get();
   };
   run(30);
-  const std::size_t before = free_bytes();
+  const std::int64_t before = free_bytes();
   run(300);
   // The pools may yet meet a new peak. A leak of a call's scratch memory would be gigabytes.
-  EXPECT_GE(free_bytes() + (std::size_t{256} << 20), before);
+  EXPECT_GE(free_bytes() + (256 << 20), before);
   for (const Load& load : loads) load.expect_right();
 }
 
@@ -91,17 +84,84 @@ TEST_P(Pressure, AFullCardGivesAnErrorFromWhichTheCallerCanGoOn) {
   const GemmTrial needy(device(), {.m = 5, .n = 1, .k = 200'000});
   const GemmTrial frugal(device(), small_case());
   ASSERT_GT(plan_gemm(gpu, needy.a.view(), needy.b.view(), needy.c.view()).scratch_bytes, 0);
-  std::vector<std::unique_ptr<void, decltype(&cudaFree)>> hoard;
-  for (std::size_t bytes = std::size_t{1} << 36; bytes >= 1 << 20; bytes /= 2) {
-    for (void* memory = nullptr; cudaMalloc(&memory, bytes) == cudaSuccess;)
-      hoard.emplace_back(memory, cudaFree);
-  }
-  cudaGetLastError();
+  auto hoard = fill_card();
   EXPECT_TRUE(fails(Status::out_of_memory, "scratch memory", [&] { needy.run(gpu); }));
   EXPECT_TRUE(needy.is_untouched());
   EXPECT_TRUE(frugal.passes(gpu));
   hoard.clear();
   EXPECT_TRUE(needy.passes(gpu));
+}
+
+TEST_P(Pressure, AFirstContextThatAFullCardRefusesCanBeMadeLater) {
+  in_fresh_process([] {
+    const GemmTrial trial(Device::cuda, small_case());
+    auto hoard = fill_card();
+    EXPECT_TRUE(fails(Status::out_of_memory, "", [] { Context::cuda(); }));
+    hoard.clear();
+    for (const GemmCase& gemm_case : typical_cases())
+      EXPECT_TRUE(conforms(Device::cuda, gemm_case));
+  });
+}
+
+/// Of zeros, too large to check, and in need of scratch memory in every way that there is.
+class HungryCalls {
+ public:
+  HungryCalls() { must(cudaMemset(memory_.get(), 0, 3 * operand_bytes)); }
+
+  void run(const Context& context) const {
+    multiply<BFloat16>(context, 8193, 8193, 4097);
+    multiply<float>(context, 4096, 4096, 4096, Precision::split);
+    multiply<float>(context, 3, 3, 2'000'000);
+    multiply<float>(context, 256, 256, 200'000);
+  }
+
+ private:
+  static constexpr std::size_t operand_bytes = 256 << 20;
+
+  template <class T>
+  void multiply(const Context& context, int m, int n, int k, Precision precision = {}) const {
+    const auto operand = [&](int index, int rows, int cols) {
+      return col_major(static_cast<T*>(memory_.get()) + index * operand_bytes / sizeof(T), rows,
+                       cols);
+    };
+    gemm(context, operand(0, m, k), operand(1, k, n), operand(2, m, n), {.precision = precision});
+  }
+
+  DeviceMemory memory_ = allocate(3 * operand_bytes);
+};
+
+TEST_P(Pressure, MemoryComesBackWhenContextsAreGoneAndWorkIsDone) {
+  in_fresh_process([] {
+    const HungryCalls calls;
+    std::vector<OwnedStream> streams;
+    while (streams.size() < 16) streams.push_back(make_stream());
+    const std::int64_t before = free_bytes();
+    for (const bool work_ends_first : {true, false}) {
+      std::vector<Context> contexts;
+      for (const OwnedStream& stream : streams)
+        calls.run(contexts.emplace_back(Context::cuda(stream.get())));
+      if (work_ends_first) must(cudaDeviceSynchronize());
+      contexts.clear();
+      std::size_t free = 0;
+      std::size_t total = 0;
+      if (!work_ends_first) must(cudaDeviceSynchronize());
+      must(cudaMemGetInfo(&free, &total));
+      EXPECT_LE(before - static_cast<std::int64_t>(free), 64 << 20) << work_ends_first;
+    }
+  });
+}
+
+TEST_P(Pressure, MemoryComesBackAfterAReset) {
+  in_fresh_process([] {
+    const std::int64_t before = free_bytes();
+    std::vector<Context> outliving;
+    for (int round = 0; round < 4; ++round) {
+      HungryCalls().run(outliving.emplace_back(Context::cuda()));
+      must(cudaDeviceReset());
+    }
+    const Context fresh = Context::cuda();
+    EXPECT_LE(before - free_bytes(), 64 << 20);
+  });
 }
 
 CLIFFLESS_TEST_ON(Pressure, Device::cuda);

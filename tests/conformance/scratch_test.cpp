@@ -1,4 +1,5 @@
 // Scratch memory from the caller's workspace or allocator.
+#include <future>
 #include <map>
 
 #include "support/cuda.hpp"
@@ -65,7 +66,9 @@ TEST_P(Scratch, IsNotNeededUpToSize64) {
 TEST_P(Scratch, RunningOutIsAnErrorThatPasses) {
   Ledger ledger = {.is_exhausted = true};
   const Context context = ledger.context();
-  const GemmTrial trial(device(), blas_case());
+  GemmCase needy = blas_case();
+  needy.alpha.on_device = true;
+  const GemmTrial trial(device(), needy);
   ASSERT_EQ(
       plan_gemm(context, trial.a.view(), trial.b.view(), trial.c.view(), trial.options()).kernel,
       "cublas");
@@ -112,6 +115,27 @@ TEST_P(Scratch, LessThanCServesAnAlphaOnTheDevice) {
       gemm_case.beta = {-1.5};
       EXPECT_TRUE(GemmTrial(device(), gemm_case).passes(context));
     }
+  }
+}
+
+TEST_P(Scratch, AWorkspaceServesThreadsThatShareItsContext) {
+  constexpr std::size_t bytes = 4 << 20;
+  const Buffer memory(device(), bytes);
+  const Context shared =
+      Context::cuda(nullptr, {.workspace = memory.data(), .workspace_bytes = bytes});
+  std::vector<GemmTrial> trials;
+  for (std::uint64_t seed = 0; seed < 8; ++seed)
+    trials.emplace_back(device(), GemmCase{.m = 5, .n = 1, .k = 200'000, .seed = seed});
+  for (int round = 0; round < 5; ++round) {
+    std::vector<std::future<void>> threads;
+    threads.reserve(trials.size());
+    for (const GemmTrial& trial : trials) {
+      threads.push_back(std::async(std::launch::async, [&] {
+        for (int call = 0; call < 200; ++call) trial.run(shared);
+      }));
+    }
+    for (std::future<void>& thread : threads) thread.get();
+    for (const GemmTrial& trial : trials) ASSERT_TRUE(trial.is_right());
   }
 }
 

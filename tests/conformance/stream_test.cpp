@@ -1,39 +1,14 @@
 // Work is queued on the caller's stream, and streams do not disturb each other.
-#include <chrono>
 #include <future>
 #include <latch>
 
 #include "support/cuda.hpp"
 #include "support/gemm_trial.hpp"
+#include "support/stream_gate.hpp"
 #include "support/typical_cases.hpp"
 
 namespace cliffless::test {
 namespace {
-
-/// Holds up a stream for as long as it lives. Patience turns a deadlock into a failure.
-class Gate {
- public:
-  explicit Gate(Stream stream) : stream_(stream) {
-    const auto wait = [](void* opened) {
-      constexpr std::chrono::seconds patience(10);
-      static_cast<std::future<void>*>(opened)->wait_for(patience);
-    };
-    must(cudaLaunchHostFunc(stream, wait, &opened_));
-  }
-
-  Gate(const Gate&) = delete;
-  Gate& operator=(const Gate&) = delete;
-
-  ~Gate() {
-    open_.set_value();
-    cudaStreamSynchronize(stream_);
-  }
-
- private:
-  Stream stream_;
-  std::promise<void> open_;
-  std::future<void> opened_ = open_.get_future();
-};
 
 using Streams = DeviceTest;
 
@@ -55,6 +30,19 @@ TEST_P(Streams, ACallDoesNotWaitBehindABusyStream) {
     EXPECT_TRUE(trial.is_right());
   }
   must(cudaEventDestroy(gate_passed));
+}
+
+TEST_P(Streams, DestroyingAContextDoesNotWaitForItsWork) {
+  const OwnedStream stream = make_stream();
+  const GemmTrial trial(device(), {.type = Type::bf16, .m = 4097, .n = 4097, .k = 1024});
+  trial.run(Context::cuda(stream.get()));
+  must(cudaDeviceSynchronize());
+  {
+    const Gate gate(stream.get());
+    trial.run(Context::cuda(stream.get()));
+    EXPECT_EQ(cudaStreamQuery(stream.get()), cudaErrorNotReady);
+  }
+  EXPECT_TRUE(trial.is_right());
 }
 
 TEST_P(Streams, ManyThreadsEachUseTheirOwn) {

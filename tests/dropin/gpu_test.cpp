@@ -43,6 +43,35 @@ TEST_F(DropInOnGpu, AClientThatLoadsByPathIsServedAndVerified) {
       has_line(read("err"), "^cublasGemmStridedBatchedEx_64 .* scalars +0 +[0-9.]+ (n|µ)s"));
 }
 
+struct Hazard {
+  const char* name;
+  std::vector<const char*> lines;  ///< of the report
+};
+
+class HazardOnGpu : public DropInOnGpu, public testing::WithParamInterface<Hazard> {};
+
+TEST_P(HazardOnGpu, PassesAsItDoesWithPlainCublas) {
+  const std::string client = std::string(R"(timeout 100 "$bin/dropin_hazards" )") + GetParam().name;
+  ASSERT_EQ(shell(client), 0) << "with plain cuBLAS: " << read("err");
+  ASSERT_EQ(run("run --stats " + client), 0) << read("err");
+  for (const char* line : GetParam().lines) EXPECT_TRUE(has_line(read("err"), line));
+}
+
+constexpr const char* all_served = R"(served (\d+) of \1 )";
+
+INSTANTIATE_TEST_SUITE_P(
+    , HazardOnGpu,
+    testing::Values(
+        Hazard{"resets", {all_served}}, Hazard{"contexts", {all_served}},
+        Hazard{"green_context", {all_served}}, Hazard{"capture_elsewhere", {"served 18 of 21 "}},
+        Hazard{"graphs", {all_served}},
+        Hazard{"many_graphs", {"cliffless .* packed", "for the graph to own"}},
+        Hazard{"full_at_first", {" 1 +cuBLAS .* too little free memory", " 1 +cliffless "}},
+        Hazard{"full_later", {" 1 +cuBLAS +our library refused", "cliffless .* packed"}},
+        Hazard{"hoarding", {all_served}}, Hazard{"shared_handle", {all_served}},
+        Hazard{"threads", {"served 162 of 163 "}}, Hazard{"fork_and_exit", {" cliffless "}}),
+    [](const auto& instance) { return instance.param.name; });
+
 TEST_F(DropInOnGpu, PyTorchAndCuPyAreServed) {
   if (!python_has("torch cupy")) {
     ASSERT_FALSE(cliffless::test::gpu_is_required()) << "python3 lacks PyTorch or CuPy";
@@ -56,8 +85,8 @@ TEST_F(DropInOnGpu, PyTorchAndCuPyAreServed) {
            " bf16 4101x4097x4099 NN .* cliffless .* packed",
            " bf16 4101x4097x4099 NN .* cliffless .* general",  // with a beta
            "^cublasSgemv.* 777x3001 .* cliffless ",
-           " 5x5x5 NN batch 4321 .* cliffless ",  // in a graph
-           " 3x3x2000000 .* cuBLAS .* graph",
+           " 5x5x5 NN batch 4321 .* cliffless ",      // in a graph
+           " 3x3x2000000 .* cliffless ",              // in a graph, with scratch memory
            " 4x4x4 NN batch 20000 .* cliffless ",     // on four streams
            " 16x16x8 .* batch 2048 .* cliffless ",    // attention
            " f64 3x3x3 NN batch 6000 .* cliffless ",  // CuPy

@@ -29,12 +29,13 @@ TEST_F(StandIns, TheCallsAreWrittenAsShapesThatBenchTakes) {
 }
 
 TEST_F(StandIns, EachCallIsListedWithItsReason) {
-  ASSERT_EQ(with_stand_ins(R"(run --stats "$bin/dropin_linked")"), 0) << read("err");
+  ASSERT_EQ(with_stand_ins(R"(STAND_IN_MARKS=1 run --stats "$bin/dropin_linked")"), 0)
+      << read("err");
   const std::string report = read("err");
-  EXPECT_TRUE(has_line(report, "served 1005 of 1017 cuBLAS calls"));
+  EXPECT_TRUE(has_line(report, "served 1009 of 1024 cuBLAS calls"));
   for (const char* line : {
            "^cublasSgemm_v2 +f32 3x3x3 NN with beta +1000 +cliffless +expected to win",
-           " 5x5x5 .* 1 +cliffless ",
+           " 5x5x5 .* 2 +cliffless ",
            " 2x2x2 .* cuBLAS +the thread has no CUDA context",
            " 40x40x40 .* cuBLAS +no gain is expected",
            " 6x6x6 NN ld 5,6,6 .* cuBLAS +an argument looks invalid",
@@ -45,12 +46,14 @@ TEST_F(StandIns, EachCallIsListedWithItsReason) {
            " 65x65x65 .* 1 +cliffless ",
            " 65x65x65 .* 1 +cuBLAS +no gain is expected",  // where TF32 is allowed
            " 4x4x4 .* cuBLAS +a math mode",
-           " 32x32x32 .* cuBLAS +our kernel needs scratch memory",
+           " 32x32x32 .* cuBLAS +there is no scratch memory for the graph",
            " bf16 41x33x65 .* cliffless .* packed",
            " bf16 42x33x65 .* with beta .* cliffless +expected(?!.*packed)",
            " bf16 43x33x66 .* with beta .* cuBLAS +no gain is expected",
-           " bf16 44x33x65 .* cliffless +expected(?!.*packed)",  // in a graph
-           " bf16 45x33x66 .* cuBLAS +our kernel needs scratch memory",
+           " bf16 44x33x65 .* cuBLAS +there is no scratch memory for the graph",
+           " 9x9x9 .* cuBLAS +our library could not start: the card has too little free memory",
+           " 10x10x10 .* cuBLAS +our library could not start",
+           " 11x11x11 .* cuBLAS +the handle is to use only some",
        })
     EXPECT_TRUE(has_line(report, line));
 }
@@ -59,7 +62,7 @@ TEST_F(StandIns, ChildrenAreCountedThoughTheirParentIsKilled) {
   EXPECT_NE(with_stand_ins(
                 R"(run --stats sh -c '"$0" & "$0"; wait; kill -KILL $$' "$bin/dropin_linked")"),
             0);
-  EXPECT_TRUE(has_line(read("err"), "served 2010 of 2034"));
+  EXPECT_TRUE(has_line(read("err"), "served 2018 of 2048"));
 }
 
 TEST_F(StandIns, WithoutAGpuEverythingIsForwarded) {
@@ -93,14 +96,14 @@ TEST_F(StandIns, AnEarlierInterposerSeesEveryCall) {
   ASSERT_EQ(with_stand_ins(R"(LD_PRELOAD=$stand_ins/libinterposer.so "$cliffless" run --stats )"
                            R"("$bin/dropin_linked")"),
             0);
-  EXPECT_TRUE(read("out").starts_with("[2][40]"));
-  EXPECT_TRUE(has_line(read("err"), " of 1017 cuBLAS calls"));
+  EXPECT_TRUE(read("out").starts_with("[2][9][10][40]"));
+  EXPECT_TRUE(has_line(read("err"), " of 1024 cuBLAS calls"));
 }
 
 TEST_F(StandIns, ALaterInterposerSeesWhatIsForwarded) {
   ASSERT_EQ(
       with_stand_ins(R"(LD_PRELOAD=$dropin:$stand_ins/libinterposer.so "$bin/dropin_linked")"), 0);
-  EXPECT_EQ(read("out"), "[2][40][6][0][6][4][65][32][5]");
+  EXPECT_EQ(read("out"), "[2][9][10][40][11][6][0][6][4][65][32]");
 }
 
 TEST_F(StandIns, VerifyReportsTheDifferenceAndLeavesTheResultAlone) {

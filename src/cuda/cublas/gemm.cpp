@@ -2,160 +2,163 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
-#include <tuple>
-#include <utility>
+#include <numeric>
 
-#include "cuda/cublas/handle.hpp"
 #include "cuda/cublas/scalars.hpp"
-#include "cuda/runtime/scratch.hpp"
+#include "support/fail.hpp"
 
 namespace cliffless::cuda {
 namespace {
 
-/// Where cuBLAS takes an operand's matrix `index` from: the matrix, or its place in a pointer
-/// array.
-void* argument_at(Operand operand, const Batch& batch, std::int64_t index, Type type) {
-  const int step_bytes = operand.indirect ? int{sizeof(void*)} : size_of(type);
-  operand.indirect = false;
-  return matrix_address(operand, batch, index, step_bytes);
-}
-
-struct Call {
-  const CublasLibrary& cublas;
-  cublasHandle_t handle;
-  const void* alpha;
-  const void* beta;
-  int dim;
-
-  /// Multiplies `count` matrices along `dim`, from matrix `first` on.
-  [[nodiscard]] cublasStatus_t operator()(const GemmProblem& problem, std::int64_t first,
-                                          std::int64_t count) const {
-    const auto [m, n, k] = std::tuple(problem.m, problem.n, problem.k);
-    const auto [a, b, c] = std::tie(problem.a, problem.b, problem.c);
-    const Type type = problem.type;
-    const Batch& batch = problem.batch;
-    const BlasLayout a_layout = blas_layout(a, m, k);
-    const BlasLayout b_layout = blas_layout(b, k, n);
-    const std::int64_t ldc = blas_layout(c, m, n).ld;
-    const cublasOperation_t op_a = a_layout.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-    const cublasOperation_t op_b = b_layout.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-    const cudaDataType data = CublasLibrary::data_type(type);
-    const cublasComputeType_t compute = CublasLibrary::compute_type(type);
-    const void* a_at = argument_at(a, batch, first, type);
-    const void* b_at = argument_at(b, batch, first, type);
-    void* c_at = argument_at(c, batch, first, type);
-    if (c.indirect) {
-      return cublas.gemm_batched(
-          handle, op_a, op_b, m, n, k, alpha, static_cast<const void* const*>(a_at), data,
-          a_layout.ld, static_cast<const void* const*>(b_at), data, b_layout.ld, beta,
-          static_cast<void* const*>(c_at), data, ldc, count, compute, CUBLAS_GEMM_DEFAULT);
-    }
-    if (count == 1) {
-      return cublas.gemm(handle, op_a, op_b, m, n, k, alpha, a_at, data, a_layout.ld, b_at, data,
-                         b_layout.ld, beta, c_at, data, ldc, compute, CUBLAS_GEMM_DEFAULT);
-    }
-    return cublas.gemm_strided_batched(handle, op_a, op_b, m, n, k, alpha, a_at, data, a_layout.ld,
-                                       a.batch_stride[dim], b_at, data, b_layout.ld,
-                                       b.batch_stride[dim], beta, c_at, data, ldc,
-                                       c.batch_stride[dim], count, compute, CUBLAS_GEMM_DEFAULT);
-  }
-};
-
-void call_over_batch(const Call& call, const GemmProblem& problem) {
-  const Batch& batch = problem.batch;
-  const std::int64_t count = batch.count[call.dim];
-  std::int64_t inner = 1;
-  for (int d = 0; d < call.dim; ++d) inner *= batch.count[d];
-  for (std::int64_t other = 0; other < batch.total / count; ++other) {
-    const std::int64_t start = other % inner + other / inner * inner * count;
-    for (std::int64_t done = 0; done < count; done += plan::cublas_max_batch) {
-      call.cublas.check(
-          call(problem, start + done * inner, std::min(count - done, plan::cublas_max_batch)),
-          "multiply");
-    }
-  }
-}
+constexpr std::size_t scratch_alignment = 256;
 
 std::size_t c_bytes(const GemmProblem& problem) {
   return problem.m * problem.n * problem.batch.total * size_of(problem.type);
 }
 
-/// For an alpha on the device: in pieces of c that fit in `saved`, unless there is no need to save.
-void call_guarded(const Call& call, const GemmProblem& problem, std::span<char> saved,
-                  cudaStream_t stream) {
-  if (!saved.empty() && c_bytes(problem) > saved.size()) {
-    for (const GemmProblem& half : halves(problem)) call_guarded(call, half, saved, stream);
-    return;
-  }
-  if (!saved.empty()) save_if_alpha_is_zero(problem, saved.data(), stream);
-  call_over_batch(call, problem);
-  restore_if_alpha_is_zero(problem, saved.data(), stream);
+/// Whether a scalar that cuBLAS is to find on the device must be put there first.
+bool must_be_written(const Coefficient& coefficient, const GemmProblem& problem) {
+  return plan::needs_scalars_on_device(problem) && coefficient.pointer == nullptr &&
+         (!coefficient.is(1) || problem.type == Type::f64);
 }
 
-/// A host scalar in the accumulator's type.
-class HostScalar {
- public:
-  HostScalar(double value, Type type)
-      : wide_(value), narrow_(static_cast<float>(value)), type_(type) {}
+/// Scratch memory holds the two scalars, then a copy of c, then cuBLAS's workspace.
+struct ScratchLayout {
+  std::size_t saved_at = 0;
+  std::size_t saved_bytes = 0;
+  std::size_t workspace_at = 0;
+  std::size_t most_workspace_bytes = 0;
 
-  [[nodiscard]] const void* get() const {
-    return type_ == Type::f64 ? static_cast<const void*>(&wide_) : &narrow_;
+  ScratchLayout(const GemmProblem& problem, std::size_t most_bytes) {
+    if (must_be_written(problem.alpha, problem) || must_be_written(problem.beta, problem))
+      saved_at = scratch_alignment;
+    if (problem.alpha.pointer != nullptr && !problem.beta.is(0))
+      saved_bytes = round_up(std::min(c_bytes(problem), most_bytes / 4 * 3), scratch_alignment);
+    workspace_at = saved_at + saved_bytes;
+    most_workspace_bytes = most_bytes - workspace_at;
   }
+};
+
+/// The pieces of c that fit in `saved_bytes`, or with none to save, all of it.
+template <class Visit>
+void for_each_piece(const GemmProblem& problem, std::size_t saved_bytes, const Visit& visit) {
+  if (saved_bytes == 0 || c_bytes(problem) <= saved_bytes) return visit(problem);
+  for (const GemmProblem& half : halves(problem)) for_each_piece(half, saved_bytes, visit);
+}
+
+/// `count` matrices along batch dimension `dim`, from matrix `first` on.
+GemmProblem run_along(int dim, const GemmProblem& problem, std::int64_t first, std::int64_t count) {
+  GemmProblem run = problem;
+  run.batch = {.dims = count > 1 ? 1 : 0, .total = count, .count = {count, 1, 1, 1}};
+  for (Operand* operand : {&run.a, &run.b, &run.c}) {
+    const std::int64_t stride = count > 1 ? operand->batch_stride[dim] : 0;
+    advance(*operand, batch_offset(*operand, problem.batch, first), problem.type);
+    std::ranges::fill(operand->batch_stride, 0);
+    operand->batch_stride[0] = stride;
+  }
+  return run;
+}
+
+/// Visits each call of cuBLAS, with its Matmul.
+template <class Visit>
+class CallWalk {
+ public:
+  CallWalk(Matmuls& matmuls, std::size_t most_workspace_bytes, const Visit& visit)
+      : matmuls_(matmuls), most_workspace_bytes_(most_workspace_bytes), visit_(visit) {}
+
+  void over(const GemmProblem& problem, int dim) const {
+    const Batch& batch = problem.batch;
+    const std::int64_t count = batch.count[dim];
+    const std::int64_t inner =
+        std::accumulate(batch.count, batch.count + dim, std::int64_t{1}, std::multiplies());
+    for (std::int64_t other = 0; other < batch.total / count; ++other) {
+      const std::int64_t start = other % inner + other / inner * inner * count;
+      for (std::int64_t done = 0; done < count; done += plan::cublas_max_batch) {
+        in_supported_parts(run_along(dim, problem, start + done * inner,
+                                     std::min(count - done, plan::cublas_max_batch)));
+      }
+    }
+  }
+
+ private:
+  void in_supported_parts(const GemmProblem& product) const {
+    const auto matmul = matmuls_.get(product, most_workspace_bytes_);
+    if (matmul->is_supported()) return visit_(product, *matmul);
+    constexpr std::int64_t side_that_fits_any_grid = 65535;
+    if (std::max(product.m, product.n) <= side_that_fits_any_grid ||
+        (product.c.indirect && product.batch.total == 1))
+      fail(Status::device_error, "cuBLAS has no kernel for {}", describe(product));
+    for (const GemmProblem& half : halves(product)) in_supported_parts(half);
+  }
+
+  Matmuls& matmuls_;
+  std::size_t most_workspace_bytes_;
+  const Visit& visit_;
+};
+
+/// A scalar where cuBLAS is to find it. It takes both from the host or both from the device.
+class PlacedScalar {
+ public:
+  PlacedScalar(const Coefficient& coefficient, const GemmProblem& problem, const float* one,
+               void* room, cudaStream_t stream)
+      : wide_(coefficient.value), narrow_(static_cast<float>(coefficient.value)) {
+    if (!plan::needs_scalars_on_device(problem)) {
+      address_ = problem.type == Type::f64 ? static_cast<const void*>(&wide_) : &narrow_;
+    } else if (must_be_written(coefficient, problem)) {
+      write_scalar(room, coefficient, problem.type, stream);
+      address_ = room;
+    } else {
+      address_ = coefficient.pointer != nullptr ? coefficient.pointer : one;
+    }
+  }
+  PlacedScalar(const PlacedScalar&) = delete;
+  PlacedScalar& operator=(const PlacedScalar&) = delete;
+
+  [[nodiscard]] const void* get() const { return address_; }
 
  private:
   double wide_;
   float narrow_;
-  Type type_;
+  const void* address_;
 };
 
 }  // namespace
 
 bool has_cublas() { return CublasLibrary::get() != nullptr; }
 
-void cublas_gemm(const GemmProblem& problem, const plan::CublasCalls& calls, const Device& device,
-                 const cliffless_context_options& context) {
-  const CublasLibrary& cublas = *CublasLibrary::get();
-  const BorrowedHandle handle(cublas, device.ordinal);
-  // With a workspace from the context, streams share nothing, and the same call gives the same
-  // bits.
-  const Scratch scratch(device, context, plan::cublas_workspace_bytes);
-  std::span<char> workspace(scratch.data(), scratch.bytes());
-  const auto take = [&](std::size_t bytes) {
-    bytes = round_up(bytes, 256);
-    return std::exchange(workspace, workspace.subspan(bytes)).first(bytes);
+std::size_t CublasGemm::scratch_bytes(const GemmProblem& problem,
+                                      const plan::CublasCalls& calls) const {
+  const ScratchLayout layout(problem, most_scratch_bytes_);
+  std::size_t workspace_bytes = 0;
+  const auto note = [&](const GemmProblem& /*product*/, const Matmul& matmul) {
+    workspace_bytes = std::max(workspace_bytes, matmul.workspace_bytes());
   };
+  const CallWalk walk(state_.matmuls(), layout.most_workspace_bytes, note);
+  for_each_piece(calls.transposed ? transposed(problem) : problem, layout.saved_bytes,
+                 [&](const GemmProblem& piece) { walk.over(piece, calls.batch_dim); });
+  return layout.workspace_at + workspace_bytes;
+}
 
-  const HostScalar host_alpha(problem.alpha.value, problem.type);
-  const HostScalar host_beta(problem.beta.value, problem.type);
-  const bool on_device = plan::needs_scalars_on_device(problem);
-  // cuBLAS takes both scalars from the host or both from the device.
-  const auto place = [&](const Coefficient& coefficient, const HostScalar& host) -> const void* {
-    if (!on_device) return host.get();
-    if (coefficient.pointer != nullptr) return coefficient.pointer;
-    if (coefficient.is(1) && problem.type != Type::f64) return device.one;
-    char* target = take(sizeof(double)).data();
-    write_scalar(target, coefficient, problem.type, context.stream);
-    return target;
+void CublasGemm::run(const GemmProblem& problem, const plan::CublasCalls& calls,
+                     char* scratch) const {
+  const ScratchLayout layout(problem, most_scratch_bytes_);
+  const auto at = [scratch](std::size_t offset) {
+    return scratch != nullptr ? scratch + offset : nullptr;
   };
-  const void* alpha = place(problem.alpha, host_alpha);
-  const void* beta = place(problem.beta, host_beta);
-  const bool saves = problem.alpha.pointer != nullptr && !problem.beta.is(0);
-  const auto saved = take(saves ? std::min(c_bytes(problem), workspace.size() / 4 * 3) : 0);
-
-  cublas.check(cublas.set_stream(handle.get(), context.stream), "take the stream");
-  cublas.check(cublas.set_workspace(handle.get(), workspace.data(), workspace.size()),
-               "take the workspace");
-  cublas.check(cublas.set_pointer_mode(
-                   handle.get(), on_device ? CUBLAS_POINTER_MODE_DEVICE : CUBLAS_POINTER_MODE_HOST),
-               "set the pointer mode");
-  const Call call{cublas, handle.get(), alpha, beta, calls.batch_dim};
-  const GemmProblem oriented = calls.transposed ? transposed(problem) : problem;
-  if (problem.alpha.pointer != nullptr) {
-    call_guarded(call, oriented, saved, context.stream);
-  } else {
-    call_over_batch(call, oriented);
-  }
+  const PlacedScalar alpha(problem.alpha, problem, state_.one(), at(0), stream_);
+  const PlacedScalar beta(problem.beta, problem, state_.one(), at(scratch_alignment / 2), stream_);
+  const auto multiply = [&](const GemmProblem& product, const Matmul& matmul) {
+    matmul.run(product, alpha.get(), beta.get(), at(layout.workspace_at), stream_);
+  };
+  const CallWalk walk(state_.matmuls(), layout.most_workspace_bytes, multiply);
+  for_each_piece(calls.transposed ? transposed(problem) : problem, layout.saved_bytes,
+                 [&](const GemmProblem& piece) {
+                   char* saved = at(layout.saved_at);
+                   if (layout.saved_bytes > 0) save_if_alpha_is_zero(piece, saved, stream_);
+                   walk.over(piece, calls.batch_dim);
+                   if (piece.alpha.pointer != nullptr)
+                     restore_if_alpha_is_zero(piece, saved, stream_);
+                 });
 }
 
 }  // namespace cliffless::cuda

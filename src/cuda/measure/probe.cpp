@@ -1,12 +1,12 @@
-#include "measure/probe.hpp"
+#include "cuda/measure/probe.hpp"
 
 #include <algorithm>
 #include <string_view>
 #include <vector>
 
 #include "cuda/measure/kernels.hpp"
-#include "cuda/runtime/device.hpp"
-#include "cuda/runtime/guards.hpp"
+#include "cuda/runtime/check.hpp"
+#include "cuda/runtime/scratch.hpp"
 #include "measure/ceilings.hpp"
 #include "measure/method.hpp"
 #include "support/fail.hpp"
@@ -47,11 +47,9 @@ class Hold {
 
 class CudaProbe final : public measuring::Probe {
  public:
-  explicit CudaProbe(const cliffless_context_options& context)
-      : current_(context.device), ordinal_(context.device), stream_(context.stream) {
-    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    check(cudaStreamIsCapturing(stream_, &capture), "query the stream");
-    if (capture != cudaStreamCaptureStatusNone) refuse("the context's stream is capturing a graph");
+  CudaProbe(const ContextState& state, cudaStream_t stream)
+      : current_(state), ordinal_(state.device().ordinal), stream_(stream) {
+    if (is_captured(stream)) refuse("the context's stream is capturing a graph");
   }
 
   [[nodiscard]] bool is_asynchronous() const override { return true; }
@@ -168,7 +166,7 @@ class CudaProbe final : public measuring::Probe {
     return operations / seconds;
   }
 
-  CurrentDevice current_;
+  CurrentContext current_;
   int ordinal_;
   cudaStream_t stream_;
   Event start_ = make_event();
@@ -178,9 +176,9 @@ class CudaProbe final : public measuring::Probe {
 };
 
 }  // namespace
-}  // namespace cliffless::cuda
 
-std::unique_ptr<cliffless::measuring::Probe> cliffless::measuring::make_cuda_probe(
-    const cliffless_context_options& context) {
-  return std::make_unique<cuda::CudaProbe>(context);
+std::unique_ptr<measuring::Probe> make_probe(const ContextState& state, cudaStream_t stream) {
+  return std::make_unique<CudaProbe>(state, stream);
 }
+
+}  // namespace cliffless::cuda

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
 
 #include "cuda/powmod/launch.hpp"
 #include "cuda/runtime/check.hpp"
-#include "cuda/runtime/scratch.hpp"
+#include "cuda/runtime/pointers.hpp"
 #include "cuda/runtime/side_stream.hpp"
 #include "support/fail.hpp"
 
@@ -14,13 +13,6 @@ namespace cliffless::cuda {
 namespace {
 
 using Limb = std::uint32_t;
-
-bool is_in_host_memory(const void* data) {
-  if (data == nullptr) return false;
-  cudaPointerAttributes attributes{};
-  check(cudaPointerGetAttributes(&attributes, data), "look up a pointer");
-  return attributes.type == cudaMemoryTypeUnregistered || attributes.type == cudaMemoryTypeHost;
-}
 
 /// Between host and device memory, either way.
 void copy_numbers(const ModularOutput& to, const ModularInput& from, std::int64_t count,
@@ -40,12 +32,14 @@ void copy_numbers(const ModularOutput& to, const ModularInput& from, std::int64_
 /// three streams: while the thread collects one chunk and sends the next, two are being computed.
 class HostPipeline {
  public:
-  explicit HostPipeline(const ModularProblem& problem)
-      : problem_(problem), result_on_host_(is_in_host_memory(problem.result.data)) {
+  HostPipeline(const ModularProblem& problem, const PointerCheck& pointers)
+      : problem_(problem),
+        result_on_host_(
+            pointers.is_in_host_memory(problem.result.data, problem.result.name, "data")) {
     if (result_on_host_) item_bytes_ = sizeof(Limb) * problem.result.limbs;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const ModularInput& input = problem.*inputs[i];
-      on_host_[i] = is_in_host_memory(input.data);
+      on_host_[i] = pointers.is_in_host_memory(input.data, input.name, "data");
       if (on_host_[i])
         (input.is_shared() ? shared_bytes_ : item_bytes_) += sizeof(Limb) * input.limbs;
     }
@@ -53,25 +47,23 @@ class HostPipeline {
 
   [[nodiscard]] bool is_needed() const { return item_bytes_ + shared_bytes_ > 0; }
 
-  void run(const Device& device, cliffless_context_options context) {
-    context.workspace = nullptr;  // it may not hold even one item
-    cudaStreamCaptureStatus capture{};
-    check(cudaStreamIsCapturing(context.stream, &capture), "query the stream");
-    if (capture != cudaStreamCaptureStatusNone)
+  void run(const Device& device, ScratchSource& source) {
+    cudaStream_t stream = source.stream();
+    if (is_captured(stream))
       refuse("an operand is in host memory, so the call cannot be captured in a graph");
     // Earlier work may be writing the host's operands.
-    check(cudaStreamSynchronize(context.stream), "wait for the stream");
+    check(cudaStreamSynchronize(stream), "wait for the stream");
     if (on_host_.back()) refuse_zero_modulus(problem_);
 
     const plan::ModularPlan plan = plan::plan_modular(problem_, device.facts, max_scratch_bytes);
-    const Scratch scratch(device, context, plan.table_bytes + shared_bytes_ + chunk_memory_bytes());
-    if (scratch.data() == nullptr)
-      fail(Status::out_of_memory, "this driver has no memory pools: give the context an allocator");
+    // The workspace may not hold even one item.
+    const Scratch scratch(source, plan.table_bytes + shared_bytes_ + chunk_memory_bytes(),
+                          Scratch::Workspace::is_passed_over);
     auto* room = reinterpret_cast<Limb*>(scratch.data() + plan.table_bytes);
-    send_inputs(problem_, true, room, context.stream);
+    send_inputs(problem_, true, room, stream);
     const ModularLauncher launcher(plan, scratch.data());
-    launcher.begin(problem_, context.stream);
-    check(cudaStreamSynchronize(context.stream), "wait for the stream");
+    launcher.begin(problem_, stream);
+    check(cudaStreamSynchronize(stream), "wait for the stream");
     run_chunks(launcher, room);
   }
 
@@ -137,18 +129,17 @@ class HostPipeline {
 
 }  // namespace
 
-void run_modular(const ModularProblem& problem, const Device& device,
-                 const cliffless_context_options& context) {
-  check_accessible(device, problem.status, "options", "status");
-  if (HostPipeline pipeline(problem); pipeline.is_needed()) return pipeline.run(device, context);
+void run_modular(const ModularProblem& problem, const Device& device, ScratchSource& source) {
+  const PointerCheck pointers{device, source.stream()};
+  pointers.require_accessible(problem.status, "options", "status");
+  if (HostPipeline pipeline(problem, pointers); pipeline.is_needed())
+    return pipeline.run(device, source);
 
-  const plan::ModularPlan plan =
-      plan::plan_modular(problem, device.facts, scratch_limit(device, context));
-  std::optional<Scratch> table;
-  if (plan.table_bytes > 0) table.emplace(device, context, plan.table_bytes);
-  const ModularLauncher launcher(plan, table ? table->data() : nullptr);
-  launcher.begin(problem, context.stream);
-  launcher.run(problem, 0, context.stream);
+  const plan::ModularPlan plan = plan::plan_modular(problem, device.facts, source.limit());
+  const Scratch table(source, plan.table_bytes);
+  const ModularLauncher launcher(plan, table.data());
+  launcher.begin(problem, source.stream());
+  launcher.run(problem, 0, source.stream());
 }
 
 }  // namespace cliffless::cuda

@@ -1,14 +1,13 @@
 #pragma once
 
-#include "cliffless/cliffless.h"
 #include "cuda/runtime/device.hpp"
+#include "cuda/runtime/scratch.hpp"
 #include "plan/modular_problem.hpp"
 
 namespace cliffless::cuda {
 
 /// Queues the work if all operands are in device memory. Otherwise it streams the batch through the
 /// GPU, and returns when that is done.
-void run_modular(const ModularProblem& problem, const Device& device,
-                 const cliffless_context_options& context);
+void run_modular(const ModularProblem& problem, const Device& device, ScratchSource& source);
 
 }  // namespace cliffless::cuda

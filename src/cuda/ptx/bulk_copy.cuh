@@ -4,6 +4,14 @@
 #include "cuda/ptx/address.cuh"
 #include "cuda/ptx/hopper.cuh"
 
+// For sm_120, a load to the cluster's memory becomes a call into the driver, which then takes
+// gigabytes for its stacks. Only CUDA 12.8 and newer know the other form, and that card.
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+#define CLIFFLESS_BULK_LOAD "cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes"
+#else
+#define CLIFFLESS_BULK_LOAD "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+#endif
+
 namespace cliffless::cuda::ptx {
 
 inline constexpr bool has_bulk_copies = is_hopper;
@@ -22,11 +30,9 @@ __device__ inline void open_bulk_loads([[maybe_unused]] SharedAddress barrier) {
 __device__ inline void bulk_load([[maybe_unused]] SharedAddress shared,
                                  [[maybe_unused]] GlobalAddress global, [[maybe_unused]] int bytes,
                                  [[maybe_unused]] SharedAddress barrier) {
-  CLIFFLESS_HOPPER_ASM(
-      "mbarrier.expect_tx.shared::cta.b64 [%3], %2;\n"
-      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
-          "r"(shared),
-      "l"(global), "r"(bytes), "r"(barrier) : "memory");
+  CLIFFLESS_HOPPER_ASM("mbarrier.expect_tx.shared::cta.b64 [%3], %2;\n" CLIFFLESS_BULK_LOAD
+                       " [%0], [%1], %2, [%3];" ::"r"(shared),
+                       "l"(global), "r"(bytes), "r"(barrier) : "memory");
 }
 
 __device__ inline void wait_for_bulk_loads([[maybe_unused]] SharedAddress barrier) {

@@ -1,12 +1,5 @@
 #include "cuda/runtime/device.hpp"
 
-#include <algorithm>
-#include <array>
-#include <cstdint>
-#include <limits>
-#include <map>
-#include <mutex>
-
 #include "cuda/batched/launch.hpp"
 #include "cuda/cublas/scalars.hpp"
 #include "cuda/direct/launch.hpp"
@@ -14,14 +7,12 @@
 #include "cuda/general/launch.hpp"
 #include "cuda/packing/launch.hpp"
 #include "cuda/powmod/launch.hpp"
-#include "cuda/runtime/guards.hpp"
-#include "cuda/runtime/scratch.hpp"
+#include "cuda/runtime/check.hpp"
 #include "cuda/skinny/launch.hpp"
 #include "cuda/slices/launch.hpp"
 #include "cuda/split/launch.hpp"
 #include "cuda/transpose/launch.hpp"
 #include "plan/backend.hpp"
-#include "plan/cublas_calls.hpp"
 #include "support/environment.hpp"
 #include "support/fail.hpp"
 
@@ -52,23 +43,9 @@ int load_kernels(int ordinal) {
   return attributes.ptxVersion;
 }
 
-/// Past `kept_bytes`, every synchronisation hands memory back, and the next call maps it anew.
-cudaMemPool_t create_pool(int ordinal, std::uint64_t kept_bytes) {
-  if (device_attribute(cudaDevAttrMemoryPoolsSupported, ordinal) == 0) return nullptr;
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location.type = cudaMemLocationTypeDevice;
-  properties.location.id = ordinal;
-  cudaMemPool_t pool = nullptr;
-  check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
-  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
-        "configure the memory pool");
-  return pool;
-}
+}  // namespace
 
-Device probe(int ordinal) {
-  const RelaxedCapture relaxed;
-  const CurrentDevice current(ordinal);
+Device prepare_device(int ordinal) {
   plan::DeviceFacts facts{
       .architecture = load_kernels(ordinal),
       .multiprocessors = device_attribute(cudaDevAttrMultiProcessorCount, ordinal),
@@ -84,13 +61,8 @@ Device probe(int ordinal) {
   return {.ordinal = ordinal,
           .facts = facts,
           .reads_pageable_memory = device_attribute(cudaDevAttrPageableMemoryAccess, ordinal) != 0,
-          .overlaps_launches = facts.architecture >= 90 && driver >= first_to_capture_overlap,
-          .one = address_of_one(),
-          .scratch_pool = create_pool(ordinal, 8 * plan::cublas_workspace_bytes),
-          .large_pool = create_pool(ordinal, std::numeric_limits<std::uint64_t>::max())};
+          .overlaps_launches = facts.architecture >= 90 && driver >= first_to_capture_overlap};
 }
-
-}  // namespace
 
 int device_attribute(cudaDeviceAttr attribute, int ordinal) {
   int value = 0;
@@ -103,7 +75,7 @@ int device_count() noexcept {
   return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
 
-const Device& open_device(int ordinal) {
+void require_device(int ordinal) {
   int count = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
     int driver = 0;
@@ -111,37 +83,8 @@ const Device& open_device(int ordinal) {
     fail(Status::no_device, "no CUDA device can be used: {}",
          has_driver ? cudaGetErrorString(status) : "no NVIDIA driver is installed");
   }
-  if (ordinal == CLIFFLESS_CURRENT_DEVICE)
-    check(cudaGetDevice(&ordinal), "find the current device");
   if (ordinal >= count) {
     fail(Status::no_device, "there is no CUDA device {}: this machine has {}", ordinal, count);
-  }
-
-  static std::mutex mutex;
-  // Never destroyed: a context may outlive static objects.
-  static auto& devices = *new std::map<int, Device>;
-  const std::scoped_lock lock(mutex);
-  auto found = devices.find(ordinal);
-  if (found == devices.end()) found = devices.emplace(ordinal, probe(ordinal)).first;
-  return found->second;
-}
-
-void check_accessible(const Device& device, const void* pointer, const char* argument,
-                      const char* field) {
-  if (pointer == nullptr || device.reads_pageable_memory) return;
-  // Asking the driver would be a large part of a small call, so remember where device memory was.
-  constexpr int page_bits = 21;
-  thread_local std::array<std::uintptr_t, 31> device_pages{};
-  const std::uintptr_t page = (reinterpret_cast<std::uintptr_t>(pointer) >> page_bits) + 1;
-  std::uintptr_t& remembered = device_pages[page % device_pages.size()];
-  if (remembered == page) return;
-
-  cudaPointerAttributes attributes{};
-  check(cudaPointerGetAttributes(&attributes, pointer), "look up a pointer");
-  if (attributes.type == cudaMemoryTypeDevice) remembered = page;
-  if (attributes.type == cudaMemoryTypeUnregistered) {
-    refuse("{}.{} is {}, which is not memory that CUDA device {} can reach", argument, field,
-           pointer, device.ordinal);
   }
 }
 

@@ -1,37 +1,68 @@
 #pragma once
 
 #include <cstddef>
+#include <mutex>
+#include <span>
 
 #include "cliffless/cliffless.h"
-#include "cuda/runtime/device.hpp"
-#include "cuda/runtime/kept_scratch.hpp"
+#include "cuda/runtime/scratch_pool.hpp"
 
 namespace cliffless::cuda {
 
 /// The most that one of our kernels takes, unless it splits.
 inline constexpr std::size_t max_scratch_bytes = std::size_t{24} << 20;
 
-/// How much of `most` a call in this context can get.
-std::size_t scratch_limit(const Device& device, const cliffless_context_options& context,
-                          std::size_t most = max_scratch_bytes);
+/// Where one of our contexts gets scratch memory: from its workspace, its allocator, or the pool,
+/// which keeps enough for its largest call while it lives.
+class ScratchSource {
+ public:
+  ScratchSource(ScratchPool& pool, const cliffless_context_options& context)
+      : pool_(pool), context_(context) {}
+  ScratchSource(const ScratchSource&) = delete;
+  ScratchSource& operator=(const ScratchSource&) = delete;
+  ~ScratchSource();
 
-/// Device memory for the work that is queued on the context's stream while this object lives.
+  /// How much of `most` a call can get.
+  [[nodiscard]] std::size_t limit(std::size_t most = max_scratch_bytes) const;
+
+  [[nodiscard]] cudaStream_t stream() const { return context_.stream; }
+
+ private:
+  friend class Scratch;
+
+  void reserve(std::size_t bytes);
+
+  ScratchPool& pool_;
+  cliffless_context_options context_;
+  std::mutex mutex_;  ///< for the workspace, and for reserved_bytes_
+  std::size_t reserved_bytes_ = 0;
+};
+
+/// Device memory for the work that is queued on the context's stream while this object lives. A
+/// call has one at a time, and holds a RelaxedCapture.
 class Scratch {
  public:
-  /// A caller's workspace may hold less than `wanted`: see bytes().
-  Scratch(const Device& device, const cliffless_context_options& context, std::size_t wanted);
+  enum class Workspace { serves, is_passed_over };
+
+  /// `bytes` may be 0. It is within the source's limit, unless the workspace is passed over.
+  Scratch(ScratchSource& source, std::size_t bytes, Workspace workspace = Workspace::serves);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
 
-  [[nodiscard]] char* data() const { return static_cast<char*>(data_); }
-  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] char* data() const { return data_; }
+  [[nodiscard]] std::span<char> span() const { return {data_, bytes_}; }
 
  private:
-  const cliffless_context_options& context_;
-  KeptScratch* kept_ = nullptr;
-  void* data_ = nullptr;
+  void take_from_pool();
+
+  ScratchSource& source_;
+  std::unique_lock<std::mutex> workspace_lock_;
+  ScratchPool::Slot* slot_ = nullptr;
+  char* data_ = nullptr;
   std::size_t bytes_;
 };
+
+bool is_captured(cudaStream_t stream);
 
 }  // namespace cliffless::cuda

@@ -70,6 +70,17 @@ class Torch(Case):
             self.assert_close(c, exact(a) @ exact(b))
             self.assert_close(gram, exact(long) @ exact(long).T, factor=10)
 
+    def test_a_graph_gives_the_bits_of_an_eager_call(self):
+        shapes = [(64, 65536, 64, torch.float32), (4097, 4099, 4101, torch.bfloat16)]
+        for m, k, n, dtype in shapes:
+            a, b = random(m, k, dtype=dtype), random(k, n, dtype=dtype)
+            eager = a @ b
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph):
+                replayed = a @ b
+            graph.replay()
+            self.assertTrue(torch.equal(eager, replayed))
+
     def test_threads_with_a_stream_each(self):
         results = []
 

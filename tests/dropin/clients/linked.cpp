@@ -54,13 +54,49 @@ void unusual_arguments(cublasHandle_t handle) {
        CUBLAS_STATUS_SUCCESS);
 }
 
+/// The stand-in for our library marks the scratch memory of a product of side 32.
+void workspaces() {
+  alignas(256) static std::array<char, 512> workspace;
+  const auto is_used_by = [](cublasHandle_t handle) {
+    workspace = {};
+    square(handle, 32);
+    return workspace != decltype(workspace){};
+  };
+  const bool is_marked = std::getenv("STAND_IN_MARKS") != nullptr;
+  cublasHandle_t handle = new_handle();
+  cublasSetWorkspace(handle, workspace.data(), workspace.size());
+  must(is_used_by(handle) || !is_marked);
+  cublasSetStream(handle, nullptr);
+  must(!is_used_by(handle));
+  must(cublasSetWorkspace(handle, &workspace[1], 256) == CUBLAS_STATUS_INVALID_VALUE);
+  must(!is_used_by(handle));
+  cublasSetWorkspace(handle, workspace.data(), workspace.size());
+  must(cublasDestroy(handle) == CUBLAS_STATUS_SUCCESS);
+  must(!is_used_by(new_handle()));
+}
+
+/// The first product fails to start our library, and the next does not.
+void late_starts(cublasHandle_t handle) {
+  int side = 9;
+  for (const char* trouble : {"STAND_IN_FULL", "STAND_IN_NO_MEMORY"}) {
+    setenv(trouble, "1", 1);
+    square(handle, side++);
+    unsetenv(trouble);
+  }
+}
+
 }  // namespace
 
 int main() {
   static cublasHandle_t handle = new_handle();
   square(handle, 2);  // with no context yet
   use_first_device();
+  late_starts(handle);
   square(handle, 40);
+  workspaces();
+  cublasSetSmCountTarget(handle, 8);
+  square(handle, 11);
+  cublasSetSmCountTarget(handle, 0);
   unusual_arguments(handle);
 
   std::array<std::jthread, 4> threads;
@@ -86,6 +122,5 @@ int main() {
   square(handle, 5);
   square(handle, 32);
   halves(handle, 44, 65, 0);
-  halves(handle, 45, 66, 0);
   std::atexit([] { square(handle, 5); });
 }

@@ -13,6 +13,7 @@ struct cublasContext {  // NOLINT(readability-identifier-naming)
   cudaStream_t stream = nullptr;
   cublasPointerMode_t pointer_mode = CUBLAS_POINTER_MODE_HOST;
   cublasMath_t math = CUBLAS_DEFAULT_MATH;
+  int sm_count = 0;
 };
 
 namespace {
@@ -206,6 +207,16 @@ OF_WIDTH(, int)
 OF_WIDTH(_64, Int)
 
 cublasStatus_t cublasCreate_v2(Handle* h) { return assign(*h, new cublasContext); }
+cublasStatus_t cublasDestroy_v2(Handle h) {
+  delete h;
+  return CUBLAS_STATUS_SUCCESS;
+}
+cublasStatus_t cublasSetWorkspace_v2(Handle, void* workspace, size_t) {
+  const bool is_aligned = reinterpret_cast<std::uintptr_t>(workspace) % 256 == 0;
+  return is_aligned ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE;
+}
+cublasStatus_t cublasSetSmCountTarget(Handle h, int x) { return assign(h->sm_count, x); }
+cublasStatus_t cublasGetSmCountTarget(Handle h, int* x) { return assign(*x, h->sm_count); }
 cublasStatus_t cublasSetStream_v2(Handle h, cudaStream_t x) { return assign(h->stream, x); }
 cublasStatus_t cublasGetStream_v2(Handle h, cudaStream_t* x) { return assign(*x, h->stream); }
 cublasStatus_t cublasSetMathMode(Handle h, cublasMath_t x) { return assign(h->math, x); }

@@ -25,6 +25,7 @@ CUresult assign(T& to, T value) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 CUresult cuInit(unsigned /*flags*/) { return CUDA_SUCCESS; }
 CUresult cuCtxSetCurrent(CUcontext context) { return assign(current, context); }
+CUresult cuCtxGetCurrent(CUcontext* context) { return assign(*context, current); }
 CUresult cuCtxGetDevice(CUdevice* device) { return assign(*device, 0); }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice /*device*/) {
@@ -46,9 +47,37 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
   return assign(stream->capture, CU_STREAM_CAPTURE_STATUS_ACTIVE);
 }
 
-CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+extern "C" CUresult cuStreamGetCaptureInfo_v2(  // NOLINT(readability-identifier-naming)
+    CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* /*id*/, CUgraph* /*graph*/,
+    const CUgraphNode** /*dependencies*/, size_t* /*count*/) {
   return assign(*status, stream != nullptr ? stream->capture : CU_STREAM_CAPTURE_STATUS_NONE);
 }
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* /*mode*/) { return CUDA_SUCCESS; }
+
+/// STAND_IN_FULL makes the card full.
+CUresult cuMemGetInfo(size_t* free, size_t* total) {
+  *total = size_t{1} << 33;
+  return assign(*free, std::getenv("STAND_IN_FULL") != nullptr ? 0 : *total);
+}
+
+// No memory can be mapped.
+#define REFUSED(name, ...) \
+  CUresult name(__VA_ARGS__) { return CUDA_ERROR_NOT_SUPPORTED; }
+REFUSED(cuDeviceTotalMem, size_t*, CUdevice)
+REFUSED(cuUserObjectCreate, CUuserObject*, void*, CUhostFn, unsigned, unsigned)
+REFUSED(cuUserObjectRelease, CUuserObject, unsigned)
+REFUSED(cuGraphRetainUserObject, CUgraph, CUuserObject, unsigned, unsigned)
+REFUSED(cuMemGetAllocationGranularity, size_t*, const CUmemAllocationProp*,
+        CUmemAllocationGranularity_flags)
+REFUSED(cuMemAddressReserve, CUdeviceptr*, size_t, size_t, CUdeviceptr, unsigned long long)
+REFUSED(cuMemAddressFree, CUdeviceptr, size_t)
+REFUSED(cuMemCreate, CUmemGenericAllocationHandle*, size_t, const CUmemAllocationProp*,
+        unsigned long long)
+REFUSED(cuMemRelease, CUmemGenericAllocationHandle)
+REFUSED(cuMemMap, CUdeviceptr, size_t, size_t, CUmemGenericAllocationHandle, unsigned long long)
+REFUSED(cuMemUnmap, CUdeviceptr, size_t)
+REFUSED(cuMemSetAccess, CUdeviceptr, size_t, const CUmemAccessDesc*, size_t)
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
   *address = reinterpret_cast<CUdeviceptr>(std::aligned_alloc(256, (bytes + 255) / 256 * 256));

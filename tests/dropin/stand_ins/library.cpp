@@ -4,7 +4,10 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
+#include <map>
+#include <mutex>
 
 #include "cliffless/cliffless.h"
 
@@ -12,18 +15,40 @@
 
 namespace {
 
-thread_local const cliffless_context* with_cublas = nullptr;
+std::mutex mutex;
+auto& options_of = *new std::map<const cliffless_context*, cliffless_context_options>;
+
+bool has_cublas(const cliffless_context* context) {
+  const std::scoped_lock lock(mutex);
+  return options_of.at(context).without_cublas == 0;
+}
 
 }  // namespace
 
+/// STAND_IN_NO_MEMORY makes it fail.
 cliffless_status cliffless_context_create(const cliffless_context_options* options,
                                           cliffless_context** context) {
+  if (std::getenv("STAND_IN_NO_MEMORY") != nullptr) return CLIFFLESS_OUT_OF_MEMORY;
   cliffless_context_options on_cpu = *options;
   on_cpu.backend = CLIFFLESS_BACKEND_CPU;
   on_cpu.threads = 1;
   const cliffless_status status = REAL(cliffless_context_create)(&on_cpu, context);
-  with_cublas = options->without_cublas == 0 ? *context : nullptr;
+  const std::scoped_lock lock(mutex);
+  options_of[*context] = *options;
   return status;
+}
+
+/// Where k is 32, it writes a 1 into the scratch memory that it gets from an allocator.
+cliffless_status cliffless_gemm(const cliffless_context* context, const cliffless_view* a,
+                                const cliffless_view* b, const cliffless_view* c,
+                                const cliffless_gemm_options* options) {
+  std::unique_lock lock(mutex);
+  const cliffless_allocator allocator = options_of.at(context).allocator;
+  lock.unlock();
+  if (a->cols == 32 && allocator.allocate != nullptr) {
+    if (void* scratch = allocator.allocate(allocator.user, 1, nullptr)) std::memset(scratch, 1, 1);
+  }
+  return REAL(cliffless_gemm)(context, a, b, c, options);
 }
 
 cliffless_status cliffless_plan_gemm(const cliffless_context* context, const cliffless_view* a,
@@ -32,9 +57,10 @@ cliffless_status cliffless_plan_gemm(const cliffless_context* context, const cli
   const cliffless_status status = REAL(cliffless_plan_gemm)(context, a, b, c, options, plan);
   plan->beats_cublas = std::max({c->rows, c->cols, a->cols}) <= 32 || a->cols == 65 ? 1 : 0;
   plan->scratch_bytes = a->cols == 32 ? 1 : 0;
-  if (context == with_cublas && a->cols >= 65) {
+  if (has_cublas(context) && a->cols >= 65) {
     std::memcpy(plan->kernel, "packed", sizeof "packed");
     plan->beats_cublas = 1;
+    plan->scratch_bytes = 1;
   }
   return status;
 }
