@@ -55,10 +55,7 @@ add_library(cliffless_tools STATIC
   launch/program.cpp
   launch/shared_ledger.cpp
   numbers/big_number.cpp
-  numbers/fields.cpp
-  numbers/line_reader.cpp
   numbers/powmod_batch.cpp
-  numbers/powmod_columns.cpp
   numbers/powmod_parser.cpp
   report/calls.cpp
   report/cliffs.cpp
@@ -81,6 +78,10 @@ add_library(cliffless_tools STATIC
   report/result_charts.cpp
   report/results_html.cpp
   report/text.cpp
+  table/cells.cpp
+  table/header.cpp
+  table/line_reader.cpp
+  table/reader.cpp
   trace/recording.cpp
   trace/trace.cpp
   trace/trials.cpp

@@ -41,7 +41,7 @@ TEST_F(PowmodCommand, TakesFilesAsPeopleSaveThem) {
            "2 10 1000\n3 4 7",
            "  2\t10\t\t1000 \n\n \t\n3   4 7\n",
            "base,exponent,modulus\r\n2,10,1000\r\n,,\r\n3, 4, 7,\r\n",
-           "\xef\xbb\xbf\"a\";\"e\";\"n\"\r\"2\";\"10\";\" 1000\"\r'3';'4;=\"7\"\r",
+           "\xef\xbb\xbf\"base\";\"exp\";\"mod\"\r\"2\";\"10\";\" 1000\"\r'3';'4;=\"7\"\r",
            "\ufeff2,10,1000\n3;4;7\n",
            "# it's 1 \"comment\n2 10 1000 # 5 5\n// another\n3 4 7#\n",
            "sep=;\nBase;Exp;Mod\n2;10;1000\nBase;Exp;Mod\n3;4;7\n",
@@ -56,14 +56,63 @@ TEST_F(PowmodCommand, TakesFilesAsPeopleSaveThem) {
            "modulus bits,moduli,base,exp\n10,1000,2,10\n3,7,3,4\n",
            "mod\t\tbase\texp\n1000\t2\t10\n7\t\t3\t4\n",
            "\u2116\tbase\texp\tmod\n1\t2\t10\t1000\n2\t3\t4\t7\n",
-           "sep=;\nx1;x2;x3\n2;10;1000\n3;4;7\n",
-           "Each base to its exponent by its modulus\n2 10 1000\n3 4 7\n",
+           "Run #,mod,base,exp\n1,1000,2,10\n2,7,3,4\n",
+           "note,mod,base,exp\n\"two\nlines\",1000,2,10\n,7,3,4\n",
+           "id mod base exp  # mine\n1 1000 2 10\n2 7 3 4\n",
+           "mod,base,exp,\n1000,2,10,slow\n7,3,4,\n",
+           "2\t10 1000\n3,4,7,#TODO\n",
+           "Test vectors,,\n\n2,10,1000\n3,4,7\n",
+           "RSA, DSA, DH\nExported on 5 Jan 2024\nmod,base,exp\n1000,2,10\n7,3,4\n",
+           "# columns: base, exponent, modulus\n# b^e mod m\n// m,e,b\n2 10 1000\n3 4 7\n",
            "# For each modulus, raise the base, to the exponent\n2 10 1000\n3 4 7\n",
            "# power tests, random base, odd modulus\n2 10 1000\n3 4 7\n",
            "########\n#### 1 ####\n#1,2,3\n#\t1\t2\t3\n2 10 1000\n3 4 7\n",
        }) {
     EXPECT_EQ(answers_to(text), "24\n4\n") << text;
   }
+}
+
+TEST_F(PowmodCommand, RefusesByNameAHeaderThatItDoesNotUnderstand) {
+  for (const std::string header : {"m,e,b",
+                                   "c,n,d",
+                                   "b;e;m",
+                                   "x1;x2;x3",
+                                   "m e b",
+                                   "msg key prime",
+                                   "Msg Key Prime",
+                                   "message,exponent,modulus",
+                                   "modulus bits,exp,base",
+                                   "id,c,n,d",
+                                   "n,d",
+                                   "cipher text  secret key  big prime",
+                                   "the modulus and then the base",
+                                   "# m,e,b",
+                                   "# c n d",
+                                   "# message, key, prime",
+                                   "# columns: modulus, exponent, base",
+                                   "NaN,NaN,NaN",
+                                   "#NUM!,#NUM!,#NUM!",
+                                   "ff ab cd",
+                                   "base=2 exp=3 mod=5"}) {
+    write("in", "Tests\n" + header + "\n# by me\n5,3,2\n");
+    expect_refusal("powmod in", 1, ("line 2: the header '" + header + "' is not").c_str());
+  }
+}
+
+TEST_F(PowmodCommand, WarnsOfATitleThatCouldBeMore) {
+  for (const std::string title :
+       {"RSA test vectors", "A few tests", "Each base to its exponent by modulus", "Run 2"}) {
+    write("in", title + "\n2 10 1000\n");
+    EXPECT_EQ(run("powmod in"), 0);
+    EXPECT_EQ(read("out"), "24\n");
+    EXPECT_PRED_FORMAT2(IsSubstring, "'" + title + "' is skipped as a title", read("err"));
+  }
+}
+
+TEST_F(PowmodCommand, LetsNoCommentBelowAHeaderOrARowChangeTheOrder) {
+  EXPECT_EQ(answers_to("2,3,5\n# modulus, exponent, base\n2,3,5\n# m,e,b\n2,3,5\n"), "3\n3\n3\n");
+  EXPECT_EQ(answers_to("mod,exp,base\n# base, exponent, modulus\n5,3,2\n"), "3\n");
+  EXPECT_EQ(answers_to("# mod exp base\n5 3 2\n# base exp mod\n5 3 2\n"), "3\n3\n");
 }
 
 TEST_F(PowmodCommand, NamesABadLineAndItsFault) {
@@ -74,15 +123,15 @@ TEST_F(PowmodCommand, NamesABadLineAndItsFault) {
   expect_bad_line("#ZAHL!;3;7", "the base '#ZAHL!'");
   expect_bad_line("#N/A 3 7", "the base '#N/A'");
   expect_bad_line("########,3,7", "the base '########'");
-  expect_bad_line("2 3", "'2 3' has 2 fields");
-  expect_bad_line("2,,3", "the exponent '' is missing");
-  expect_bad_line("2,,10,1000", "has 4 fields");
-  expect_bad_line("2;;1 009", "the exponent '' is missing");
+  expect_bad_line("2 3", "the modulus is missing");
+  expect_bad_line("2,,3", "the exponent is missing");
+  expect_bad_line("2,,10,1000", "more cells than columns: '1000'");
+  expect_bad_line("2;;1 009", "the base '2;;1'");
   expect_bad_line("2;3;1 009", "'1 009' is not a whole number in plain digits");
-  expect_bad_line("1,000 7", "has 2 fields");
-  expect_bad_line("1 2 3 4", "has 4 fields");
+  expect_bad_line("1,000 7", "'1,000' is not a whole number in plain digits");
+  expect_bad_line("1 2 3 4", "more cells than columns: '4'");
   expect_bad_line("\u22122 3 7", "a typeset minus sign");
-  expect_bad_line("now the modulus is under the base and exponent", "has 9 fields");
+  expect_bad_line("now the modulus is under the base and exponent", "more cells than columns");
   expect_bad_line("\"1,000\",3,7", "'1,000' is not a whole number in plain digits");
   expect_bad_line("2.5 3 7", "'2.5' is not a whole number");
   expect_bad_line("2 3 ff", "hexadecimal needs 0x");
@@ -110,20 +159,14 @@ TEST_F(PowmodCommand, SkipsNoFirstLineThatMayBeData) {
   for (const auto& [text, message] : std::vector<std::pair<std::string, const char*>>{
            {"1.2E+30 3 7\n2 3 5\n", "line 1: the base"},
            {"two 3 7\n2 3 5\n", "line 1: the base"},
-           {"deadbeef ff abc\n2 3 5\n", "line 1: the base"},
-           {"base,exp,mod,note\n1,000,3,7,x\n", "has 5 fields, but needs 4"},
-           {"base,exp,mod,note\n2,,3,7\n", "line 2: the exponent '' is missing"},
-           {"\nhello\n", "line 2: it has no numbers"},
-           {"modulus,exponent,message\n7,3,2\n", "line 1: to put the columns in another order"},
-           {"modulus,public exponent,signature\n7,3,2\n", "line 1: to put the columns"},
-           {"n,e,m\n7,3,2\n", "line 1: to put the columns"},
-           {"For each modulus, raise the base, to the exponent\n7,3,2\n", "line 1: to put the"},
-           {"A title\nx y z\n2 3 5\n", "line 2: it is a second line of words"},
-           {"NaN,NaN,NaN\n2 3 5\n", "line 1: the base"},
-           {"#NUM!,#NUM!,#NUM!\n2 3 5\n", "line 1: the base"},
-           {"ff ab cd\n2 3 5\n", "line 1: the base"},
-           {"base=2 exp=3 mod=5\n2 3 5\n", "line 1: the base"},
-           {"\uff12 \uff13 \uff15\n2 3 5\n", "line 1: the base"},
+           {"deadbeef ff abc\n2 3 5\n", "line 1: the header"},
+           {"base,exp,mod,note\n1,000,3,7,x\n", "line 2: it has more cells than columns"},
+           {"base,exp,mod,\n1,000,3,7,\n", "line 2: it has more cells than columns"},
+           {"base,exp,mod,note\n,,,x\n", "line 2: it has cells only in columns that are ignored"},
+           {"base,exp,mod,power\n", "line 1: two columns are exponent"},
+           {"base,exp,mod,note\n2,,3,7\n", "line 2: the exponent is missing"},
+           {"\nhello\n", "no row of numbers follows 'hello'"},
+           {"\uff12 \uff13 \uff15\n2 3 5\n", "line 1: the header"},
            {std::string("\xff\xfe"
                         "2\0 \0",
                         6),
@@ -157,6 +200,7 @@ TEST_F(PowmodCommand, AnswersWhileTheInputStaysOpen) {
 TEST_F(PowmodCommand, StreamsAnEndlessInput) {
   EXPECT_EQ(shell("yes 2 10 1000 | timeout 20 \"$cliffless\" powmod | head -n 2"), 0);
   EXPECT_EQ(read("out"), "24\n24\n");
+  EXPECT_EQ(shell("yes hello | timeout 20 \"$cliffless\" powmod"), 1);
   EXPECT_EQ(shell("yes 1 | tr -d '\\n' | timeout 20 \"$cliffless\" powmod"), 1);
 }
 

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
@@ -7,7 +5,6 @@
 #include <utility>
 
 #include "cli/commands.hpp"
-#include "numbers/line_reader.hpp"
 #include "numbers/powmod_batch.hpp"
 #include "numbers/powmod_parser.hpp"
 
@@ -39,7 +36,7 @@ class Backlog {
 
   /// When there is enough to fill the device, or the input pauses: its writer may be waiting for
   /// the answers. A busy pipe runs dry for moments, which a young backlog sits out.
-  bool is_due(numbers::LineReader& input) const {
+  bool is_due(table::LineReader& input) const {
     constexpr std::size_t most_limbs = 1 << 23;
     if (items_.empty()) return false;
     return items_.size() >= most_items_ || limbs_ >= most_limbs ||
@@ -67,24 +64,19 @@ class Backlog {
 }  // namespace
 
 int powmod(const CommonFlags& common, const PowmodFlags& flags) {
-  numbers::LineReader input(flags.file);
-  numbers::PowmodParser parser;
+  table::LineReader input(flags.file);
+  table::Reader reader(input, numbers::powmod_format);
   Backlog backlog(open_device(common), flags.hex);
   try {
-    while (const auto line = input.next()) {
-      if (auto item = parser.parse(*line)) backlog.add(std::move(*item));
+    while (const auto row = reader.next()) {
+      if (!row->empty()) backlog.add(numbers::item_in(*row));
       if (backlog.is_due(input)) backlog.answer();
     }
-  } catch (const numbers::BadLine& error) {
+  } catch (const table::BadLine& error) {
     backlog.answer();
-    throw std::runtime_error(
-        fmt::format("{}, line {}: {}", input.name(), input.line_number(), error.what()));
+    throw std::runtime_error(reader.located(error.what()));
   }
   backlog.answer();
-  if (const auto line = parser.lone_words()) {
-    throw std::runtime_error(
-        fmt::format("{}, line {}: it has no numbers, and none follow", input.name(), *line));
-  }
   return 0;
 }
 

@@ -1,0 +1,51 @@
+// Tables of text, as people type or save them. docs/tables.md has the rules.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "table/header.hpp"
+#include "table/line_reader.hpp"
+
+namespace cliffless::table {
+
+/// Each column that has a cell, and that cell.
+using Row = std::vector<std::pair<std::string_view, std::string_view>>;
+
+class Reader {
+ public:
+  Reader(LineReader& input, const Format& format) : input_(input), format_(format) {}
+
+  /// Reads one line, and gives nothing at the end. The row is empty if the line holds none, and
+  /// valid until the next call. Throws BadLine.
+  std::optional<Row> next();
+
+  /// The message for an error in what was read last, with the file and the line.
+  [[nodiscard]] std::string located(std::string_view cause) const;
+
+  [[nodiscard]] const std::optional<Header>& header() const { return header_; }
+
+ private:
+  Row row_in(std::string_view line);
+  bool takes_as_header(std::string_view line, bool is_comment);
+  void refuse_unknown_header();
+
+  /// Ignored cells may hold any text, so only the header's delimiter has a meaning there.
+  [[nodiscard]] bool has_notes() const {
+    return header_ && !header_->ignored.empty() && delimiter_ != blanks;
+  }
+
+  LineReader& input_;
+  const Format& format_;
+  std::optional<Header> header_;
+  std::optional<std::pair<std::int64_t, std::string>> unknown_header_;  ///< its line and text
+  std::vector<std::string> titles_;
+  std::string record_;  ///< a line, with those that continue a quoted cell
+  std::int64_t lines_read_ = 0;
+  std::int64_t line_number_ = 0;  ///< that an error is about
+  char delimiter_ = 0;
+  bool has_started_ = false;  ///< with a row or a plain header, after which comments say nothing
+};
+
+}  // namespace cliffless::table
