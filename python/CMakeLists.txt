@@ -2,7 +2,6 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # nanobind's own code is compiled here too, and is not written for our warnings.
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
@@ -11,7 +10,7 @@ nanobind_add_module(cliffless_python NOMINSIZE NB_SUPPRESS_WARNINGS
   core/matrices.cpp
   core/module.cpp)
 target_compile_options(cliffless_python PRIVATE -Wall -Wextra $<$<BOOL:${CLIFFLESS_STRICT}>:-Werror>)
-target_link_libraries(cliffless_python PRIVATE cliffless::cliffless OpenMP::OpenMP_CXX)
+target_link_libraries(cliffless_python PRIVATE cliffless::cliffless)
 
 # The build tree has an importable package, in which the Python files are links to the sources.
 set(package "${CMAKE_CURRENT_BINARY_DIR}/cliffless")

@@ -3,8 +3,6 @@
 The functions take the arrays of NumPy, PyTorch, CuPy and JAX, and any other DLPack array.
 """
 
-import os as _os
-
 from . import _core
 from ._core import Error
 from ._devices import cuda_device_count
@@ -27,6 +25,3 @@ __all__ = [
 ]
 
 __version__: str = _core.version()
-
-# Or a forked child would wait for ever for OpenMP's threads, which it does not inherit.
-_os.register_at_fork(before=_core.end_idle_threads)

@@ -3,7 +3,6 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
-#include <omp.h>
 
 #include <optional>
 
@@ -132,7 +131,6 @@ void define(nb::module_& module) {
       "current_device", [] { return Context::cuda().device(); },
       nb::call_guard<nb::gil_scoped_release>());
   module.def("cpu_threads", [] { return Context::cpu().threads(); });
-  module.def("end_idle_threads", [] { omp_pause_resource_all(omp_pause_soft); });
 }
 
 }  // namespace

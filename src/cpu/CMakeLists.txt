@@ -13,18 +13,24 @@ target_sources(cliffless_objects PRIVATE
   backend.cpp
   blocked.cpp
   blocking.cpp
+  event.cpp
   groups.cpp
   instruction_set.cpp
   lookahead.cpp
   modular.cpp
   openblas.cpp
+  openblas_session.cpp
   openssl.cpp
   outbox.cpp
   pipeline.cpp
   power_of_two.cpp
   recipe.cpp
   small.cpp
+  team.cpp
+  thread.cpp
   transpose.cpp)
+# Idle workers run the library's code, so dlclose must not unmap it.
+target_link_options(cliffless_objects INTERFACE LINKER:-z,nodelete)
 
 # At -O3, g++ makes the kernels larger and no faster. Unoptimised, they are unusably slow.
 function(add_kernels file)

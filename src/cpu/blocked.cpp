@@ -9,6 +9,7 @@
 #include "cpu/instruction_set.hpp"
 #include "cpu/layout.hpp"
 #include "cpu/openblas.hpp"
+#include "cpu/openblas_session.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/recipe.hpp"
 #include "cpu/scratch.hpp"
@@ -48,8 +49,9 @@ BlockedGemm::BlockedGemm(const GemmProblem& problem, const InstructionSet& set, 
 
 void BlockedGemm::run() const {
   std::optional<openblas::Session> session;
-  const int threads =
-      blocking_.thin ? blocking_.threads : session.emplace(blocking_.threads).threads();
+  const std::int64_t tasks = count_blocks(problem_, blocking_) * blocking_.slices;
+  int threads = static_cast<int>(std::min<std::int64_t>(allowed_threads(blocking_.threads), tasks));
+  if (!blocking_.thin) threads = session.emplace(threads).threads();
   if (blocking_.slices == 1) {
     run_whole_blocks(threads);
   } else {

@@ -15,7 +15,7 @@ namespace {
 #ifdef CLIFFLESS_X86_KERNELS
 
 bool runs_avx2() {
-  __builtin_cpu_init();  // we may be called from a static constructor
+  __builtin_cpu_init();  // this runs in a static constructor
   unsigned eax = 0;
   unsigned ebx = 0;
   unsigned ecx = 0;
@@ -30,10 +30,12 @@ bool runs_avx512() {
          __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 }
 
+// Asked once, as cpuid takes microseconds under a hypervisor. Asked at load, as a static's guard
+// could be held at a fork.
+const bool has_avx2 = runs_avx2();
+const bool has_avx512 = runs_avx512();
+
 const InstructionSet& best_up_to(std::string_view limit) {
-  // Asked once: under a hypervisor, cpuid takes microseconds.
-  static const bool has_avx2 = runs_avx2();
-  static const bool has_avx512 = runs_avx512();
   if (has_avx512 && limit == "avx512") return avx512;
   return has_avx2 && limit != "generic" ? avx2 : generic;
 }

@@ -64,9 +64,10 @@ void run_modular(const ModularProblem& problem, int threads) {
   if (problem.count > 0) {
     const Sharing sharing = sharing_for(problem, threads);
     std::atomic<std::int64_t> next = 0;
-    parallel_ranges(threads, sharing.threads, [&](std::int64_t /*begin*/, std::int64_t /*end*/) {
-      take_runs(problem, sharing.items_per_run, next);
-    });
+    parallel_ranges(sharing.threads, sharing.threads,
+                    [&](std::int64_t /*begin*/, std::int64_t /*end*/) {
+                      take_runs(problem, sharing.items_per_run, next);
+                    });
   }
   if (problem.status != nullptr) *problem.status = -1;
 }

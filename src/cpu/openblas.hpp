@@ -1,5 +1,5 @@
-// Everything that knows about OpenBLAS. It is only ever run on the calling thread: our own threads
-// each give it a block, which behaves the same whichever way it was built.
+// Products by OpenBLAS. It is only ever run on the calling thread: our own threads each give it a
+// block, which behaves the same whichever way it was built.
 #pragma once
 
 #include <cstdint>
@@ -15,21 +15,6 @@ inline constexpr std::int64_t max_extent = std::int64_t{1} << 24;
 
 bool takes_input(const Matrices& x, std::int64_t rows, std::int64_t cols);
 bool takes_output(const Matrices& x, std::int64_t rows, std::int64_t cols);
-
-/// Leave for some threads to call gemm(). OpenBLAS has a fixed number of buffers, so a session may
-/// get fewer threads than it asks for, or wait for another to end.
-class Session {
- public:
-  explicit Session(int wanted_threads);
-  ~Session();
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-
-  [[nodiscard]] int threads() const { return threads_; }
-
- private:
-  int threads_;
-};
 
 /// One product of f32 or f64 matrices in layouts that it takes. Needs a session.
 void gemm(Type type, const Job& job);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "cpu/parallel.hpp"
 #include "measure/ceilings.hpp"
 #include "measure/method.hpp"
 #include "support/arithmetic.hpp"
@@ -115,12 +116,10 @@ class CpuProbe final : public Probe {
   /// Gives each thread one part of a range.
   template <class Body>
   void in_parts(std::size_t bytes, const Body& body) const {
-    const std::size_t part = round_up(ceil_div(bytes, threads_), line_bytes);
-#pragma omp parallel for num_threads(threads_)
-    for (int thread = 0; thread < threads_; ++thread) {
-      const std::size_t at = thread * part;
-      if (at < bytes) body(at, std::min(part, bytes - at));
-    }
+    const auto lines = static_cast<std::int64_t>(ceil_div(bytes, line_bytes));
+    cpu::parallel_ranges(threads_, lines, [&](std::size_t begin, std::size_t end) {
+      body(begin * line_bytes, std::min(end * line_bytes, bytes) - begin * line_bytes);
+    });
   }
 
   int threads_;

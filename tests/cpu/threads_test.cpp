@@ -3,30 +3,17 @@
 #include <gtest/gtest.h>
 #include <omp.h>
 
-#include <algorithm>
-#include <cstdint>
-#include <random>
+#include <cfenv>
 #include <thread>
 #include <vector>
 
-#include "cliffless/cliffless.hpp"
+#include "products.hpp"
 
 namespace cliffless::cpu_test {
 namespace {
 
-/// A product that OpenBLAS serves, whose bits depend on the order of its sums.
-std::vector<float> large_product(const Context& context) {
-  constexpr std::int64_t side = 70;
-  constexpr std::int64_t depth = 1'100;
-  std::minstd_rand engine(1);
-  std::vector<float> a(side * depth);
-  std::ranges::generate(a, [&] { return std::uniform_real_distribution(-1.0F, 1.0F)(engine); });
-  std::vector<float> c(side * side);
-  const auto view = col_major(a.data(), side, depth);
-  const auto result = col_major(c.data(), side, side);
-  EXPECT_EQ(plan_gemm(context, view, view.transposed(), result).kernel, "openblas");
-  gemm(context, view, view.transposed(), result);
-  return c;
+TEST(CpuThreads, OpenBlasServesTheLargeProduct) {
+  EXPECT_EQ(large_product().plan(Context::cpu()).kernel, "openblas");
 }
 
 TEST(CpuThreads, TheDefaultIsOpenMps) {
@@ -39,7 +26,7 @@ TEST(CpuThreads, TheProgramsSettingsSurvive) {
   const int openblas_threads = openblas_get_num_threads();
   const int openmp_threads = omp_get_max_threads();
   for (const int threads : {1, 2}) {
-    large_product(Context::cpu({.threads = threads}));
+    large_product().compute(Context::cpu({.threads = threads}));
     EXPECT_EQ(openblas_get_num_threads(), openblas_threads);
     EXPECT_EQ(omp_get_max_threads(), openmp_threads);
   }
@@ -48,12 +35,12 @@ TEST(CpuThreads, TheProgramsSettingsSurvive) {
 
 TEST(CpuThreads, MoreThreadsThanOpenBlasHasBuffersGiveTheSameBitsInSilence) {
   const Context context = Context::cpu({.threads = 16});
-  const std::vector<float> alone = large_product(context);
+  const std::vector<float> alone = large_product().compute(context);
   testing::internal::CaptureStderr();
   {
     std::vector<std::jthread> callers(12);
     for (auto& caller : callers) {
-      caller = std::jthread([&] { EXPECT_EQ(large_product(context), alone); });
+      caller = std::jthread([&] { EXPECT_EQ(large_product().compute(context), alone); });
     }
   }
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
@@ -61,9 +48,22 @@ TEST(CpuThreads, MoreThreadsThanOpenBlasHasBuffersGiveTheSameBitsInSilence) {
 
 TEST(CpuThreads, ACallInsideAParallelRegionGivesTheSameBits) {
   const Context context = Context::cpu({.threads = 8});
-  const std::vector<float> outside = large_product(context);
+  const std::vector<float> outside = large_product().compute(context);
 #pragma omp parallel num_threads(2)
-  EXPECT_EQ(large_product(context), outside);
+  EXPECT_EQ(large_product().compute(context), outside);
+}
+
+TEST(CpuThreads, WorkersRoundAsTheCallerDoesNow) {
+  const Context context = Context::cpu({.threads = 4});
+  Product product = small_products();
+  const std::vector<float> nearest = product.compute(context);
+  std::fesetround(FE_UPWARD);
+  std::vector<float> upward;
+  // These workers are born with the new mode.
+  std::jthread([&] { upward = product.compute(context); }).join();
+  EXPECT_NE(upward, nearest);
+  for (int call = 0; call < 100; ++call) EXPECT_TRUE(product.compute(context) == upward);
+  std::fesetround(FE_TONEAREST);
 }
 
 }  // namespace
