@@ -1,22 +1,28 @@
 """powmod and mulmod."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, SupportsIndex, overload
 
 from . import _core
 from ._devices import CPU, cuda_device_count, parse_device, wait_for
 from ._frameworks import framework_of, require_one_framework
-from ._limbs import from_limbs
+from ._limbs import LIMB_BITS, from_limbs
 from ._operands import MAX_BITS, MAX_MODULUS_BITS, Operand, count_of, width_of
 
 Ints = int | Sequence[SupportsIndex]
 
 # A batch goes in parts of about this long, between which Python sees Ctrl-C.
 PART_SECONDS = 0.4
-# For the first part: products of two limbs a second, on a modest GPU and on one core.
+# Until a part has been timed: products of two limbs a second, on a modest GPU and on one core.
 GPU_RATE, CORE_RATE = 1e12, 5e8
 FEWEST_ON_A_GPU = 2048
+# Lengths are read for a stretch of so many items at a time. Longer parts would be no faster.
+GPU_STRETCH, CORE_STRETCH = 2**20, 512
+# For a GPU they are sampled. The step is a prime, so that it does not follow a batch's pattern.
+GPU_STEP = 251
+# A mulmod costs at most as much as a powmod with an exponent this long.
+MULMOD_BITS = 80
 
 
 @overload
@@ -92,8 +98,18 @@ def _reduce(
     framework = framework_of(type(result))
     rows.append(framework.view(result, "the result"))
     stream = framework.stream(rows[3].device)
-    products = width_of(rows[2]) ** 2 * (80 * width_of(rows[1]) if is_power else 200)
-    for first, size in _parts(count, products, ordinal):
+    exponent_bits = width_of(rows[1]) * LIMB_BITS if is_power else MULMOD_BITS
+    modulus_bits = width_of(rows[2]) * LIMB_BITS
+
+    def products_of(items: slice) -> Any:
+        # A GPU works at the full width of the moduli's rows, and of secret exponents'.
+        follows_exponents = is_power and (ordinal == CPU or not secret_exponent)
+        return _products(
+            _lengths(y, items) if follows_exponents else exponent_bits,
+            _lengths(moduli, items) if ordinal == CPU else modulus_bits,
+        )
+
+    for first, size in _parts(count, _products(exponent_bits, modulus_bits), products_of, ordinal):
         # Two halves of an int64, which not every framework has.
         status = None if moduli.device == CPU else framework.empty(result, [2], "int32")
         word = None if status is None else framework.view(status, "the status")
@@ -173,14 +189,60 @@ def _new_rows(arrays: list[Operand], count: int, limbs: int) -> Any:
     return np.empty((count, limbs), np.uint32)
 
 
-def _parts(count: int, products_each: int, device: int) -> Iterator[tuple[int, int]]:
-    """Yields each part's first item and size, which follows the time that the last part took."""
-    fewest = _core.cpu_threads() if device == CPU else FEWEST_ON_A_GPU
-    rate = CORE_RATE * fewest if device == CPU else GPU_RATE
-    size, first = rate * PART_SECONDS / max(products_each, 1), 0
-    while first < count:
-        size = min(max(int(size), fewest), count - first, 2**30)
-        start = time.perf_counter()
-        yield first, size
-        first += size
-        size *= min(PART_SECONDS / (time.perf_counter() - start), 16)
+def _products(exponent_bits: Any, modulus_bits: Any) -> Any:
+    """An item's products of two limbs. The added terms are what short numbers still cost."""
+    return 2.5 * (exponent_bits + 1) * (modulus_bits / LIMB_BITS + 8) ** 2
+
+
+def _lengths(operand: Operand, items: slice) -> Any:
+    """In bits. An array in host memory gives the bits below each row's highest limb that is set."""
+    import numpy as np
+
+    if operand.is_shared or len(operand.ints) == 1:
+        items = slice(1)
+    if operand.array is not None and operand.device == CPU:
+        rows = np.from_dlpack(operand.array)[items]
+        is_set = np.ones(
+            (len(rows), rows.shape[1] + 1), bool
+        )  # the last column ends a row of zeros
+        np.not_equal(rows[:, ::-1], 0, out=is_set[:, :-1])
+        return np.maximum(rows.shape[1] - 1 - is_set.argmax(axis=1), 0) * 8 * rows.itemsize
+    ints = operand.ints[items] if operand.array is None else from_limbs(operand.array[items])
+    return np.fromiter(map(int.bit_length, ints), np.int64, len(ints))
+
+
+def _parts(
+    count: int, most_products: float, products_of: Callable[[slice], Any], device: int
+) -> Iterator[tuple[int, int]]:
+    """Yields each part's first item and size. No item costs more than `most_products`."""
+    import numpy as np
+
+    if device == CPU:
+        fewest = _core.cpu_threads()
+        rate, stretch, step = CORE_RATE * fewest, CORE_STRETCH * fewest, 1
+    else:
+        fewest, rate, stretch, step = FEWEST_ON_A_GPU, GPU_RATE, GPU_STRETCH, GPU_STEP
+
+    size = min(max(int(rate * PART_SECONDS / most_products), fewest), 2**30)
+    if size >= min(count, stretch // 2):  # long enough, and safe whatever the lengths are
+        yield from ((first, min(size, count - first)) for first in range(0, count, size))
+        return
+
+    # The last part's time says little about items of other lengths, so it limits products too.
+    budget = rate * PART_SECONDS
+    for start in range(0, count, stretch):
+        items = min(stretch, count - start)
+        sampled = products_of(slice(start, start + items, step))
+        edges = np.append(np.arange(0, items, step), items)
+        products_before = np.append(0, np.cumsum(sampled * np.diff(edges)))
+        first, spent = 0, 0.0
+        while first < items:
+            affordable = int(np.interp(spent + budget, products_before, edges)) - first
+            taken = min(max(min(size, affordable), fewest), items - first)
+            began = time.perf_counter()
+            yield start + first, taken
+            growth = min(PART_SECONDS / (time.perf_counter() - began), 16)
+            first += taken
+            products = float(np.interp(first, edges, products_before)) - spent
+            spent += products
+            size, budget = int(taken * growth), products * growth

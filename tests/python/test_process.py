@@ -4,11 +4,13 @@ import signal
 import subprocess
 import sys
 import threading
+import types
 
 import numpy as np
 import pytest
 
 import cliffless
+from cliffless import _core, _modular
 
 
 def python(code):
@@ -36,6 +38,54 @@ except KeyboardInterrupt:
     print(cliffless.powmod(2, 3, 5, device="{device}"))
 """)
     assert output_of(process) == "3\n"
+
+
+LONG = 2**4096 - 1
+MIXES = {
+    "short exponents first": ([3] * 3000 + [LONG] * 1000, LONG),
+    "zero exponents first": ([0] * 3000 + [LONG] * 1000, LONG),
+    "short moduli first": (LONG, [3] * 3000 + [LONG] * 1000),
+    "runs of each": (([65537] * 700 + [LONG] * 300) * 4, LONG),
+    "all long": ([LONG] * 4000, LONG),
+}
+
+
+def seconds_of_parts(monkeypatch, exponents, moduli, device, items_a_second, form=list):
+    """Has powmod compute nothing, on a made-up clock. The rate is that of the longest items."""
+    count = max(len(x) for x in (exponents, moduli) if isinstance(x, list))
+    bits = [
+        np.broadcast_to(np.vectorize(int.bit_length, otypes=[float])(np.array(x, object)), count)
+        for x in (exponents, moduli)
+    ]
+    seconds = (bits[0] + 2) * bits[1] ** 2 / 4096**3 / items_a_second
+    parts, done = [], []
+
+    def reduce(is_power, secret_exponent, rows, first, size, *_):
+        parts.append(seconds[first : first + size].sum() + 1e-5)
+        done.extend(range(first, first + size))
+
+    monkeypatch.setattr(_core, "reduce", reduce)
+    monkeypatch.setattr(_core, "cpu_threads", lambda: 2)
+    monkeypatch.setattr(_modular, "time", types.SimpleNamespace(perf_counter=lambda: sum(parts)))
+    operands = (form(x) if isinstance(x, list) else x for x in (exponents, moduli))
+    cliffless.powmod(2, *operands, device=device)
+    assert done == list(range(count))
+    return parts
+
+
+@pytest.mark.parametrize("form", [list, cliffless.to_limbs])
+@pytest.mark.parametrize("mix", MIXES)
+def test_parts_are_short_and_few_for_any_mix_of_lengths(monkeypatch, mix, form):
+    parts = seconds_of_parts(monkeypatch, *MIXES[mix], "cpu", 100, form)
+    assert max(parts) < 0.6
+    assert len(parts) < sum(parts) / 0.3 + 15
+
+
+def test_a_gpus_parts_are_short_and_few_too(monkeypatch):
+    exponents = [3] * 100_000 + [LONG, LONG, 3] * 40_000
+    parts = seconds_of_parts(monkeypatch, exponents, LONG, "cuda:0", 30_000)
+    assert max(parts) < 0.6
+    assert len(parts) < sum(parts) / 0.3 + 5
 
 
 def test_a_forked_child_can_use_threads_again():
