@@ -20,10 +20,13 @@ target_sources(cliffless_objects PRIVATE
   modular.cpp
   openblas.cpp
   openblas_session.cpp
+  openmp_team.cpp
   openssl.cpp
   outbox.cpp
+  parallel.cpp
   pipeline.cpp
   power_of_two.cpp
+  process.cpp
   recipe.cpp
   small.cpp
   team.cpp

@@ -6,8 +6,8 @@
 namespace cliffless::cpu {
 
 /// An auto-reset event for one waiting thread, which spins for a while before it sleeps. It has no
-/// lock that a fork could leave held, and a cache line of its own.
-class alignas(64) Event {
+/// lock that a fork could leave held.
+class Event {
  public:
   /// A waiter that sleeps also needs wake(). Setting many events first overlaps their cache misses.
   void set() { is_set_.store(1, std::memory_order_release); }

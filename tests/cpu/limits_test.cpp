@@ -1,4 +1,5 @@
 // The CPU back end in a process that is short of threads or of memory.
+#include <omp.h>
 #include <sys/resource.h>
 
 #include <cstdlib>
@@ -78,6 +79,20 @@ TEST_F(CpuMemory, WithRoomForFewStacksOrNoneTheBitsAreTheSame) {
       REQUIRE(succeeds_under(limit, small_products()));
     });
   }
+}
+
+TEST_F(CpuMemory, AnOpenMpTeamThatHasEndedIsNotStartedAgain) {
+  in_fresh_process([] {
+    omp_set_num_threads(8);
+#pragma omp parallel
+    small_products();
+    small_products().compute(Context::cpu());
+    omp_pause_resource_all(omp_pause_hard);
+    // Idle threads take the stacks that the C library has kept, and look like a team.
+    for (int idle = 0; idle < 8; ++idle) std::thread(pause).detach();
+    usleep(100'000);  // until the library looks for a team again
+    REQUIRE(succeeds_under([] { return leave_mebibytes(1); }, small_products()));
+  });
 }
 
 TEST_F(CpuMemory, WithRoomForFewOfOpenBlasBuffersTheBitsAreTheSame) {

@@ -43,6 +43,15 @@ void in_child(const Body& body) {
   REQUIRE(waitpid(child, &status, 0) == child && status == 0);
 }
 
+/// The program sets OpenMP's count, and so gets a team of that size.
+void run_programs_region(int size) {
+  omp_set_num_threads(size);
+  std::atomic<int> members = 0;
+#pragma omp parallel
+  ++members;
+  REQUIRE(members == size);
+}
+
 /// Returns when each of the callers has made a call. They go on until the process ends.
 void keep_openblas_busy(int callers, int threads_each) {
   static std::atomic<int> started = 0;
@@ -80,15 +89,24 @@ TEST(CpuFork, AThreadThatHasNotComputedMayFork) {
 
 TEST(CpuFork, TheProgramsOwnOpenMpThreadsAreNotMissed) {
   in_fresh_process([] {
-    std::atomic<int> members = 0;
-#pragma omp parallel num_threads(4)
-    ++members;
-    in_child([] {
-      Witness().require_same_bits();
+    run_programs_region(4);
+    const Witness witness;
+    in_child([&] {
+      witness.require_same_bits();
       const auto context = Context::cpu({.threads = 4});
       Product product = small_products();
       REQUIRE(measure(context, [&] { product.compute(context); }, {.seconds = 0.01}).samples > 0);
     });
+  });
+}
+
+TEST(CpuFork, TheProgramsFirstRegionMayBeInTheChild) {
+  in_fresh_process([] {
+    omp_set_num_threads(4);
+    for (int idle = 0; idle < 4; ++idle) std::thread(pause).detach();  // these look like a team
+    const Witness witness;
+    REQUIRE(omp_get_max_threads() == 4);
+    in_child([] { run_programs_region(4); });
   });
 }
 
@@ -160,6 +178,19 @@ TEST(CpuWorkers, AreNotStartedInsideARegionThatMayNotNest) {
 #pragma omp parallel num_threads(2)
     Witness().require_same_bits();
     REQUIRE(threads.ids().size() == 1);
+  });
+}
+
+TEST(CpuWorkers, AreNotStartedBesideTheProgramsOpenMpTeam) {
+  in_fresh_process([] {
+    run_programs_region(4);
+    const NewThreads threads;
+    const std::vector<float> borrowed = small_products().compute(Context::cpu());
+    // Those that tried for room are listed for a moment longer.
+    while (!threads.ids().empty()) std::this_thread::yield();
+    std::jthread([&] {
+      REQUIRE(small_products().compute(Context::cpu({.threads = 4})) == borrowed);
+    }).join();
   });
 }
 
