@@ -92,8 +92,9 @@ void set_global_count(int count) {
 }
 
 void dismiss(int threads) {
+  admitted -= threads;
   // A count that is no longer 1 is the program's newer choice.
-  if ((admitted -= threads) == 0 && programs_count != 1 && openblas_get_num_threads() == 1)
+  if (admitted == 0 && programs_count != 1 && openblas_get_num_threads() == 1)
     set_global_count(programs_count);
   admitted.notify_all();
 }

@@ -28,7 +28,7 @@ void Team::run(Shares& shares, int threads) {
     shares.run(worker->member, members);
     ++finished;
   }
-  if ((unfinished_ -= finished) > 0) all_finished_.wait();
+  if (unfinished_.fetch_sub(finished) > finished) all_finished_.wait();
 }
 
 bool Team::start_worker() {

@@ -53,6 +53,7 @@ bool succeeds_under(const MakeLimit& make_limit, Product product) {
   REQUIRE(threads.ids().size() < 7);
   const std::vector<float> limited = result != nullptr ? *result : std::vector<float>();
   REQUIRE((product.compute(context) == limited) == (result != nullptr));
+  small_products().compute(context);  // a serial OpenBLAS takes only one thread
   REQUIRE(threads.ids().size() == 7);
   return result != nullptr;
 }

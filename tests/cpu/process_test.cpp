@@ -7,6 +7,8 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -31,8 +33,16 @@ class Witness {
   std::vector<float> large_ = large_product().compute(context_);
 };
 
+bool is_running(pid_t thread) {
+  std::string stat;
+  std::getline(std::ifstream("/proc/self/task/" + std::to_string(thread) + "/stat"), stat);
+  return stat.find(") R ") != std::string::npos;
+}
+
 template <class Body>
 void in_child(const Body& body) {
+  // A thread that is still starting may hold a lock of the sanitizer's, which the child inherits.
+  while (is_sanitized && std::ranges::any_of(other_threads(), is_running)) usleep(1'000);
   const pid_t child = fork();
   if (child == 0) {
     alarm(seconds_of_a_hang);
@@ -122,7 +132,7 @@ TEST(CpuFork, OtherThreadsMayBeInsideACall) {
 TEST(CpuExit, ExitHandlersAndDestructorsMayCall) {
   struct Late {
     Witness witness;
-    ~Late() { witness.require_same_bits(); }
+    ~Late() noexcept(false) { witness.require_same_bits(); }
   };
   in_fresh_process([] {
     std::atexit([] { Witness().require_same_bits(); });

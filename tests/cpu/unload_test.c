@@ -1,8 +1,8 @@
 /* A program loads the library, computes on threads, and unloads it while they still spin. */
 #include <cliffless/cliffless.h>
 #include <dlfcn.h>
+#include <poll.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #define FIND(library, function) (__extension__(__typeof__(&(function))) dlsym(library, #function))
 
@@ -32,7 +32,7 @@ int main(void) {
       return 1;
     }
     dlclose(library);
-    usleep(50000);
+    poll(NULL, 0, 50); /* milliseconds in which a thread could crash */
   }
   return 0;
 }
