@@ -51,6 +51,7 @@ Array::Array(const nb::capsule& capsule, nb::str name) : owner_(capsule), name_(
   const auto& versioned = contents_of<dlpack::VersionedTensor>(capsule, "dltensor_versioned");
   check_version(versioned.major, name_);
   is_read_only_ = (versioned.flags & dlpack::read_only_flag) != 0;
+  is_copy_ = (versioned.flags & dlpack::copied_flag) != 0;
   read(versioned.tensor);
 }
 

@@ -34,6 +34,8 @@ class Array {
   [[nodiscard]] dlpack::Element element() const { return element_; }
   [[nodiscard]] int element_bytes() const { return element_.bits * element_.lanes / 8; }
   [[nodiscard]] bool is_read_only() const { return is_read_only_; }
+  /// Whether the producer says that this is not the array's own memory.
+  [[nodiscard]] bool is_copy() const { return is_copy_; }
   [[nodiscard]] const nb::str& name() const { return name_; }
 
   [[nodiscard]] std::vector<std::int64_t> counts() const;
@@ -51,6 +53,7 @@ class Array {
   dlpack::Element element_{};
   std::vector<Axis> axes_;
   bool is_read_only_ = false;
+  bool is_copy_ = false;
 };
 
 nb::tuple as_tuple(std::span<const std::int64_t> numbers);

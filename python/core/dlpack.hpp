@@ -7,6 +7,7 @@ namespace cliffless::python::dlpack {
 
 inline constexpr std::uint32_t major_version = 1;
 inline constexpr std::uint64_t read_only_flag = 1;
+inline constexpr std::uint64_t copied_flag = 2;
 
 enum class Memory : std::int32_t {
   unknown = 0,

@@ -100,6 +100,11 @@ void define(nb::module_& module) {
       .def_prop_ro("dtype", &Array::dtype)
       .def_prop_ro("itemsize", &Array::element_bytes)
       .def_prop_ro("is_read_only", &Array::is_read_only)
+      .def_prop_ro("is_complex",
+                   [](const Array& x) { return x.element().kind == dlpack::Kind::complex; })
+      .def_prop_ro("is_copy", &Array::is_copy)
+      .def_prop_ro("address",
+                   [](const Array& x) { return reinterpret_cast<std::uintptr_t>(x.data()); })
       .def_prop_ro("shape", [](const Array& x) { return as_tuple(x.counts()); })
       .def("stride", [](const Array& x, std::size_t axis) {
         if (axis >= x.axes().size()) throw nb::index_error();
