@@ -5,7 +5,6 @@ No framework is imported before one of its arrays is seen.
 
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any
 
 from . import _core
@@ -14,26 +13,39 @@ from ._devices import CPU, wait_for
 LEGACY_DEFAULT_STREAM = 0
 
 
+class NotInMemoryError(TypeError):
+    """A tensor's values are not what its memory holds, or it has no memory."""
+
+
 class Framework:
     """Any DLPack array. Its framework's streams are unknown, so calls wait for their work."""
 
-    def capsule(self, array: Any, **options: int) -> object:
-        try:
-            return array.__dlpack__(max_version=(1, 0), **options)
-        except TypeError:  # before DLPack 1.0
-            return array.__dlpack__(**options)
+    dlpack_stream: int | None = None
+    has_dispatcher = False
 
-    def view(self, array: Any, name: str) -> _core.Array:
+    def view(self, array: Any, name: str, is_written: bool = False) -> _core.Array:
+        """The producer may hand over a copy, unless the view `is_written`."""
         if not hasattr(array, "__dlpack__"):
             raise TypeError(f"{name} is a {type(array).__name__}, not an array with __dlpack__")
+        stream, copy = self.dlpack_stream, False if is_written else None
         try:
-            return _core.Array(self.capsule(array), name)
+            try:
+                capsule = array.__dlpack__(stream=stream, max_version=(1, 0), copy=copy)
+            except TypeError:  # before DLPack 1.0, where only a changing address shows a copy
+                view = _core.Array(array.__dlpack__(stream=stream), name)
+                is_lost = is_written and view.address != self.view(array, name).address
+            else:
+                view = _core.Array(capsule, name)
+                is_lost = is_written and view.is_copy
         except BufferError as error:
             raise TypeError(f"{name} cannot be shared by DLPack: {error}") from error
+        if is_lost:
+            raise TypeError(f"{name} cannot be shared by DLPack: it hands over a copy")
+        return view
 
     def output(self, array: Any) -> _core.Array:
         """The view of a caller's array that is about to be written."""
-        view = self.view(array, "out")
+        view = self.view(array, "out", is_written=True)
         if view.is_read_only:
             raise ValueError("out is read-only")
         return view
@@ -58,18 +70,25 @@ class Framework:
         """Makes the framework's later work, and its freeing of memory, follow the call's."""
         wait_for(device, LEGACY_DEFAULT_STREAM)
 
-    def needs_gradient(self, array: Any) -> bool:
+    def is_watched(self, *arrays: Any) -> bool:
+        """Whether PyTorch has to see a call on these arrays. The last is its `out`, or None."""
+        for array in arrays:
+            if (framework := framework_of(type(array))).has_dispatcher:
+                return framework.is_watched(*arrays)
         return False
+
+    def concrete(self, array: Any, name: str) -> Any:
+        """An equal array that may be read without its framework's knowledge, or else an error."""
+        return array
 
 
 class Masked(Framework):
-    def view(self, array: Any, name: str) -> _core.Array:
+    def view(self, array: Any, name: str, is_written: bool = False) -> _core.Array:
         raise TypeError(f"{name} is a masked array, whose mask would be ignored")
 
 
 class CuPy(Framework):
-    def capsule(self, array: Any, **options: int) -> object:
-        return super().capsule(array, stream=-1)  # we work on its current stream
+    dlpack_stream = -1  # we work on its current stream
 
     def empty(self, like: Any, shape: Sequence[int], dtype: str | None = None) -> Any:
         with like.device:
@@ -83,13 +102,13 @@ class CuPy(Framework):
 
 
 class Jax(Framework):
-    def view(self, array: Any, name: str) -> _core.Array:
+    def view(self, array: Any, name: str, is_written: bool = False) -> _core.Array:
         if isinstance(array, sys.modules["jax"].core.Tracer):
             raise TypeError(
                 f"{name} is being traced by jax.grad, jit or vmap, which cannot see into cliffless."
-                " Use JAX's own operations there; `cliffless run` serves what they send to cuBLAS"
+                " Use JAX's own operations there"
             )
-        return super().view(array, name)
+        return super().view(array, name, is_written)
 
     def output(self, array: Any) -> _core.Array:
         raise ValueError("out is read-only, as every JAX array is")
@@ -104,7 +123,7 @@ ANY, MASKED, CUPY, JAX = Framework(), Masked(), CuPy(), Jax()
 
 def _identify(kind: type) -> Framework:
     families = {(base.__module__.partition(".")[0], base.__name__) for base in kind.__mro__}
-    if ("torch", "Tensor") in families:
+    if families & {("torch", "Tensor"), ("torch", "Proxy")}:  # torch.fx traces with proxies
         from ._torch import TORCH
 
         return TORCH
@@ -115,8 +134,19 @@ def _identify(kind: type) -> Framework:
     return JAX if any(package in ("jax", "jaxlib") for package, _ in families) else ANY
 
 
+class _Identified(dict[type, Framework]):
+    """Twice as quick as functools.cache, which shows in a small call."""
+
+    def __missing__(self, kind: type) -> Framework:
+        return self.setdefault(kind, _identify(kind))
+
+
 # By the type of an array.
-framework_of: Callable[[type], Framework] = cache(_identify)
+framework_of: Callable[[type], Framework] = _Identified().__getitem__
+
+
+def concrete(array: Any, name: str) -> Any:
+    return framework_of(type(array)).concrete(array, name)
 
 
 def require_one_framework(*arrays: Any) -> None:

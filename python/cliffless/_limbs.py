@@ -6,6 +6,9 @@ import operator
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
+from ._compilation import never_compiled
+from ._frameworks import concrete
+
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
@@ -37,6 +40,7 @@ def limbs_for(largest: int) -> int:
     return max(1, -(-largest.bit_length() // LIMB_BITS))
 
 
+@never_compiled
 def to_limbs(numbers: Iterable[SupportsIndex], limbs: int | None = None) -> NDArray[np.uint32]:
     """Returns a NumPy array with a row of 32-bit limbs for each number, the lowest limb first.
 
@@ -44,7 +48,7 @@ def to_limbs(numbers: Iterable[SupportsIndex], limbs: int | None = None) -> NDAr
         numbers: integers that are not negative.
         limbs: the length of a row; by default what the largest number needs.
     """
-    ints = as_ints(numbers, "numbers")
+    ints = as_ints(concrete(numbers, "numbers"), "numbers")
     if (least := min(ints, default=0)) < 0:
         raise ValueError(f"numbers[{ints.index(least)}] is negative")
     needed = limbs_for(max(ints, default=0))
@@ -53,10 +57,12 @@ def to_limbs(numbers: Iterable[SupportsIndex], limbs: int | None = None) -> NDAr
     return pack(ints, limbs or needed).copy()
 
 
+@never_compiled
 def from_limbs(array: Any) -> list[int]:
     """Returns the number in each row of a DLPack array of uint32 or uint64, on any device."""
     import numpy as np
 
+    array = concrete(array, "the array")
     if hasattr(array, "cpu"):  # PyTorch
         array = array.cpu().numpy()
     elif hasattr(array, "get"):  # CuPy

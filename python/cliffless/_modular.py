@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, SupportsIndex, overload
 
 from . import _core
+from ._compilation import never_compiled
 from ._devices import CPU, cuda_device_count, parse_device, wait_for
 from ._frameworks import framework_of, require_one_framework
 from ._limbs import from_limbs
@@ -36,6 +37,7 @@ def powmod(
 def powmod(
     bases: Any, exponents: Any, moduli: Any, *, device: object = ..., secret_exponent: bool = ...
 ) -> Any: ...
+@never_compiled
 def powmod(
     bases: Any, exponents: Any, moduli: Any, *, device: object = None, secret_exponent: bool = False
 ) -> Any:
@@ -66,6 +68,7 @@ def mulmod(
 ) -> list[int]: ...
 @overload
 def mulmod(a: Any, b: Any, moduli: Any, *, device: object = ...) -> Any: ...
+@never_compiled
 def mulmod(a: Any, b: Any, moduli: Any, *, device: object = None) -> Any:
     """Returns a * b % modulus for each item. Arguments and result are as for `powmod`."""
     operands = Operand(a, "a"), Operand(b, "b"), Operand(moduli, "moduli")
@@ -90,7 +93,7 @@ def _reduce(
     rows = [x.rows(MAX_BITS), y.rows(MAX_BITS), moduli.rows(MAX_MODULUS_BITS)]
     result = _new_rows(arrays, count, width_of(rows[2]))
     framework = framework_of(type(result))
-    rows.append(framework.view(result, "the result"))
+    rows.append(framework.view(result, "the result", is_written=True))
     stream = framework.stream(rows[3].device)
     products = width_of(rows[2]) ** 2 * (80 * width_of(rows[1]) if is_power else 200)
     for first, size in _parts(count, products, ordinal):

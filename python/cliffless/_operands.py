@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _core
 from ._devices import CPU
-from ._frameworks import framework_of
+from ._frameworks import concrete, framework_of
 from ._limbs import LIMB_BITS, LIMB_TYPES, as_ints, limbs_for, pack
 
 MAX_MODULUS_BITS = _core.MAX_MODULUS_LIMBS * LIMB_BITS
@@ -17,6 +17,7 @@ class Operand:
     """Has either `ints` or, if it came as limbs, an `array`."""
 
     def __init__(self, argument: Any, name: str) -> None:
+        argument = concrete(argument, name)
         self.name = name
         self.array: Any = None
         self.ints: list[int] = []
@@ -83,7 +84,7 @@ class Operand:
         if view.stride(1) == 1 and (view.stride(0) == 0 or view.stride(0) >= width):
             return view
         framework = framework_of(type(self.array))
-        dense = self._limbs_of(framework.empty(self.array, view.shape))
+        dense = framework.view(framework.empty(self.array, view.shape), self.name, True)
         _core.copy(view, dense, framework.stream(view.device))
         return dense
 

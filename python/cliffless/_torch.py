@@ -1,50 +1,71 @@
-"""PyTorch's tensors."""
+"""PyTorch's tensors, and when their memory may be used without its dispatcher."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import Tensor
+from torch._C import (
+    _dispatch_keys,
+    _dispatch_tls_local_include_set,
+    _has_torch_function,
+    _increment_version,
+    _is_any_autocast_enabled,
+)
 from torch.autograd import forward_ad
-from torch.autograd.graph import increment_version
 
 from . import _core
 from ._devices import CPU
-from ._frameworks import Framework
+from ._frameworks import Framework, NotInMemoryError
 
 # Tensor.__dlpack__ alone takes longer than a small product.
-EXCHANGE = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
+EXCHANGE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
+
+BARE_TYPES = Tensor, torch.nn.Parameter
+
+LIMIT = (
+    "but PyTorch can follow only the matrices of cliffless.matmul and transpose, in calls on"
+    " tensors alone"
+)
+
+_bits_of = torch.DispatchKeySet.raw_repr
+
+# Every tracer, transform and dispatch mode adds a dispatch key to the thread, and every subclass
+# with a dispatch of its own has one. The harmless keys are listed, so that an unknown one counts.
+SPECIAL_KEYS = 2**64 - 1
+for key in (
+    *(layer + device for layer in ("", "Autograd", "Autocast") for device in ("CPU", "CUDA")),
+    "ADInplaceOrView",
+    "BackendSelect",
+):
+    SPECIAL_KEYS &= ~_bits_of(torch.DispatchKeySet(torch._C._parse_dispatch_key(key)))
 
 
 class Torch(Framework):
-    def capsule(self, array: Any, **options: int) -> object:
-        return torch.utils.dlpack.to_dlpack(array)
+    """A view shows memory alone: it is for calls that are not watched, and for concrete tensors."""
 
-    def view(self, array: Any, name: str) -> _core.Array:
-        if self.needs_gradient(array):
-            raise RuntimeError(
-                f"{name} needs gradients, which cliffless gives only for calls on tensors alone,"
-                " without out=. Or keep to PyTorch's operations, under `cliffless run`"
-            )
-        # DLPack would show the memory, without the sign that is still to be applied.
-        if array.is_neg() or array.is_conj():
-            array = array.resolve_neg().resolve_conj()
+    has_dispatcher = True
+
+    def view(self, array: Any, name: str, is_written: bool = False) -> _core.Array:
         try:
             if EXCHANGE is None:
-                return _core.Array(self.capsule(array), name)
-            return _core.Array(array, EXCHANGE, name)
+                view = _core.Array(torch.utils.dlpack.to_dlpack(array), name)
+            else:
+                view = _core.Array(array, EXCHANGE, name)
         except (RuntimeError, BufferError) as error:
             reason = str(error).partition("\n")[0]
-            raise TypeError(f"{name} is no dense tensor in memory: {reason}") from None
+            raise NotInMemoryError(f"{name} is no dense tensor in memory: {reason}") from None
+        if view.is_complex and array.is_conj():
+            raise NotInMemoryError(f"{name} is a conjugated view")
+        return view
 
     def output(self, array: Any) -> _core.Array:
-        if array.is_neg() or array.is_conj():
-            raise ValueError("out is read-only: it is a negated or conjugated view")
         view = self.view(array, "out")
-        increment_version(array)  # so that a backward pass that needs the old values fails
+        _increment_version((array,))  # so that a backward pass that needs the old values fails
         return view
 
     def empty(self, like: Any, shape: Sequence[int], dtype: str | None = None) -> Any:
-        return like.new_empty(shape, dtype=dtype and getattr(torch, dtype))
+        return like.new_empty(size=shape, dtype=dtype and getattr(torch, dtype))
 
     def stream(self, device: int) -> int:
         return 0 if device == CPU else int(torch._C._cuda_getCurrentRawStream(device))
@@ -52,13 +73,42 @@ class Torch(Framework):
     def finish(self, device: int) -> None:
         pass
 
-    def needs_gradient(self, array: Any) -> bool:
-        return bool(
-            (array.requires_grad and torch.is_grad_enabled())
-            or (
-                forward_ad._current_level >= 0 and forward_ad.unpack_dual(array).tangent is not None
-            )
-        )
+    def is_watched(self, *arrays: Any) -> bool:
+        if (
+            _has_torch_function(arrays)
+            or _bits_of(_dispatch_tls_local_include_set()) & SPECIAL_KEYS
+            or forward_ad._current_level >= 0
+        ):
+            return True
+        for array in arrays:
+            if type(array) in BARE_TYPES:
+                # Its keys take as long to get as a small product, and `view` notices the others.
+                if array.is_neg() or array._is_zerotensor():
+                    return True
+            elif array is None:  # autocast leaves a call with `out` alone
+                return bool(_is_any_autocast_enabled())
+            elif not isinstance(array, Tensor):
+                continue
+            elif _bits_of(_dispatch_keys(array)) & SPECIAL_KEYS:
+                return True
+            if array.requires_grad and torch.is_grad_enabled():
+                return True
+        return False
+
+    def concrete(self, array: Any, name: str) -> Any:
+        if not isinstance(array, Tensor) or (
+            _bits_of(_dispatch_tls_local_include_set()) & SPECIAL_KEYS
+        ):
+            raise RuntimeError(f"{name} is under a tracer, transform or dispatch mode, {LIMIT}")
+        if (array.requires_grad and torch.is_grad_enabled()) or (
+            forward_ad.unpack_dual(array).tangent is not None
+        ):
+            raise RuntimeError(f"{name} needs gradients, {LIMIT}")
+        if array.is_neg() or array.is_conj() or array._is_zerotensor():
+            array = array.clone()  # which puts the values into memory
+        if _bits_of(_dispatch_keys(array)) & SPECIAL_KEYS:
+            raise TypeError(f"{name} is no dense tensor in memory")
+        return array
 
 
 TORCH = Torch()

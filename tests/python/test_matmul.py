@@ -94,6 +94,62 @@ def test_takes_any_dlpack_array():
 SQUARE = np.ones((3, 3), "float32")
 
 
+class Copying(Bare):
+    def __dlpack__(self, stream=None):
+        return self.array.copy().__dlpack__()
+
+
+class CopyingAndSayingSo(Bare):
+    def __dlpack__(self, *, copy=None, **options):
+        return self.array.__dlpack__(copy=True, **options)
+
+
+class CopyingIfAllowed(Bare):
+    def __dlpack__(self, *, copy=None, **options):
+        return self.array.__dlpack__(copy=copy is not False, **options)
+
+
+class CopyingOrRefusing(Bare):
+    def __dlpack__(self, *, copy=None, **options):
+        if copy is False:
+            raise BufferError("it needs a copy")
+        return self.array.copy().__dlpack__(**options)
+
+
+@pytest.mark.parametrize("producer", [Copying, CopyingAndSayingSo, CopyingOrRefusing])
+def test_a_copy_is_read_but_never_written(producer):
+    assert_array_equal(cliffless.matmul(SQUARE, producer(SQUARE)), 3 * SQUARE)
+    with pytest.raises(TypeError, match=r"^out cannot be shared"):
+        cliffless.matmul(SQUARE, SQUARE, producer(SQUARE.copy()))
+    with pytest.raises(TypeError, match=r"^out cannot be shared"):
+        cliffless.transpose(SQUARE, producer(SQUARE.copy()))
+
+
+def test_a_new_result_is_never_a_copy():
+    class Namespace(CopyingAndSayingSo):
+        dtype, device, ndim = "uint32", "cpu", 2
+
+        def __array_namespace__(self):
+            return self
+
+        def empty(self, shape, **_):
+            return Namespace(np.empty(shape, self.array.dtype))
+
+    for call in (
+        lambda: cliffless.matmul(Namespace(SQUARE), SQUARE),
+        lambda: cliffless.transpose(Namespace(SQUARE)),
+        lambda: cliffless.mulmod(Namespace(SQUARE.astype("uint32")), 2, 5),
+    ):
+        with pytest.raises(TypeError, match=r"^the result cannot be shared"):
+            call()
+
+
+def test_out_is_asked_not_to_copy():
+    out = np.zeros_like(SQUARE)
+    cliffless.matmul(SQUARE, SQUARE, CopyingIfAllowed(out))
+    assert_array_equal(out, 3 * SQUARE)
+
+
 @pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [
@@ -124,7 +180,7 @@ def test_jax_arrays_are_neither_written_nor_traced(kind):
     a = kind.array(SQUARE)
     with pytest.raises(ValueError, match="read-only"):
         cliffless.matmul(a, a, kind.array(SQUARE))
-    with pytest.raises(TypeError, match="cliffless run"):
+    with pytest.raises(TypeError, match="Use JAX's own operations there"):
         kind.module.grad(lambda x: cliffless.matmul(x, a).sum())(a)
 
 

@@ -1,73 +1,32 @@
-"""Gradients, and tensors that are not just their memory."""
-
-from functools import partial
+"""Tensors that are not just their memory, and modes that change what a call does."""
 
 import numpy as np
 import pytest
 from kinds import only
+from tensors import (
+    assert_agrees,
+    everything,
+    for_everything,
+    leaves,
+    on_torch,
+    product,
+    random,
+    with_all_shapes,
+)
 
 import cliffless
 
-on_torch = only("torch", "torch-cuda")
-
-
-def leaf(kind, *shape):
-    return kind.array(np.random.default_rng().standard_normal(shape)).requires_grad_()
-
 
 @on_torch
-@pytest.mark.parametrize(
-    "shapes",
-    [
-        ((3, 4), (4, 2)),
-        ((2, 3, 4), (4, 2)),
-        ((3, 4), (2, 2, 4, 1)),
-        ((2, 1, 3, 4), (3, 4, 2)),
-        ((4,), (2, 4, 3)),
-        ((2, 3, 4), (4,)),
-        ((4,), (4,)),
-    ],
-)
-def test_products_have_gradients_of_every_mode(kind, shapes):
-    factors = [leaf(kind, *shape) for shape in shapes]
-    product = partial(cliffless.matmul, alpha=-1.5)
-    assert kind.module.allclose(product(*factors), -1.5 * factors[0] @ factors[1])
-    assert kind.module.autograd.gradcheck(product, factors, check_forward_ad=True)
-    assert kind.module.autograd.gradgradcheck(product, factors)
-
-
-@on_torch
-def test_transpositions_have_gradients(kind):
-    a = leaf(kind, 2, 3, 4)
-    assert kind.module.autograd.gradcheck(cliffless.transpose, [a], check_forward_ad=True)
-
-
-@on_torch
-def test_gradients_are_never_dropped(kind):
-    a, plain, out = leaf(kind, 2, 2), kind.array(np.eye(2)), kind.array(np.eye(2))
-    for call in (
-        lambda: cliffless.matmul(a, plain, out),
-        lambda: cliffless.matmul(plain, plain, a),
-        lambda: cliffless.matmul(a, np.eye(2)),
-        lambda: cliffless.matmul(np.eye(2), a),
-        lambda: cliffless.matmul(plain, plain, alpha=leaf(kind)),
-        lambda: cliffless.transpose(a, out),
-    ):
-        with pytest.raises(RuntimeError, match="cliffless run"):
-            call()
-    with kind.module.no_grad():
-        assert cliffless.matmul(a, plain, out).equal(a)
-    with kind.module.inference_mode():
-        assert cliffless.matmul(a, plain, plain * 2).equal(a)
-
-
-@on_torch
-def test_autograd_notices_that_out_was_written(kind):
-    saved = kind.array(np.eye(2))
-    loss = (leaf(kind, 2, 2) * saved).sum()
-    cliffless.matmul(saved + 1, saved + 2, saved)
-    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
-        loss.backward()
+def test_plain_calls_skip_the_dispatcher(kind, monkeypatch):
+    torch = kind.module
+    monkeypatch.setattr("cliffless._torch_calls.Route.call", None)
+    a, b, c, d = for_everything(kind)
+    assert_agrees(kind, everything, a, b, c, d)
+    with torch.inference_mode():
+        assert_agrees(kind, everything, a, b, c, d)
+    with torch.no_grad():
+        assert cliffless.matmul(a, torch.nn.Parameter(b)).allclose(a @ b)
 
 
 @on_torch
@@ -75,20 +34,147 @@ def test_a_pending_sign_is_applied(kind):
     conjugate = kind.array([[1 + 2j, 3 + 4j]]).conj()
     assert cliffless.transpose(conjugate).tolist() == [[1 - 2j], [3 - 4j]]
     assert cliffless.matmul(conjugate.imag, conjugate.real.T).item() == -14
+    assert cliffless.transpose(kind.array([[1j], [2j]]), conjugate).tolist() == [[1j, 2j]]
+
+
+@only("torch")
+def test_a_pending_sign_is_applied_beside_other_arrays(kind):
+    negated = kind.array([[1 + 2j, 3 + 4j]]).conj().imag
+    assert cliffless.matmul(np.ones((1, 1)), negated).tolist() == [[-2, -4]]
     with pytest.raises(ValueError, match="read-only"):
-        cliffless.transpose(kind.array([[1j], [2j]]), conjugate)
+        cliffless.transpose(np.ones((2, 1)), negated)
+
+
+@on_torch
+def test_zeros_need_no_memory(kind):
+    (a,) = random(kind, (3, 3))
+    zeros = kind.module._efficientzerotensor((4, 3), dtype=a.dtype, device=a.device)[1:]
+    assert cliffless.matmul(a, zeros).equal(0 * a)
+    assert cliffless.transpose(zeros).equal(0 * a)
+
+
+@on_torch
+def test_a_tensor_may_outlive_its_transform(kind):
+    (a,), kept = random(kind, (3, 3)), []
+    kind.module.func.grad(lambda x: kept.append(2 * x) or x.sum())(a)
+    with kind.module.no_grad():
+        assert cliffless.matmul(a, kept[0]).allclose(2 * a @ a)
+
+
+@on_torch
+def test_a_tensor_may_be_a_factor(kind):
+    a = kind.array([1.0, 2.0])
+    assert cliffless.matmul(a, a, alpha=a[1]).item() == 10
 
 
 @on_torch
 def test_refuses_tensors_without_plain_memory(kind):
     a = kind.array(np.eye(2))
-    for other in (a.to_sparse(), a.to("meta")):
-        with pytest.raises((TypeError, ValueError), match=r"^b is"):
-            cliffless.matmul(a, other)
+    with pytest.raises(TypeError, match=r"^b is no dense tensor"):
+        cliffless.matmul(a, a.to_sparse())
+    with pytest.raises(ValueError, match="b is on meta"):
+        cliffless.matmul(a, a.to("meta"))
+    with pytest.raises(TypeError, match=r"^b is no dense tensor"):
+        cliffless.matmul(np.eye(2), a.to("meta"))
+
+
+@on_torch
+@with_all_shapes
+def test_meta_and_fake_tensors_get_a_shape(kind, shapes):
+    a, b = random(kind, *shapes)
+    mode = kind.module._subclasses.FakeTensorMode()
+    for convert in (lambda x: x.to("meta"), mode.from_tensor):
+        c, expected = cliffless.matmul(convert(a), convert(b)), convert(a @ b)
+        assert (type(c), c.shape, c.device) == (type(expected), expected.shape, expected.device)
+
+
+@only("torch")
+def test_meta_tensors_are_checked_like_others(kind):
+    for device in "cpu", "meta":
+        a = kind.module.ones(2, 3, device=device)
+        for error, function, *arguments in [
+            (ValueError, cliffless.matmul, a, a),
+            (ValueError, cliffless.matmul, a, a[0, 0]),
+            (TypeError, cliffless.matmul, a, a.T.double()),
+            (TypeError, cliffless.matmul, a.int(), a.T.int()),
+            (ValueError, cliffless.matmul, a[:1], a.T, a.new_empty(2, 2)),
+            (ValueError, cliffless.transpose, a[0]),
+            (ValueError, cliffless.transpose, a[:1], a.new_empty(3, 2)),
+            (TypeError, cliffless.transpose, a, a.T.double()),
+        ]:
+            with pytest.raises(error):
+                function(*arguments)
+
+
+@on_torch
+@pytest.mark.parametrize("lower", ["bfloat16", "float16"])
+def test_autocast_chooses_the_type_as_for_torch_matmul(kind, lower):
+    torch, lower = kind.module, getattr(kind.module, lower)
+    a, b, out = (x.round() for x in random(kind, (3, 4), (4, 2), (3, 2), dtype="float32"))
+
+    def function(package, a, b):
+        with torch.autocast(a.device.type, lower):
+            c = package.matmul(a, b)
+            others = package.matmul(a, b.to(lower)), package.matmul(a.double(), b.double())
+            transposed = package.transpose(a)
+        assert c.dtype == lower
+        return c, others, transposed, a.requires_grad and torch.autograd.grad(c.sum(), a)
+
+    assert_agrees(kind, function, a, b)
+    with torch.autocast(a.device.type, lower):
+        thirds = cliffless.matmul(a / 3, b.requires_grad_(), out)
+    torch.testing.assert_close(thirds, a / 3 @ b)  # with `out`, nothing is rounded
+    assert_agrees(kind, function, a.requires_grad_(), b)
+
+
+@on_torch
+def test_subclasses_come_back(kind):
+    from torch.testing._internal.two_tensor import TwoTensor
+
+    class Tagged(kind.module.Tensor):
+        pass
+
+    a, other, b = random(kind, (3, 4), (3, 4), (4, 2))
+    tagged = cliffless.transpose(cliffless.matmul(a, b.as_subclass(Tagged)))
+    assert type(tagged) is Tagged
+    assert tagged.allclose((a @ b).T)
+    pair = cliffless.transpose(cliffless.matmul(TwoTensor(a, other), b))
+    kind.module.testing.assert_close((pair.a, pair.b), ((a @ b).T, (other @ b).T))
+
+
+@on_torch
+def test_modes_see_the_calls(kind):
+    torch, seen = kind.module, []
+
+    def record(self, function, types, arguments=(), options=None):
+        seen.append(function)
+        return function(*arguments, **(options or {}))
+
+    class Functions(torch.overrides.TorchFunctionMode):
+        __torch_function__ = record
+
+    class Operators(torch.utils._python_dispatch.TorchDispatchMode):
+        __torch_dispatch__ = record
+
+    a, b = random(kind, (3, 4), (4, 2))
+    for mode in Functions(), Operators():
+        with mode:
+            result = cliffless.transpose(cliffless.matmul(a, b))
+        assert result.allclose((a @ b).T)
+    operators = torch.ops.cliffless.matmul.default, torch.ops.cliffless.transpose.default
+    assert seen == [cliffless.matmul, cliffless.transpose, *operators]
+
+
+@on_torch
+def test_a_default_device_changes_nothing(kind):
+    inputs, limbs = for_everything(kind), kind.array(cliffless.to_limbs([2, 3]))
+    with kind.module.device("cpu"):
+        assert_agrees(kind, everything, *inputs)
+        assert cliffless.from_limbs(cliffless.powmod(limbs, 2, 7)) == [4, 2]
 
 
 @on_torch
 def test_without_the_exchange_api(kind, monkeypatch):
-    a = leaf(kind, 3, 2)
     monkeypatch.setattr("cliffless._torch.EXCHANGE", None)
-    assert kind.module.autograd.gradcheck(cliffless.matmul, [a, leaf(kind, 2, 3).T.T])
+    assert_agrees(kind, everything, *for_everything(kind))
+    assert_agrees(kind, product, *leaves(kind, (3, 2), (2, 3)))

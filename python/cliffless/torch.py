@@ -1,0 +1,6 @@
+"""Registers the operators in torch.ops.cliffless, as loading a saved trace or program needs.
+
+Calls of the package's functions do that by themselves.
+"""
+
+from . import _torch_matmul, _torch_transpose  # noqa: F401
