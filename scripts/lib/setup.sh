@@ -76,12 +76,17 @@ make_venv() {
   echo "$wanted" >"$venv/pinned"
 }
 
+# make_test_venv DIRECTORY [REQUIREMENT...]
+make_test_venv() {
+  local requirements
+  mapfile -t requirements < <(grep -v '^#' "$root/tests/python/requirements.txt")
+  make_venv "$1" "${requirements[@]}" "${@:2}"
+}
+
 # Has the next configuration build the Python package, with all that its tests and linters need.
 include_python() {
-  local requirements
   install_missing python3-dev
-  mapfile -t requirements < <(grep -v '^#' "$root/tests/python/requirements.txt")
-  make_venv "$python_venv" "${requirements[@]}"
+  make_test_venv "$python_venv"
   python_options=(-DCLIFFLESS_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$python_venv/bin/python")
 }
 
