@@ -22,6 +22,8 @@ class Framework:
 
     dlpack_stream: int | None = None
     has_dispatcher = False
+    # From a device and a size to scratch memory on the current stream: see core/lender.hpp.
+    allocate: Callable[[int, int], tuple[object, int] | None] | None = None
 
     def view(self, array: Any, name: str, is_written: bool = False) -> _core.Array:
         """The producer may hand over a copy, unless the view `is_written`."""
@@ -89,6 +91,19 @@ class Masked(Framework):
 
 class CuPy(Framework):
     dlpack_stream = -1  # we work on its current stream
+
+    def __init__(self) -> None:
+        self.allocate = self._allocate
+
+    @staticmethod
+    def _allocate(device: int, size: int) -> tuple[object, int] | None:
+        cuda = sys.modules["cupy"].cuda
+        try:
+            with cuda.Device(device):
+                memory = cuda.alloc(size)
+        except MemoryError:
+            return None
+        return memory, memory.ptr
 
     def empty(self, like: Any, shape: Sequence[int], dtype: str | None = None) -> Any:
         with like.device:

@@ -67,9 +67,9 @@ def matmul_in_memory(
         require_one_framework(a, b, out)
 
     split, stream = precision == "split", of_a.stream(device)
-    if not _core.multiply(left, right, result, alpha, beta, split, stream):
+    if not _core.multiply(left, right, result, alpha, beta, split, stream, of_a.allocate):
         with _copy_of(out, result) as copy:
-            _core.multiply(left, right, copy, alpha, beta, split, stream)
+            _core.multiply(left, right, copy, alpha, beta, split, stream, of_a.allocate)
     of_a.finish(device)
     return out  # type: ignore[no-any-return]
 

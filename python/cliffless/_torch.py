@@ -46,6 +46,17 @@ class Torch(Framework):
 
     has_dispatcher = True
 
+    def __init__(self) -> None:
+        self.allocate = self._allocate
+
+    @staticmethod
+    def _allocate(device: int, size: int) -> tuple[object, int] | None:
+        try:
+            storage = torch.UntypedStorage(size, device=torch.device("cuda", device))
+        except torch.cuda.OutOfMemoryError:
+            return None
+        return storage, storage.data_ptr()
+
     def view(self, array: Any, name: str, is_written: bool = False) -> _core.Array:
         try:
             if EXCHANGE is None:

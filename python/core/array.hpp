@@ -68,9 +68,10 @@ template <class... Arguments>
   throw nb::python_error();
 }
 
-inline Context context_of(int device, std::uintptr_t stream) {
+inline Context context_of(int device, std::uintptr_t stream, Allocator allocator = {}) {
   return device == on_host ? Context::cpu()
-                           : Context::cuda(reinterpret_cast<Stream>(stream), {.device = device});
+                           : Context::cuda(reinterpret_cast<Stream>(stream),
+                                           {.device = device, .allocator = allocator});
 }
 
 }  // namespace cliffless::python

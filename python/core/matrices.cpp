@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "lender.hpp"
 #include "stack.hpp"
 
 namespace cliffless::python {
@@ -57,6 +58,17 @@ bool is_same_view(const Array& x, const Array& y) {
          });
 }
 
+/// Scratch memory grows with the operands at most. The pool has enough for smaller ones, sooner.
+bool may_need_much_scratch(std::initializer_list<const Array*> operands) {
+  double bytes = 0;
+  for (const Array* x : operands) {
+    double elements = 1;
+    for (const Axis& axis : x->axes()) elements *= axis.count;
+    bytes += elements * x->element_bytes();
+  }
+  return bytes > 16 << 20;
+}
+
 void transpose_stack(const Stack& from, const Stack& to, std::uintptr_t stream) {
   const cliffless_type type = movable_type(to.array);
   const nb::gil_scoped_release released;
@@ -98,7 +110,7 @@ std::vector<std::int64_t> product_shape(const Array& a, const Array& b) {
 }
 
 bool multiply(const Array& a, const Array& b, const Array& out, double alpha, double beta,
-              bool split, std::uintptr_t stream) {
+              bool split, std::uintptr_t stream, nb::handle allocate) {
   require_shape(out, product_shape(a, b));
   require_alike(a, out);
   if (out.may_overlap(a) || out.may_overlap(b)) return false;
@@ -108,13 +120,23 @@ bool multiply(const Array& a, const Array& b, const Array& out, double alpha, do
   options.beta.value = beta;
   options.precision = split ? CLIFFLESS_PRECISION_SPLIT : CLIFFLESS_PRECISION_PLAIN;
 
-  const nb::gil_scoped_release released;
-  const Context context = context_of(out.device(), stream);
+  Lender lender(allocate, out.device());
+  const bool borrows = !allocate.is_none() && may_need_much_scratch({&a, &b, &out});
   const Stack result = Stack::of(out, !is_vector(a), !is_vector(b));
-  for_each_part(std::array{left_factor(a), right_factor(b), result}, type, [&](const auto& views) {
-    detail::throw_if_failed(
-        cliffless_gemm(context.raw(), &views[0], &views[1], &views[2], &options));
-  });
+  try {
+    const nb::gil_scoped_release released;
+    const Context context =
+        context_of(out.device(), stream, borrows ? lender.allocator() : Allocator{});
+    for_each_part(std::array{left_factor(a), right_factor(b), result}, type,
+                  [&](const auto& views) {
+                    detail::throw_if_failed(
+                        cliffless_gemm(context.raw(), &views[0], &views[1], &views[2], &options));
+                  });
+  } catch (const Error&) {
+    lender.throw_if_failed();
+    throw;
+  }
+  lender.throw_if_failed();
   return true;
 }
 

@@ -13,7 +13,7 @@ std::vector<std::int64_t> product_shape(const Array& a, const Array& b);
 
 /// Returns false, having done nothing, if `out` may overlap an input.
 bool multiply(const Array& a, const Array& b, const Array& out, double alpha, double beta,
-              bool split, std::uintptr_t stream);
+              bool split, std::uintptr_t stream, nb::handle allocate);
 
 std::vector<std::int64_t> transposed_shape(const Array& a);
 

@@ -122,7 +122,8 @@ void define(nb::module_& module) {
       .def("warnings", &Timing::warnings);
 
   module.def("product_shape", product_shape);
-  module.def("multiply", multiply);
+  module.def("multiply", multiply, "a"_a, "b"_a, "out"_a, "alpha"_a, "beta"_a, "split"_a,
+             "stream"_a, "allocate"_a.none());
   module.def("transposed_shape", transposed_shape);
   module.def("transpose", transpose);
   module.def("copy", copy);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <cstdio>
 #include <utility>
 
@@ -9,10 +10,12 @@
 
 namespace cliffless {
 
-/// Not a function's static, whose guard a fork could catch held.
-inline const bool is_asked_to_log = environment_flag("CLIFFLESS_LOG");
-
-inline bool logs() { return is_asked_to_log; }
+/// Without a static's guard, which a fork could catch held.
+inline bool logs() {
+  static constinit std::atomic<int> is_asked = -1;
+  if (is_asked < 0) is_asked = environment_flag("CLIFFLESS_LOG") ? 1 : 0;
+  return is_asked == 1;
+}
 
 /// A line on standard error, if CLIFFLESS_LOG asks for it.
 template <class... Arguments>

@@ -136,10 +136,7 @@ CLIFFLESS_TEST_ON(BadArgument, Device::cpu, Device::cuda);
 using HostPointer = BadArgument;
 
 TEST_P(HostPointer, IsRefusedWhereTheGpuCannotReachIt) {
-  int reaches_pageable_memory = 0;
-  must(cudaDeviceGetAttribute(&reaches_pageable_memory, cudaDevAttrPageableMemoryAccess,
-                              context().device()));
-  if (reaches_pageable_memory != 0) GTEST_SKIP() << "this GPU can use any host memory";
+  if (gpu_reads_pageable_memory()) GTEST_SKIP() << "this GPU can use any host memory";
   const std::vector<float> host(1000);
   EXPECT_TRUE(refuses_in_any_view(".data", [&](cliffless_view& v) { v.data = host.data(); }));
   EXPECT_TRUE(refuses("alpha", [&](Call& call) { call.alpha.pointer = host.data(); }));

@@ -1,4 +1,4 @@
-"""On any stream but the framework's current one, these calls would read their inputs too early."""
+"""Calls work on the framework's current stream, or they would read their inputs too early."""
 
 import numpy as np
 import pytest
@@ -58,3 +58,28 @@ def test_calls_are_ordered_with_the_work_of_jax(kind):
         for _ in range(10):
             late = late @ late
         assert float(cliffless.matmul(late, late * 2).sum()) == 12000
+
+
+@only("torch-cuda", "cupy")
+def test_much_scratch_memory_comes_from_the_framework_and_goes_back(kind):
+    torch = pytest.importorskip("torch")
+
+    def free_bytes():
+        torch.cuda.synchronize()
+        torch.cuda.empty_cache()
+        if kind.package == "cupy":
+            kind.module.get_default_memory_pool().free_all_blocks()
+        return torch.cuda.mem_get_info()[0]
+
+    a = kind.array(np.ones((6001, 6001), "float16"))
+    cliffless.matmul(a, a)
+    before = free_bytes()
+    torch.cuda.reset_peak_memory_stats()
+    assert_array_equal(kind.numpy(cliffless.matmul(a, a)[-1]), np.float16(6001))
+    if kind.package == "torch":
+        taken = torch.cuda.max_memory_allocated() - torch.cuda.memory_allocated()
+    else:
+        taken = kind.module.get_default_memory_pool().free_bytes()
+    if torch.cuda.get_device_capability()[0] >= 9:  # where odd sizes get aligned copies
+        assert taken > 2 * a.nbytes
+    assert before - free_bytes() < 32 << 20

@@ -9,3 +9,10 @@ target_include_directories(unit_tests PRIVATE ..)
 target_include_directories(unit_tests SYSTEM PRIVATE "${CLIFFLESS_GMP_INCLUDE_DIR}")
 target_link_libraries(unit_tests PRIVATE cliffless_objects GTest::gtest_main "${CLIFFLESS_GMP_LIBRARY}")
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
+
+# Such a call shows as an imported symbol, whose name begins with __cuda_syscall.
+if(CLIFFLESS_WITH_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
+  add_test(NAME BulkLoad.CallsNothingInTheDriver COMMAND sh -c
+    "\"$0\" -std=c++20 -arch=sm_120 -cubin -I \"$1\" \"$2\" -o bulk.cubin && ! grep -c __cuda_syscall bulk.cubin"
+    "${CMAKE_CUDA_COMPILER}" "${PROJECT_SOURCE_DIR}/src" "${CMAKE_CURRENT_SOURCE_DIR}/bulk_load.cu")
+endif()

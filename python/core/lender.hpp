@@ -1,0 +1,49 @@
+// Scratch memory from a framework's caching allocator. Each call has a context of its own, after
+// which the library's pool keeps little, and to map much anew takes a millisecond.
+#pragma once
+
+#include <exception>
+
+#include "array.hpp"
+
+namespace cliffless::python {
+
+/// Made and destroyed with the GIL.
+class Lender {
+ public:
+  /// allocate(device, bytes) gives an owner and an address on the current stream, or else None.
+  Lender(nb::handle allocate, int device) : allocate_(allocate), device_(device) {}
+
+  Allocator allocator() {
+    const auto lend = [](void* self, std::size_t bytes, Stream /*stream*/) {
+      return static_cast<Lender*>(self)->lend(bytes);
+    };
+    return {lend, [](void*, void*, std::size_t, Stream) {}, this};
+  }
+
+  /// What `allocate` raised, which could not pass through the library.
+  void throw_if_failed() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  void* lend(std::size_t bytes) noexcept {
+    const nb::gil_scoped_acquire acquired;
+    try {
+      loan_.reset();
+      loan_ = allocate_(device_, bytes);
+      return loan_.is_none() ? nullptr
+                             : reinterpret_cast<void*>(nb::cast<std::uintptr_t>(loan_[1]));
+    } catch (...) {
+      failure_ = std::current_exception();
+      return nullptr;
+    }
+  }
+
+  nb::handle allocate_;
+  int device_;
+  nb::object loan_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace cliffless::python
