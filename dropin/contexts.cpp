@@ -30,12 +30,28 @@ bool has_room_for_kernels(unsigned long long context_id) {
   return true;
 }
 
+/// What cuBLAS's runtime does on a thread that has not used CUDA. Without it, that thread's first
+/// call would go to cuBLAS, and give other bits than its second.
+bool adopt_first_device() {
+  const Libraries& driver = libraries();
+  unsigned flags = 0;
+  int is_active = 0;
+  CUcontext primary = nullptr;
+  if (driver.get_primary_state(0, &flags, &is_active) != CUDA_SUCCESS || is_active == 0 ||
+      driver.retain_primary(&primary, 0) != CUDA_SUCCESS)
+    return false;
+  driver.release_primary(0);
+  return driver.set_context(primary) == CUDA_SUCCESS;
+}
+
 }  // namespace
 
 std::optional<unsigned long long> current_context_id() {
   unsigned long long id = 0;
-  return libraries().get_context_id(nullptr, &id) == CUDA_SUCCESS ? std::optional(id)
-                                                                  : std::nullopt;
+  CUresult result = libraries().get_context_id(nullptr, &id);
+  if (result == CUDA_ERROR_INVALID_CONTEXT && adopt_first_device())
+    result = libraries().get_context_id(nullptr, &id);
+  return result == CUDA_SUCCESS ? std::optional(id) : std::nullopt;
 }
 
 const cliffless_context* Contexts::get(Kind kind, CUstream stream) {

@@ -13,7 +13,7 @@
 
 namespace cliffless::dropin {
 
-/// Unlike its handle, never that of a later CUDA context.
+/// Of the CUDA context in which cuBLAS would work for this thread.
 std::optional<unsigned long long> current_context_id();
 
 /// They belong to one CUDA context, which is the current one whenever they are used.

@@ -38,6 +38,10 @@ void load(Libraries& all) {
   need(all.get_context_id, "cuCtxGetId");
   need(all.get_device, "cuCtxGetDevice");
   need(all.get_context, "cuCtxGetCurrent");
+  need(all.set_context, "cuCtxSetCurrent");
+  need(all.get_primary_state, "cuDevicePrimaryCtxGetState");
+  need(all.retain_primary, "cuDevicePrimaryCtxRetain");
+  need(all.release_primary, "cuDevicePrimaryCtxRelease_v2");
   need(all.get_total_memory, "cuDeviceTotalMem_v2");
   need(all.get_memory_info, "cuMemGetInfo_v2");
   need(all.get_capture_info, "cuStreamGetCaptureInfo_v2");

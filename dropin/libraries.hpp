@@ -25,6 +25,10 @@ struct Libraries {
   decltype(&cuCtxGetId) get_context_id;
   decltype(&cuCtxGetDevice) get_device;
   decltype(&cuCtxGetCurrent) get_context;
+  decltype(&cuCtxSetCurrent) set_context;
+  decltype(&cuDevicePrimaryCtxGetState) get_primary_state;
+  decltype(&cuDevicePrimaryCtxRetain) retain_primary;
+  decltype(&cuDevicePrimaryCtxRelease) release_primary;
   decltype(&cuDeviceTotalMem) get_total_memory;
   decltype(&cuMemGetInfo) get_memory_info;
   CUresult (*get_capture_info)(CUstream, CUstreamCaptureStatus*, cuuint64_t* id, CUgraph*,

@@ -63,13 +63,13 @@ INSTANTIATE_TEST_SUITE_P(
     , HazardOnGpu,
     testing::Values(
         Hazard{"resets", {all_served}}, Hazard{"contexts", {all_served}},
-        Hazard{"green_context", {all_served}}, Hazard{"capture_elsewhere", {"served 18 of 21 "}},
+        Hazard{"green_context", {all_served}}, Hazard{"capture_elsewhere", {all_served}},
         Hazard{"graphs", {all_served}},
         Hazard{"many_graphs", {"cliffless .* packed", "for the graph to own"}},
         Hazard{"full_at_first", {" 1 +cuBLAS .* too little free memory", " 1 +cliffless "}},
         Hazard{"full_later", {" 1 +cuBLAS +our library refused", "cliffless .* packed"}},
         Hazard{"hoarding", {all_served}}, Hazard{"shared_handle", {all_served}},
-        Hazard{"threads", {"served 162 of 163 "}}, Hazard{"fork_and_exit", {" cliffless "}}),
+        Hazard{"threads", {all_served}}, Hazard{"fork_and_exit", {" cliffless "}}),
     [](const auto& instance) { return instance.param.name; });
 
 TEST_F(DropInOnGpu, PyTorchAndCuPyAreServed) {

@@ -18,6 +18,9 @@ namespace {
 constexpr std::array all_kinds = {tiny, long_sum, odd_halves};
 constexpr std::int64_t most_kept_bytes = 64 << 20;
 
+/// In some of these cuBLAS itself needs a help that the drop-in does not get.
+const bool is_plain = std::getenv("LD_PRELOAD") == nullptr;
+
 void run_all(const Handle& handle) {
   for (const Kind kind : all_kinds) {
     const Product product(kind);
@@ -89,11 +92,7 @@ void capture_elsewhere() {
     const Product product(kind);
     std::vector<Capturer> users;
     while (users.size() < 6) users.emplace_back(256);
-    // cuBLAS's own first call would end the capture. This one is not ours.
-    const Handle narrow = make_handle();
-    cublasSetSmCountTarget(narrow.get(), 8);
-    product.run(narrow);
-    product.take_result();
+    if (is_plain) product.run(users[0].handle);  // its first call would end the capture
     beside_a_capture([&] {
       for (const Capturer& user : users) product.run(user.handle);
     });
@@ -205,13 +204,11 @@ void on_threads(int count, const Work& work) {
 void shared_handle() {
   const Capturer shared(32 << 20);
   const std::array products = {Product(long_sum, 1), Product(long_sum, 4), Product(long_sum, 16)};
-  // cuBLAS itself is not safe in this, so its calls take turns.
-  const bool takes_turns = std::getenv("LD_PRELOAD") == nullptr;
   std::mutex turn;
   for (int round = 0; round < 20; ++round) {
     on_threads(products.size(), [&](int thread) {
       for (int call = 0; call < 50; ++call) {
-        const auto lock = takes_turns ? std::unique_lock(turn) : std::unique_lock<std::mutex>();
+        const auto lock = is_plain ? std::unique_lock(turn) : std::unique_lock<std::mutex>();
         products[thread].run(shared.handle);
       }
     });
@@ -226,9 +223,7 @@ void threads() {
   product.run(handle);
   const auto expected = product.take_result();
   on_threads(1, [&](int) {
-    // cuBLAS refuses a thread that has no CUDA context.
-    if (product.try_on(handle.get()) == CUBLAS_STATUS_SUCCESS) return;
-    must(cudaSetDevice(0));
+    if (is_plain) must(cudaSetDevice(0));
     product.run(handle);
   });
   expect(product.take_result() == expected);
@@ -243,6 +238,7 @@ void fork_and_exit() {
   static const Capturer* capturer = nullptr;
   product = new Product(long_sum);
   capturer = new Capturer(256);
+  if (is_plain) product->run(capturer->handle);
   std::atexit([] { product->run(capturer->handle); });  // after our runtime has ended
   product->run(capturer->handle);
   const pid_t child = fork();

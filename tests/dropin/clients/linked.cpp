@@ -99,10 +99,9 @@ int main() {
   cublasSetSmCountTarget(handle, 0);
   unusual_arguments(handle);
 
-  std::array<std::jthread, 4> threads;
+  std::array<std::jthread, 4> threads;  // which have no current context
   for (std::jthread& thread : threads) {
     thread = std::jthread([] {
-      use_first_device();
       cublasHandle_t own = new_handle();
       for (int i = 0; i < 250; ++i) square(own, 3);
     });

@@ -1,6 +1,7 @@
 // A CUDA driver whose device memory is the host's. Any stream can be captured, to no effect.
 #include <cuda.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 
@@ -11,6 +12,7 @@ struct CUstream_st {  // NOLINT(readability-identifier-naming)
 namespace {
 
 thread_local CUcontext current = nullptr;
+std::atomic<int> primary_holders;
 
 void* on_host(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
 
@@ -29,7 +31,17 @@ CUresult cuCtxGetCurrent(CUcontext* context) { return assign(*context, current);
 CUresult cuCtxGetDevice(CUdevice* device) { return assign(*device, 0); }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice /*device*/) {
+  ++primary_holders;
   return assign(*context, reinterpret_cast<CUcontext>(1));
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice /*device*/) {
+  --primary_holders;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice /*device*/, unsigned* /*flags*/, int* is_active) {
+  return assign(*is_active, primary_holders > 0 ? 1 : 0);
 }
 
 CUresult cuCtxGetId(CUcontext /*context*/, unsigned long long* id) {
