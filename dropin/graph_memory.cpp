@@ -13,8 +13,6 @@
 namespace cliffless::dropin {
 namespace {
 
-/// The program did not plan for this memory, and may keep hundreds of graphs.
-constexpr std::size_t share_of_card = 32;
 std::atomic<std::size_t> taken_bytes;
 
 /// Lets this thread map memory while it, or any other, captures a graph.
@@ -51,16 +49,14 @@ class Mapping {
     CUmemAllocationProp kind{};
     kind.type = CU_MEM_ALLOCATION_TYPE_PINNED;
     kind.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-    std::size_t card_bytes = 0;
     std::size_t page = 0;
     if (driver.get_device(&kind.location.id) != CUDA_SUCCESS ||
-        driver.get_total_memory(&card_bytes, kind.location.id) != CUDA_SUCCESS ||
         driver.get_page_size(&page, &kind, CU_MEM_ALLOC_GRANULARITY_MINIMUM) != CUDA_SUCCESS)
       return false;
     bytes_ = (wanted + page - 1) / page * page;
     CUmemGenericAllocationHandle memory = 0;
-    if ((taken_bytes += bytes_) > card_bytes / share_of_card ||
-        driver.reserve_addresses(&address_, bytes_, 0, 0, 0) != CUDA_SUCCESS ||
+    taken_bytes += bytes_;
+    if (driver.reserve_addresses(&address_, bytes_, 0, 0, 0) != CUDA_SUCCESS ||
         driver.create_memory(&memory, bytes_, &kind, 0) != CUDA_SUCCESS)
       return false;
     is_mapped_ = driver.map(address_, bytes_, 0, memory, 0) == CUDA_SUCCESS;
@@ -106,6 +102,15 @@ void free_on_another_thread(void* mapping) {
 }
 
 }  // namespace
+
+bool is_past_share_of_graphs(std::size_t bytes) {
+  constexpr std::size_t shares_in_card = 16;
+  CUdevice device = 0;
+  std::size_t card_bytes = 0;
+  return libraries().get_device(&device) == CUDA_SUCCESS &&
+         libraries().get_total_memory(&card_bytes, device) == CUDA_SUCCESS &&
+         taken_bytes + bytes > card_bytes / shares_in_card;
+}
 
 std::span<char> allocate_for_graph(CUgraph graph, std::size_t bytes) {
   // The driver's own exit handlers are older, and so run later.

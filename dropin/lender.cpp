@@ -24,6 +24,7 @@ Lender::Source Lender::prepare(std::size_t bytes, CUstream stream) {
   capture_id_ = id;
   std::span<char>& owned = in_graph_[stream];
   if (owned.size() < bytes) {
+    if (is_past_share_of_graphs(bytes)) return Source::pool;
     // The graph keeps the smaller ones too, so they should be few.
     const std::span<char> larger = allocate_for_graph(graph, std::max(bytes, owned.size() / 2 * 3));
     if (larger.empty()) return Source::none;

@@ -13,6 +13,7 @@ namespace cliffless::dropin {
 
 class Lender {
  public:
+  /// In a capture, the pool stands for an allocation node.
   enum class Source { pool, loan, none };
 
   /// The program's, for its work on this stream. It may be empty.

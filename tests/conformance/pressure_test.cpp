@@ -151,6 +151,21 @@ TEST_P(Pressure, MemoryComesBackWhenContextsAreGoneAndWorkIsDone) {
   });
 }
 
+TEST_P(Pressure, MemoryComesBackAfterAGraph) {
+  in_fresh_process([] {
+    const HungryCalls calls;
+    const OwnedStream stream = make_stream();
+    const std::int64_t before = free_bytes();
+    {
+      const Context context = Context::cuda(stream.get());
+      const auto graph = instantiate(capture(stream.get(), [&] { calls.run(context); }).get());
+      must(cudaGraphLaunch(graph.get(), stream.get()));
+      must(cudaDeviceSynchronize());
+    }
+    EXPECT_LE(before - free_bytes(), 64 << 20);
+  });
+}
+
 TEST_P(Pressure, MemoryComesBackAfterAReset) {
   in_fresh_process([] {
     const std::int64_t before = free_bytes();

@@ -64,8 +64,7 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(
         Hazard{"resets", {all_served}}, Hazard{"contexts", {all_served}},
         Hazard{"green_context", {all_served}}, Hazard{"capture_elsewhere", {all_served}},
-        Hazard{"graphs", {all_served}},
-        Hazard{"many_graphs", {"cliffless .* packed", "for the graph to own"}},
+        Hazard{"graphs", {all_served}}, Hazard{"many_graphs", {all_served}},
         Hazard{"full_at_first", {" 1 +cuBLAS .* too little free memory", " 1 +cliffless "}},
         Hazard{"full_later", {" 1 +cuBLAS +our library refused", "cliffless .* packed"}},
         Hazard{"hoarding", {all_served}}, Hazard{"shared_handle", {all_served}},

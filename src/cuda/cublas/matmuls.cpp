@@ -6,6 +6,7 @@
 
 #include "plan/cublas_calls.hpp"
 #include "support/environment.hpp"
+#include "support/fail.hpp"
 
 namespace cliffless::cuda {
 namespace {
@@ -104,10 +105,12 @@ Matmul::Matmul(cublasLtHandle_t handle, const GemmProblem& product,
 void Matmul::run(const GemmProblem& product, const void* alpha, const void* beta, void* workspace,
                  cudaStream_t stream) const {
   void* c = const_cast<void*>(product.c.data);
-  cublas().check(
+  const cublasStatus_t status =
       cublas().matmul(handle_, &operation_, alpha, product.a.data, &a_, product.b.data, &b_, beta,
-                      c, &c_, c, &c_, &choice_.algo, workspace, workspace_bytes(), stream),
-      "multiply");
+                      c, &c_, c, &c_, &choice_.algo, workspace, workspace_bytes(), stream);
+  // Never out_of_memory, which promises that nothing was written: earlier calls may have.
+  if (status != CUBLAS_STATUS_SUCCESS)
+    fail(Status::device_error, "cuBLAS could not multiply: {}", cublas().status_string(status));
 }
 
 std::shared_ptr<const Matmul> Matmuls::get(const GemmProblem& product,

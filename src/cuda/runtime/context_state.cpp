@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <tuple>
 
 #include "cuda/cublas/scalars.hpp"
 #include "cuda/runtime/check.hpp"
@@ -64,10 +65,12 @@ std::shared_ptr<ContextState> ContextState::open(int ordinal) {
   const RelaxedCapture relaxed;
   CUcontext primary = nullptr;
   check(driver().retain_primary_context(&primary, ordinal), "start the device");
+  // Whoever made the state holds the context, and one hold is enough.
+  const auto release = [ordinal](CUcontext) { driver().release_primary_context(ordinal); };
+  std::unique_ptr<CUctx_st, decltype(release)> hold(primary, release);
   const CurrentContext entered(primary);
   const auto [state, is_new] = open_current(ordinal);
-  // Whoever started it holds it, and one hold is enough.
-  if (!is_new) driver().release_primary_context(ordinal);
+  if (is_new) std::ignore = hold.release();
   return state;
 }
 

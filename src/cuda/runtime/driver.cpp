@@ -20,7 +20,8 @@ Driver bind_driver() {
                    .exchange_capture_mode = library["cuThreadExchangeStreamCaptureMode"],
                    .set_pool_attribute = library["cuMemPoolSetAttribute"],
                    .trim_pool = library["cuMemPoolTrimTo"],
-                   .destroy_pool = library["cuMemPoolDestroy"]};
+                   .destroy_pool = library["cuMemPoolDestroy"],
+                   .trim_graph_memory = library["cuDeviceGraphMemTrim"]};
   if (!library.had_all()) fail(Status::no_device, "the NVIDIA driver is older than CUDA 12");
   return all;
 }

@@ -22,6 +22,7 @@ struct Driver {
   decltype(&cuMemPoolSetAttribute) set_pool_attribute;
   decltype(&cuMemPoolTrimTo) trim_pool;
   decltype(&cuMemPoolDestroy) destroy_pool;
+  decltype(&cuDeviceGraphMemTrim) trim_graph_memory;
 };
 
 /// For after the runtime has found a device.

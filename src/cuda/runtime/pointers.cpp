@@ -3,6 +3,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <cerrno>
+
 #include "cuda/runtime/check.hpp"
 #include "cuda/runtime/scratch.hpp"
 #include "support/fail.hpp"
@@ -10,11 +12,11 @@
 namespace cliffless::cuda {
 namespace {
 
-bool host_can_read(const void* pointer) {
+bool is_out_of_hosts_reach(const void* pointer) {
   char byte = 0;
   const iovec to{&byte, 1};
   const iovec from{const_cast<void*>(pointer), 1};
-  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT;
 }
 
 }  // namespace
@@ -49,7 +51,7 @@ cudaMemoryType PointerCheck::type_of(const void* pointer, const char* argument,
   }
   // What a graph allocates is only an address until the graph runs.
   const bool is_the_graphs = attributes.type == cudaMemoryTypeUnregistered && is_captured(stream) &&
-                             !host_can_read(pointer);
+                             is_out_of_hosts_reach(pointer);
   return is_the_graphs ? cudaMemoryTypeDevice : attributes.type;
 }
 

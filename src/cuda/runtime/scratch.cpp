@@ -10,6 +10,7 @@ namespace cliffless::cuda {
 
 ScratchSource::~ScratchSource() {
   if (reserved_bytes_ > 0) pool_.unreserve(reserved_bytes_);
+  if (has_allocated_in_graph_) pool_.trim_graph_memory();
 }
 
 std::size_t ScratchSource::limit(std::size_t most) const {
@@ -48,7 +49,9 @@ void Scratch::take_from_pool() {
   if (!pool.exists())
     fail(Status::out_of_memory, "this driver has no memory pools: give the context an allocator");
   // In a graph the allocation is a node, whose memory is not the pool's.
-  if (!is_captured(source_.stream())) {
+  if (is_captured(source_.stream())) {
+    source_.has_allocated_in_graph_ = true;
+  } else {
     slot_ = pool.take_slot(bytes_, source_.stream());
     if (slot_ == nullptr) source_.reserve(bytes_);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <mutex>
 #include <span>
@@ -36,6 +37,7 @@ class ScratchSource {
   cliffless_context_options context_;
   std::mutex mutex_;  ///< for the workspace, and for reserved_bytes_
   std::size_t reserved_bytes_ = 0;
+  std::atomic<bool> has_allocated_in_graph_ = false;
 };
 
 /// Device memory for the work that is queued on the context's stream while this object lives. A

@@ -9,7 +9,7 @@
 
 namespace cliffless::cuda {
 
-ScratchPool::ScratchPool(int ordinal) {
+ScratchPool::ScratchPool(int ordinal) : ordinal_(ordinal) {
   if (device_attribute(cudaDevAttrMemoryPoolsSupported, ordinal) == 0) return;
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
@@ -78,6 +78,11 @@ void ScratchPool::unreserve(std::size_t bytes) noexcept {
 
 void ScratchPool::give_all_back() noexcept {
   if (exists()) keep(0);
+}
+
+void ScratchPool::trim_graph_memory() const noexcept {
+  const RelaxedCapture relaxed;
+  driver().trim_graph_memory(ordinal_);
 }
 
 /// What is idle goes back now, and what is still in use at the first wait after its work.

@@ -49,9 +49,13 @@ class ScratchPool {
   /// For after the end of its CUDA context, which a pool outlives.
   void give_all_back() noexcept;
 
+  /// CUDA keeps what graphs have allocated, also after they are destroyed.
+  void trim_graph_memory() const noexcept;
+
  private:
   void keep(std::size_t bytes) noexcept;
 
+  int ordinal_;
   cudaMemPool_t pool_ = nullptr;
   std::mutex mutex_;
   std::size_t reserved_bytes_ = 0;

@@ -140,9 +140,11 @@ void many_graphs() {
   std::vector<ExecutableGraph> executables;
   while (executables.size() < 100)
     executables.push_back(instantiate(capturer.graph_of(product).get()));
-  expect(free_bytes() > before / 16 * 15);
+  expect(free_bytes() > before / 10 * 9);
   must(cudaGraphLaunch(executables.back().get(), capturer.stream.get()));
-  product.take_result();
+  const auto replayed = product.take_result();
+  product.run(capturer.handle);
+  expect(product.take_result() == replayed);
 }
 
 void full_at_first() {
