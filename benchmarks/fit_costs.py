@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fits the weights in src/plan/costs.hpp to the output of plan_sweep. Needs NumPy and SciPy.
+"""Fits the weights in src/gemm/staged/costs.hpp to the output of plan_sweep. Needs NumPy and SciPy.
 
 Usage: fit_costs.py SWEEP.csv...
 """

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fits the tables of plan/time_model.hpp to the output of time_sweep. Needs NumPy and SciPy.
+"""Fits the tables of gemm/model.hpp to the output of time_sweep. Needs NumPy and SciPy.
 
 Usage: fit_times.py SWEEP.csv [TABLE...]
 """

@@ -16,8 +16,8 @@
 #include "cli/lists.hpp"
 #include "cliffless/gemm.hpp"
 #include "cliffless/measure.hpp"
-#include "cuda/batched/launch.hpp"
-#include "cuda/measure/probe.hpp"
+#include "gemm/staged/launch.hpp"
+#include "measure/cuda/probe.hpp"
 
 namespace cliffless {
 namespace {
@@ -61,7 +61,7 @@ void time_plans(const bench::GemmCase& gemm, const bench::GemmData& data, measur
       api::make_gemm_problem(a.raw(), b.raw(), c.raw(), detail::raw({.beta = gemm.beta}));
   if (!problem) return;
   const cuda::Device device = cuda::ContextState::open(0)->device();
-  std::vector<plan::StagedPlan> plans = staged_plans(*problem, device.facts, slack);
+  std::vector<plan::StagedPlan> plans = staged_plans(*problem, device.card, slack);
   std::ranges::stable_sort(plans, {}, &plan::StagedPlan::cycles);
   std::set<std::string> seen;
   for (const plan::StagedPlan& plan : plans) {

@@ -1,5 +1,5 @@
 // Times every kernel that can take a case, beside its estimate and the counts behind that
-// (plan/time_model.hpp). Kernels that choose by the estimate run many plans. The cases are random,
+// (gemm/model.hpp). Kernels that choose by the estimate run many plans. The cases are random,
 // mostly a hunt's, or those of a file of shapes. fit_times.py reads the output.
 //
 //   time_sweep CASES SEED > sweep.csv
@@ -17,17 +17,17 @@
 #include "bench/gemm_data.hpp"
 #include "bench/hunting_ground.hpp"
 #include "cli/jobs.hpp"
-#include "cuda/batched/launch.hpp"
-#include "cuda/direct/launch.hpp"
-#include "cuda/gemv/launch.hpp"
-#include "cuda/general/launch.hpp"
-#include "cuda/measure/probe.hpp"
-#include "cuda/skinny/launch.hpp"
-#include "plan/cublas_time.hpp"
-#include "plan/general_choice.hpp"
-#include "plan/skinny_choice.hpp"
-#include "plan/staged_choice.hpp"
-#include "plan/warpgroups.hpp"
+#include "gemm/cublas/algorithm.hpp"
+#include "gemm/direct/launch.hpp"
+#include "gemm/gemv/launch.hpp"
+#include "gemm/general/algorithm.hpp"
+#include "gemm/general/launch.hpp"
+#include "gemm/skinny/algorithm.hpp"
+#include "gemm/skinny/launch.hpp"
+#include "gemm/staged/algorithm.hpp"
+#include "gemm/staged/launch.hpp"
+#include "gemm/warpgroup/plan.hpp"
+#include "measure/cuda/probe.hpp"
 
 namespace cliffless {
 namespace {
@@ -44,41 +44,41 @@ class Sweep {
     const GemmProblem& given = problems_[0];
     const bool has_vector = std::min(given.m, given.n) == 1;
     if (!has_vector && (!gemm.pointers || gemm.offset == 0)) {
-      time("cublas", "", estimate_for_cublas(given, facts()),
+      time("cublas", "", estimate_for_cublas(given, card()),
            [&](std::size_t copy) { peer_->gemm(data_->operands(copy)); });
     }
     const auto of = [&](const GemmProblem& problem) {
-      return [&](const auto& plan) { return estimate(problem, plan, facts()); };
+      return [&](const auto& plan) { return estimate(problem, plan, card()); };
     };
-    time_likeliest("staged", staged_candidates(given, facts()), of(given),
+    time_likeliest("staged", staged_candidates(given, card()), of(given),
                    [](const GemmProblem& problem, const plan::StagedPlan& staged, void* /*scratch*/,
                       const cuda::Device& device, cudaStream_t stream) {
                      cuda::launch_staged(problem, staged, device, stream);
                    });
-    for (const plan::DirectPlan& direct : direct_plans(given, facts())) {
-      time("direct", describe(direct), estimate(given, direct, facts()), [&](std::size_t copy) {
+    for (const plan::DirectPlan& direct : direct_plans(given, card())) {
+      time("direct", describe(direct), estimate(given, direct, card()), [&](std::size_t copy) {
         cuda::launch_direct(problems_[copy], direct, device_, nullptr);
       });
     }
     if (std::min({given.m, given.n, given.k}) <= plan::skinny_side) {
-      time_likeliest("skinny", skinny_plans(given, facts(), scratch_bytes), of(given),
+      time_likeliest("skinny", skinny_plans(given, card(), scratch_bytes), of(given),
                      cuda::launch_skinny);
     }
     if (has_vector) {
-      return time_likeliest("gemv", gemv_plans(given, facts(), scratch_bytes), of(given),
+      return time_likeliest("gemv", gemv_plans(given, card(), scratch_bytes), of(given),
                             cuda::launch_gemv);
     }
     const GemmProblem problem = transposed(given);
-    time_likeliest("general", general_outlines(problem, facts(), scratch_bytes), of(problem),
+    time_likeliest("general", general_outlines(problem, card(), scratch_bytes), of(problem),
                    cuda::launch_general);
     time_likeliest(
-        "warpgroups", warpgroup_outlines(problem, facts(), scratch_bytes),
-        [&](const auto& plan) { return estimate_for_warpgroups(problem, plan, facts()); },
+        "warpgroups", warpgroup_outlines(problem, card(), scratch_bytes),
+        [&](const auto& plan) { return estimate_for_warpgroups(problem, plan, card()); },
         cuda::launch_general);
   }
 
  private:
-  [[nodiscard]] const plan::DeviceFacts& facts() const { return device_.facts; }
+  [[nodiscard]] const plan::Card& card() const { return device_.card; }
 
   /// Copies of the case take turns, so that none is in the cache.
   void load(const bench::GemmCase& gemm) {
@@ -160,46 +160,46 @@ class Sweep {
 };
 
 /// A hunt's case, or one of the kinds that programs have more often than a hunt does.
-bench::Quarry draw(const bench::HuntingGround& ground, bench::Dice& dice) {
-  bench::Quarry quarry = ground.draw(dice);
-  auto* gemm = std::get_if<bench::GemmCase>(&quarry);
-  if (gemm == nullptr || dice.below(2) == 0) return quarry;
-  if (gemm->is_gemv && dice.below(2) == 0) {
+bench::Case draw(const bench::HuntingGround& ground, bench::Random& random) {
+  bench::Case subject = ground.draw(random);
+  auto* gemm = std::get_if<bench::GemmCase>(&subject);
+  if (gemm == nullptr || random.below(2) == 0) return subject;
+  if (gemm->is_gemv && random.below(2) == 0) {
     const double bytes = gemm->bytes_moved();
     gemm->batch = 1;
-    gemm->m = dice.log_uniform(2, 100);
+    gemm->m = random.log_uniform(2, 100);
     gemm->k = static_cast<std::int64_t>(bytes / size_of(gemm->type) / (gemm->m + 2));
-    if (dice.below(2) == 0) std::swap(gemm->m, gemm->k);
+    if (random.below(2) == 0) std::swap(gemm->m, gemm->k);
   } else if (gemm->is_gemv) {
     gemm->batch = 1;
-    gemm->m = dice.log_uniform(300, 9000);
-    gemm->k = dice.log_uniform(gemm->m / 2.0, gemm->m * 2.0);
-    if (dice.below(2) == 0) gemm->k = gemm->m = gemm->m / 4 * 4;
+    gemm->m = random.log_uniform(300, 9000);
+    gemm->k = random.log_uniform(gemm->m / 2.0, gemm->m * 2.0);
+    if (random.below(2) == 0) gemm->k = gemm->m = gemm->m / 4 * 4;
   } else if (gemm->operations() > 1e6 * gemm->batch) {
     gemm->batch = 1;
     gemm->pointers = false;
   }
-  return quarry;
+  return subject;
 }
 
 /// Larger than a hunt's. Only a long run shows how near a plan comes to the card's limit.
-bench::GemmCase draw_long_run(bench::Dice& dice) {
+bench::GemmCase draw_long_run(bench::Random& random) {
   const bench::GemmRequest request{
       .types = {Type::f16, Type::bf16, Type::f32, Type::f32, Type::f64, Type::f64},
-      .bytes = static_cast<double>(dice.log_uniform(0.75 * most_bytes, 1.5 * most_bytes))};
-  const auto draw = dice.below(3) == 0 ? bench::random_gemvs : bench::random_skinny_cases;
-  return draw(request, 1, dice.seed())[0];
+      .bytes = static_cast<double>(random.log_uniform(0.75 * most_bytes, 1.5 * most_bytes))};
+  const auto draw = random.below(3) == 0 ? bench::random_gemvs : bench::random_skinny_cases;
+  return draw(request, 1, random.seed())[0];
 }
 
 std::vector<bench::GemmCase> random_cases(std::size_t count, std::uint64_t seed) {
   const bench::HuntingGround ground(most_bytes, most_operations);
-  bench::Dice dice(seed);
+  bench::Random random(seed);
   std::vector<bench::GemmCase> cases;
   while (cases.size() < count) {
-    const bench::Quarry quarry = draw(ground, dice);
-    const auto* gemm = std::get_if<bench::GemmCase>(&quarry);
-    if (gemm != nullptr && ground.holds(quarry)) cases.push_back(*gemm);
-    if (cases.size() % 5 == 4 && cases.size() < count) cases.push_back(draw_long_run(dice));
+    const bench::Case subject = draw(ground, random);
+    const auto* gemm = std::get_if<bench::GemmCase>(&subject);
+    if (gemm != nullptr && ground.holds(subject)) cases.push_back(*gemm);
+    if (cases.size() % 5 == 4 && cases.size() < count) cases.push_back(draw_long_run(random));
   }
   return cases;
 }

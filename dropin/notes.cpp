@@ -15,15 +15,18 @@ namespace cliffless::dropin {
 namespace {
 
 /// The path names a descriptor of the launcher. If that has ended, it may name anything.
-Ledger* map_ledger(const char* path) {
+CallStatistics* map_statistics(const char* path) {
   struct stat file{};
-  if (path == nullptr || stat(path, &file) != 0 || file.st_size != sizeof(Ledger)) return nullptr;
+  if (path == nullptr || stat(path, &file) != 0 || file.st_size != sizeof(CallStatistics))
+    return nullptr;
   const int descriptor = open(path, O_RDWR | O_CLOEXEC);
   if (descriptor < 0) return nullptr;
-  void* memory = mmap(nullptr, sizeof(Ledger), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  void* memory =
+      mmap(nullptr, sizeof(CallStatistics), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
   close(descriptor);
-  auto* ledger = static_cast<Ledger*>(memory);
-  return memory != MAP_FAILED && ledger->signature == Ledger::own_signature ? ledger : nullptr;
+  auto* statistics = static_cast<CallStatistics*>(memory);
+  return memory != MAP_FAILED && statistics->signature == CallStatistics::own_signature ? statistics
+                                                                                        : nullptr;
 }
 
 }  // namespace
@@ -34,20 +37,20 @@ bool is_set(const char* variable) {
 }
 
 bool is_asked_to(Purpose purpose) {
-  const Ledger* ledger = shared_ledger();
-  return ledger != nullptr && ledger->purpose == purpose;
+  const CallStatistics* statistics = shared_statistics();
+  return statistics != nullptr && statistics->purpose == purpose;
 }
 
-Ledger* shared_ledger() {
-  static Ledger* const ledger = map_ledger(std::getenv(ledger_variable));
-  return ledger;
+CallStatistics* shared_statistics() {
+  static CallStatistics* const statistics = map_statistics(std::getenv(statistics_variable));
+  return statistics;
 }
 
 const Record* note(const Shape& shape, Reason reason, const char* detail) {
   Record* record = nullptr;
-  if (Ledger* ledger = shared_ledger()) {
-    record = ledger->record_for(shape, reason, detail);
-    ++(record != nullptr ? record->calls : ledger->unlisted_calls);
+  if (CallStatistics* statistics = shared_statistics()) {
+    record = statistics->record_for(shape, reason, detail);
+    ++(record != nullptr ? record->calls : statistics->unlisted_calls);
   }
   // The library logs the calls that it serves.
   static const bool logs = is_set("CLIFFLESS_LOG");

@@ -1,20 +1,20 @@
 // Tells whoever asked what became of each call.
 #pragma once
 
-#include "ledger.hpp"
+#include "call_statistics.hpp"
 
 namespace cliffless::dropin {
 
 /// The launcher's, or null.
-Ledger* shared_ledger();
+CallStatistics* shared_statistics();
 
 bool is_asked_to(Purpose purpose);
 
 /// Whether the environment variable is something other than "" and "0".
 bool is_set(const char* variable);
 
-/// In the ledger if there is one, and with CLIFFLESS_LOG on standard error. Returns the ledger's
-/// record, or null.
+/// In the call statistics if there is one, and with CLIFFLESS_LOG on standard error. Returns the
+/// call statistics's record, or null.
 const Record* note(const Shape& shape, Reason reason, const char* detail);
 
 }  // namespace cliffless::dropin

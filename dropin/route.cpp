@@ -122,7 +122,7 @@ cublasStatus_t route(Call& call, const Cublas& cublas, const Forward& forward) {
   const Outcome outcome = try_to_serve(call, cublas, forward, visit.server());
   const Record* record = note(call.shape, outcome.reason, outcome.detail);
   if (outcome.reason == Reason::watched && record != nullptr)
-    watched_call = {static_cast<std::uint32_t>(record - shared_ledger()->records.data())};
+    watched_call = {static_cast<std::uint32_t>(record - shared_statistics()->records.data())};
   const cublasStatus_t status =
       outcome.reason == Reason::served ? CUBLAS_STATUS_SUCCESS : forward(call.c);
   watched_call.reset();

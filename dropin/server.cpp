@@ -79,7 +79,7 @@ Outcome Server::serve(const Call& call, const Verdict& verdict, Contexts& contex
 
   const Outcome served{Reason::served, verdict.kernel.c_str()};
   if (is_asked_to(Purpose::verify) && !is_captured(call.stream)) {
-    if (Record* record = shared_ledger()->record_for(call.shape, served.reason, served.detail))
+    if (Record* record = shared_statistics()->record_for(call.shape, served.reason, served.detail))
       record->verification.try_write([&] { return verify(call, forward, context, call.stream); });
   }
   // Arguments and memory are refused before C is written, so cuBLAS can still take the call.

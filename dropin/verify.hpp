@@ -4,8 +4,8 @@
 #include <cuda.h>
 
 #include "call.hpp"
+#include "call_statistics.hpp"
 #include "cliffless/cliffless.h"
-#include "ledger.hpp"
 
 namespace cliffless::dropin {
 

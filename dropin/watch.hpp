@@ -7,7 +7,7 @@
 namespace cliffless::dropin {
 
 struct WatchedCall {
-  std::uint32_t kind = 0;      ///< its place in the ledger
+  std::uint32_t kind = 0;      ///< its place in the call statistics
   std::uint32_t launches = 0;  ///< the collector counts them
 };
 

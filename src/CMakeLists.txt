@@ -1,44 +1,17 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
+# Sources are found by their place, so that a new algorithm needs no line here. Those that need CUDA
+# are the kernels, their launch.cpp, and whatever lies in a directory named cuda.
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp *.cu)
+list(FILTER host_sources EXCLUDE REGEX "^cpu/|^core/without_cuda")
+set(cuda_sources ${host_sources})
+set(needs_cuda "\\.cu$|/launch\\.cpp$|/cuda/")
+list(FILTER cuda_sources INCLUDE REGEX "${needs_cuda}")
+list(FILTER host_sources EXCLUDE REGEX "${needs_cuda}")
+
 # The library's code, apart from the shared library so that unit tests can reach its internals.
-add_library(cliffless_objects OBJECT
-  api/boundary.cpp
-  api/context.cpp
-  api/gemm_problem.cpp
-  api/measure.cpp
-  api/modular_problem.cpp
-  api/operands.cpp
-  api/operations.cpp
-  api/transpose_problem.cpp
-  api/view_checks.cpp
-  measure/ceilings.cpp
-  measure/cpu_probe.cpp
-  measure/method.cpp
-  plan/bank_conflicts.cpp
-  plan/box.cpp
-  plan/cache.cpp
-  plan/cublas_calls.cpp
-  plan/cublas_time.cpp
-  plan/direct.cpp
-  plan/gemm.cpp
-  plan/gemv.cpp
-  plan/general.cpp
-  plan/general_choice.cpp
-  plan/modular.cpp
-  plan/modular_problem.cpp
-  plan/packing.cpp
-  plan/problem.cpp
-  plan/skinny.cpp
-  plan/skinny_choice.cpp
-  plan/split.cpp
-  plan/staged.cpp
-  plan/staged_choice.cpp
-  plan/staging.cpp
-  plan/tiling.cpp
-  plan/transpose.cpp
-  plan/warpgroups.cpp
-  plan/wins.cpp)
+add_library(cliffless_objects OBJECT ${host_sources})
 target_include_directories(cliffless_objects PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(cliffless_objects PRIVATE CLIFFLESS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cliffless_objects
@@ -46,9 +19,14 @@ target_link_libraries(cliffless_objects
 
 add_subdirectory(cpu)
 if(CLIFFLESS_WITH_CUDA)
-  add_subdirectory(cuda)
+  target_sources(cliffless_objects PRIVATE ${cuda_sources})
+  target_link_libraries(cliffless_objects PUBLIC CUDA::cudart_static)
+  set_source_files_properties(gemm/cublas/cuda/library.cpp PROPERTIES
+    COMPILE_DEFINITIONS CLIFFLESS_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+  set_source_files_properties(gemm/cublas/calls.cpp PROPERTIES
+    COMPILE_DEFINITIONS CLIFFLESS_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
 else()
-  target_sources(cliffless_objects PRIVATE cuda/absent.cpp)
+  target_sources(cliffless_objects PRIVATE core/without_cuda.cpp)
 endif()
 
 add_library(cliffless SHARED)

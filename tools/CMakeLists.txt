@@ -53,7 +53,7 @@ add_library(cliffless_tools STATIC
   launch/environment.cpp
   launch/memory_file.cpp
   launch/program.cpp
-  launch/shared_ledger.cpp
+  launch/shared_statistics.cpp
   numbers/big_number.cpp
   numbers/powmod_batch.cpp
   numbers/powmod_parser.cpp
@@ -88,7 +88,7 @@ add_library(cliffless_tools STATIC
   "${PROJECT_SOURCE_DIR}/dropin/operands.cpp")
 target_include_directories(cliffless_tools PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 # These read the drop-in's ledger.
-set_source_files_properties(cli/run.cpp launch/shared_ledger.cpp report/calls.cpp
+set_source_files_properties(cli/run.cpp launch/shared_statistics.cpp report/calls.cpp
                             trace/recording.cpp trace/trials.cpp
                             PROPERTIES INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}")
 target_include_directories(cliffless_tools SYSTEM PRIVATE "${CLIFFLESS_OPENBLAS_INCLUDE_DIR}")

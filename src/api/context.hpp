@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cliffless/cliffless.h"
-#include "plan/backend.hpp"
+#include "core/backend.hpp"
 
 struct cliffless_context {
   cliffless_context_options options;

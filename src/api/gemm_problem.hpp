@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "cliffless/cliffless.h"
-#include "plan/problem.hpp"
+#include "gemm/problem.hpp"
 
 namespace cliffless::api {
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "cliffless/cliffless.h"
-#include "plan/modular_problem.hpp"
+#include "modular/problem.hpp"
 
 namespace cliffless::api {
 

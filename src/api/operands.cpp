@@ -48,7 +48,7 @@ Operand operand_of(const cliffless_view& view, const char* name) {
 }
 
 Coefficient coefficient_of(const cliffless_scalar& scalar, std::string_view name, Type type) {
-  const Type accumulator = type == Type::f64 ? Type::f64 : Type::f32;
+  const Type accumulator = traits_of(type).accumulator;
   if (scalar.imaginary != 0) {
     refuse("{}.imaginary is {}, but {} is real", name, scalar.imaginary, name_of(type));
   }

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "cliffless/cliffless.h"
-#include "plan/problem.hpp"
+#include "gemm/problem.hpp"
 
 namespace cliffless::api {
 

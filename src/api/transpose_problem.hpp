@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "cliffless/cliffless.h"
-#include "plan/transpose_problem.hpp"
+#include "permute/problem.hpp"
 
 namespace cliffless::api {
 

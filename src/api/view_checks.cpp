@@ -9,7 +9,7 @@
 #include <span>
 #include <string>
 
-#include "plan/problem.hpp"
+#include "gemm/problem.hpp"
 #include "support/fail.hpp"
 
 namespace cliffless::api {

@@ -22,7 +22,7 @@ target_sources(cliffless_objects PRIVATE
   openblas_session.cpp
   openmp_team.cpp
   openssl.cpp
-  outbox.cpp
+  streaming_stores.cpp
   parallel.cpp
   pipeline.cpp
   power_of_two.cpp

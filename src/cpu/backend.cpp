@@ -1,4 +1,4 @@
-#include "plan/backend.hpp"
+#include "core/backend.hpp"
 
 #include <omp.h>
 

@@ -6,7 +6,7 @@
 #include "cliffless/gemm.hpp"
 #include "cpu/blocking.hpp"
 #include "cpu/kernels/kernels.hpp"
-#include "plan/problem.hpp"
+#include "gemm/problem.hpp"
 
 namespace cliffless::cpu {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "plan/problem.hpp"
+#include "gemm/problem.hpp"
 
 namespace cliffless::cpu {
 

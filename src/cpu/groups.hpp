@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "cpu/kernels/kernels.hpp"
-#include "plan/problem.hpp"
+#include "gemm/problem.hpp"
 
 namespace cliffless::cpu {
 

@@ -7,7 +7,7 @@
 
 #include "cliffless/types.hpp"
 #include "cpu/kernels/kernels.hpp"
-#include "plan/problem.hpp"
+#include "gemm/problem.hpp"
 
 namespace cliffless::cpu {
 

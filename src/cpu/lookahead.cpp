@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "cpu/layout.hpp"
-#include "plan/problem.hpp"
+#include "gemm/problem.hpp"
 #include "support/arithmetic.hpp"
 
 namespace cliffless::cpu {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cliffless/plan.hpp"
-#include "plan/modular_problem.hpp"
+#include "modular/problem.hpp"
 
 namespace cliffless::cpu {
 

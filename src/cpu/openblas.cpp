@@ -6,7 +6,7 @@
 #include <new>
 
 #include "cpu/openblas_session.hpp"
-#include "plan/problem.hpp"
+#include "gemm/problem.hpp"
 
 namespace cliffless::cpu::openblas {
 namespace {

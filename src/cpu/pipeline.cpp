@@ -19,7 +19,7 @@ Pipeline::Pipeline(const InstructionSet& set, const Job& layout, int element_byt
   // A turn has to move enough to pay for its own upkeep.
   constexpr std::int64_t min_turn_bytes = 768;
   max_turns_ = ceil_div(layout.count * product_bytes_, min_turn_bytes);
-  if (streams) outbox_.emplace(layout.count * c_bytes_);
+  if (streams) streaming_stores_.emplace(layout.count * c_bytes_);
 }
 
 void Pipeline::run(Recipe& recipe, GroupWalker& walker, char* scratch) {
@@ -28,16 +28,17 @@ void Pipeline::run(Recipe& recipe, GroupWalker& walker, char* scratch) {
     const Group upcoming = walker.next();
     // The first group only counts its ticks. On too low a guess, each would fetch too much.
     Traffic traffic = ticks_ > 0 ? plan_traffic(upcoming, drain) : Traffic{};
-    if (outbox_) group.data[2] = outbox_->open(group.data[2], group.count * c_bytes_);
+    if (streaming_stores_)
+      group.data[2] = streaming_stores_->open(group.data[2], group.count * c_bytes_);
     recipe.run(group.data, group.count, scratch, &traffic);
     ticks_ = std::max({ticks_, traffic.ticks, std::int64_t{1}});
-    if (outbox_) {
+    if (streaming_stores_) {
       set_.finish_writes(traffic.drain);
-      drain = outbox_->close();
+      drain = streaming_stores_->close();
     }
     group = upcoming;
   }
-  if (outbox_) {
+  if (streaming_stores_) {
     set_.finish_writes(drain);
     set_.fence_writes();
   }
@@ -53,7 +54,7 @@ Traffic Pipeline::plan_traffic(const Group& upcoming, const Drain& drain) {
                   .fits_first_level = product_bytes_ <= group_bytes,
                   .drain = drain};
   traffic.drain.bytes_per_turn = ceil_div(drain.bytes, turns);
-  for (int x = 0; x < (outbox_ ? 2 : 3); ++x) {
+  for (int x = 0; x < (streaming_stores_ ? 2 : 3); ++x) {
     traffic.fetches[x] = lookaheads_[x].start(upcoming.data[x], upcoming.count, turns);
   }
   if (is_scattered_ && upcoming.count > 0) {

@@ -9,8 +9,8 @@
 #include "cpu/groups.hpp"
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/lookahead.hpp"
-#include "cpu/outbox.hpp"
 #include "cpu/recipe.hpp"
+#include "cpu/streaming_stores.hpp"
 
 namespace cliffless::cpu {
 
@@ -26,7 +26,7 @@ class Pipeline {
 
   const InstructionSet& set_;
   std::array<Lookahead, 3> lookaheads_;
-  std::optional<Outbox> outbox_;
+  std::optional<StreamingStoreBuffer> streaming_stores_;
   std::int64_t c_bytes_;  ///< of one matrix
   std::int64_t product_bytes_;
   std::int64_t max_turns_;

@@ -6,7 +6,7 @@
 #include "cliffless/gemm.hpp"
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/recipe.hpp"
-#include "plan/problem.hpp"
+#include "gemm/problem.hpp"
 
 namespace cliffless::cpu {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cliffless/plan.hpp"
-#include "plan/transpose_problem.hpp"
+#include "permute/problem.hpp"
 
 namespace cliffless::cpu {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/backend.hpp"
 #include "measure/probe.hpp"
-#include "plan/backend.hpp"
 
 namespace cliffless::measuring {
 

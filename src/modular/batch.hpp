@@ -1,4 +1,4 @@
-// What one team does of a batch.
+// What one thread group does of a batch.
 #pragma once
 
 #include "modular/even_modulus.hpp"

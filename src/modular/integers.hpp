@@ -7,19 +7,19 @@ namespace cliffless::modular {
 
 template <class Arithmetic>
 class Integers : public Arithmetic {
-  using Word = typename Arithmetic::Team::Word;
+  using Word = typename Arithmetic::ThreadGroup::Word;
   using Arithmetic::position;
 
  public:
   using Arithmetic::Arithmetic;
   using Arithmetic::limbs;
   using typename Arithmetic::Number;
-  using typename Arithmetic::Team;
+  using typename Arithmetic::ThreadGroup;
 
   /// Drops `shift` bits from the bottom of x, or adds some if that is negative.
   CLIFFLESS_DEVICE static Number load(Natural x, int shift = 0) {
     const auto limb = [&](Word index) {
-      return Team::load_if(index < static_cast<Limb>(x.count), x.limbs, index);
+      return ThreadGroup::load_if(index < static_cast<Limb>(x.count), x.limbs, index);
     };
     const auto skipped = static_cast<Limb>(shift >> 5);
     const auto bits = static_cast<Limb>(shift & 31);
@@ -31,14 +31,15 @@ class Integers : public Arithmetic {
 
   /// Limbs past the number's own become zeros.
   CLIFFLESS_DEVICE static void store(Limb* to, int count, const Number& x) {
-    Team::synchronize();  // others may still be reading what this replaces
+    ThreadGroup::synchronize();  // others may still be reading what this replaces
     const auto write = [&](Word index, Word limb) {
-      Team::store_if(index < static_cast<Limb>(count), to, index, limb);
+      ThreadGroup::store_if(index < static_cast<Limb>(count), to, index, limb);
     };
     CLIFFLESS_UNROLLED
     for (int i = 0; i < Arithmetic::words; ++i) write(position(i), x[i]);
     CLIFFLESS_ROLLED
-    for (int i = Arithmetic::words; i * Team::members < count; ++i) write(position(i), Word{});
+    for (int i = Arithmetic::words; i * ThreadGroup::members < count; ++i)
+      write(position(i), Word{});
   }
 
   CLIFFLESS_DEVICE static Number small(Limb value) {
@@ -91,7 +92,7 @@ class Integers : public Arithmetic {
     Number x;
     CLIFFLESS_UNROLLED
     for (int i = 0; i < Arithmetic::words; ++i) {
-      if ((i + 1) * Team::members <= limbs)
+      if ((i + 1) * ThreadGroup::members <= limbs)
         x[i] = word_at(i);
       else
         x[i] = position(i) < limbs ? word_at(i) : Word{};

@@ -19,7 +19,7 @@ CLIFFLESS_DEVICE constexpr int trailing_zeros(Limb limb) {
   return limb_bits - 1 - leading_zeros(limb & (0U - limb));
 }
 
-/// A number in memory. Every member of a team gets the same answers from it.
+/// A number in memory. Every member of a thread group gets the same answers from it.
 struct Natural {
   const Limb* limbs;
   int count;

@@ -64,7 +64,7 @@ CLIFFLESS_DEVICE Number power_by_odd_digits(const Ring& ring, const Number& base
 template <class Ring, class Number = typename Ring::Number>
 CLIFFLESS_DEVICE Number power(const Ring& ring, const Number& base, Natural exponent,
                               int widest_window, bool is_secret) {
-  if constexpr (Ring::Team::members > 1) {
+  if constexpr (Ring::ThreadGroup::members > 1) {
     if (!is_secret) return power_by_odd_digits(ring, base, exponent, widest_window);
   }
   const int length = is_secret ? exponent.count * limb_bits : exponent.bit_length();

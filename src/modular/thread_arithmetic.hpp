@@ -55,7 +55,7 @@ constexpr int thread_memory_limbs(int limbs, int slots) { return (1 + slots) * l
 template <int limb_count, int spacing>
 class ThreadArithmetic {
  public:
-  using Team = OneThread;
+  using ThreadGroup = OneThread;
   static constexpr int limbs = limb_count;
   static constexpr int words = limbs;
   static constexpr int inverse_bits = limb_bits;
@@ -123,7 +123,8 @@ class ThreadArithmetic {
   CLIFFLESS_DEVICE static Number read(Limb* memory, int place) {
     Number x;
     CLIFFLESS_UNROLLED
-    for (int i = 0; i < limbs; ++i) x[i] = Team::as_shared(memory)[(place * limbs + i) * spacing];
+    for (int i = 0; i < limbs; ++i)
+      x[i] = ThreadGroup::as_shared(memory)[(place * limbs + i) * spacing];
     return x;
   }
 

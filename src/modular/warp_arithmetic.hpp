@@ -26,7 +26,7 @@ class WarpArithmetic {
   using Word = typename Warp::Word;
 
  public:
-  using Team = Warp;
+  using ThreadGroup = Warp;
   using Number = typename Limbs::Number;
   static constexpr int limbs = limb_count;
   static constexpr int words = Limbs::tiles;
@@ -39,7 +39,7 @@ class WarpArithmetic {
   }
 
   CLIFFLESS_DEVICE static Word position(int word) {
-    return afresh(Limbs::own_limb()) + static_cast<Limb>(word * lanes);
+    return rematerialized(Limbs::own_limb()) + static_cast<Limb>(word * lanes);
   }
 
   CLIFFLESS_DEVICE void keep(int slot, const Number& x) const {
@@ -171,7 +171,7 @@ class WarpArithmetic {
   using Constants = std::conditional_t<limbs <= 64, InRegisters, InMemory>;
 
   [[nodiscard]] CLIFFLESS_DEVICE Limb* slot_at(int slot) const {
-    return Warp::limbs_in(afresh(place_.memory)) + slots_at + slot * words * lanes;
+    return Warp::limbs_in(rematerialized(place_.memory)) + slots_at + slot * words * lanes;
   }
 
   /// Writes that all lanes are to see.

@@ -85,7 +85,7 @@ class WarpCarries {
       const Word is_full = value[tile] == ~0U ? Word{} + 2 : Word{};
       const Word kind = value[tile] < added[tile] ? Word{} + 1 : is_full;
       const Word in_order =
-          Warp::shuffle(Limbs::within(tile, kind), Limbs::lane_of(afresh(Warp::lane())));
+          Warp::shuffle(Limbs::within(tile, kind), Limbs::lane_of(rematerialized(Warp::lane())));
       makes[tile] = Warp::ballot(in_order == 1);
       passes[tile] = Warp::ballot(in_order == 2);
     }

@@ -1,8 +1,8 @@
 // The GPU's modular arithmetic is written without CUDA, so that the host can run it in tests.
 //
-// A number belongs to a team: one thread, or a warp. Each member holds some of its limbs, and a
-// Team::Word is one limb for each member. On the device that is a plain integer; the tests' warp
-// uses a vector of 32. So a condition that differs among members appears only in `? :`.
+// A number belongs to a thread group: one thread, or a warp. Each member holds some of its limbs,
+// and a Team::Word is one limb for each member. On the device that is a plain integer; the tests'
+// warp uses a vector of 32. So a condition that differs among members appears only in `? :`.
 #pragma once
 
 #include <cstdint>
@@ -49,14 +49,14 @@ CLIFFLESS_DEVICE constexpr Limb mask_of(Limb bit) { return 0U - bit; }
 
 /// What follows from this value is worked out here, and not kept in registers from the start.
 template <class Value>
-CLIFFLESS_DEVICE Value afresh(Value value) {
+CLIFFLESS_DEVICE Value rematerialized(Value value) {
 #ifdef __CUDA_ARCH__
   asm volatile("" : "+r"(value));
 #endif
   return value;
 }
 
-/// What each member of a team does by itself.
+/// What each member of a thread group does by itself.
 struct OneThread {
   using Word = Limb;
   static constexpr int members = 1;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "modular/powers.hpp"
-#include "plan/modular_problem.hpp"
+#include "modular/problem.hpp"
 
 namespace cliffless::modular {
 
@@ -12,7 +12,7 @@ inline constexpr std::int64_t most_items = 1 << 30;
 struct Work {
   ModularProblem problem;
   unsigned items = 0;
-  int widest_window = 1;  ///< that a team has slots for
+  int widest_window = 1;  ///< that a thread group has slots for
   PowerTable table = {};
   bool fills_table = false;  ///< the items are then its rows
 };

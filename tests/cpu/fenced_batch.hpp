@@ -17,9 +17,9 @@
 
 namespace cliffless::cpu_test {
 
-class Dice {
+class Random {
  public:
-  explicit Dice(unsigned seed) : engine_(seed) {}
+  explicit Random(unsigned seed) : engine_(seed) {}
 
   std::int64_t between(std::int64_t low, std::int64_t high) {
     return std::uniform_int_distribution(low, high)(engine_);
@@ -35,20 +35,20 @@ template <class T>
 class FencedBatch {
  public:
   /// Two batch dimensions, of `counts`. Only an input may have strides of 0.
-  FencedBatch(Dice& dice, std::int64_t rows, std::int64_t cols, std::array<std::int64_t, 2> counts,
-              bool is_input)
-      : counts_{rows, cols, counts[0], counts[1]}, is_indirect_(dice.one_in(6)) {
+  FencedBatch(Random& random, std::int64_t rows, std::int64_t cols,
+              std::array<std::int64_t, 2> counts, bool is_input)
+      : counts_{rows, cols, counts[0], counts[1]}, is_indirect_(random.one_in(6)) {
     std::int64_t span = 1;
     std::int64_t origin = 0;
-    for (const int axis : dice.one_in(2) ? std::array{0, 1, 2, 3} : std::array{1, 0, 2, 3}) {
-      if (counts_[axis] == 0 || (is_input && dice.one_in(axis < 2 ? 20 : 6))) continue;
-      const std::int64_t stride = span + (dice.one_in(6) ? dice.between(1, 2) : 0);
-      const bool backwards = dice.one_in(12);
+    for (const int axis : random.one_in(2) ? std::array{0, 1, 2, 3} : std::array{1, 0, 2, 3}) {
+      if (counts_[axis] == 0 || (is_input && random.one_in(axis < 2 ? 20 : 6))) continue;
+      const std::int64_t stride = span + (random.one_in(6) ? random.between(1, 2) : 0);
+      const bool backwards = random.one_in(12);
       strides_[axis] = backwards ? -stride : stride;
       if (backwards) origin += (counts_[axis] - 1) * stride;
       span += (counts_[axis] - 1) * stride;
     }
-    map(span, dice.one_in(4));
+    map(span, random.one_in(4));
     origin_ = elements_.data() + origin;
     for (std::int64_t p = 0; p < counts[0] * counts[1]; ++p) pointers_.push_back(&at(p, 0, 0));
   }

@@ -34,35 +34,35 @@ bool same(double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)
 
 /// Gaps hold NaN, which must reach no result.
 template <class T>
-void fill(Dice& dice, const FencedBatch<T>& x, std::int64_t products, std::int64_t rows,
+void fill(Random& random, const FencedBatch<T>& x, std::int64_t products, std::int64_t rows,
           std::int64_t cols) {
   std::ranges::fill(x.elements(), T(nan));
   if (rows * cols == 0) return;
   for (std::int64_t p = 0; p < products; ++p) {
     for (std::int64_t j = 0; j < cols; ++j) {
-      for (std::int64_t i = 0; i < rows; ++i) x.at(p, i, j) = T(float(dice.between(-4, 4)));
+      for (std::int64_t i = 0; i < rows; ++i) x.at(p, i, j) = T(float(random.between(-4, 4)));
     }
   }
-  if (dice.one_in(4)) {
-    x.at(products - 1, dice.between(0, rows - 1), dice.between(0, cols - 1)) =
-        T(dice.one_in(2) ? nan : std::numeric_limits<float>::infinity());
+  if (random.one_in(4)) {
+    x.at(products - 1, random.between(0, rows - 1), random.between(0, cols - 1)) =
+        T(random.one_in(2) ? nan : std::numeric_limits<float>::infinity());
   }
 }
 
 template <class T>
-void check(const Context& context, Dice& dice, const Shape& shape) {
+void check(const Context& context, Random& random, const Shape& shape) {
   const auto [m, n, k, batch] = shape;
   const std::int64_t products = batch[0] * batch[1];
-  const FencedBatch<T> a(dice, m, k, batch, true);
-  const FencedBatch<T> b(dice, k, n, batch, true);
-  const FencedBatch<T> c(dice, m, n, batch, false);
-  const double alpha = dice.one_in(12) ? 0 : std::array{1.0, -0.5}[dice.between(0, 1)];
-  const double beta = std::array{0.0, 0.0, 1.0, -2.0}[dice.between(0, 3)];
-  fill(dice, a, products, m, k);
-  fill(dice, b, products, k, n);
+  const FencedBatch<T> a(random, m, k, batch, true);
+  const FencedBatch<T> b(random, k, n, batch, true);
+  const FencedBatch<T> c(random, m, n, batch, false);
+  const double alpha = random.one_in(12) ? 0 : std::array{1.0, -0.5}[random.between(0, 1)];
+  const double beta = std::array{0.0, 0.0, 1.0, -2.0}[random.between(0, 3)];
+  fill(random, a, products, m, k);
+  fill(random, b, products, k, n);
   std::ranges::fill(c.elements(), T(77.0F));
   for (std::int64_t i = 0; i < products * m * n; ++i) {
-    c.at(i / (m * n), i % m, i / m % n) = T(beta == 0 ? nan : float(dice.between(-4, 4)));
+    c.at(i / (m * n), i % m, i / m % n) = T(beta == 0 ? nan : float(random.between(-4, 4)));
   }
 
   std::vector<T> expected(c.elements().begin(), c.elements().end());
@@ -78,7 +78,7 @@ void check(const Context& context, Dice& dice, const Shape& shape) {
   }
 
   const std::conditional_t<sizeof(T) == 8, double, float> stored_alpha = alpha;
-  const GemmOptions options{dice.one_in(2) ? on_device(&stored_alpha) : alpha, beta};
+  const GemmOptions options{random.one_in(2) ? on_device(&stored_alpha) : alpha, beta};
   gemm(context, a.view(), b.view(), c.view(), options);
   for (std::size_t i = 0; i < expected.size(); ++i) {
     ASSERT_PRED2(same, value_of(c.elements()[i]), value_of(expected[i]))
@@ -131,17 +131,17 @@ class CpuKernels : public testing::TestWithParam<const char*> {
 
   void check_all_types(const Shape& shape, int threads = 1) {
     const Context context = Context::cpu({.threads = threads});
-    check<float>(context, dice_, shape);
-    check<double>(context, dice_, shape);
-    check<Half>(context, dice_, shape);
-    check<BFloat16>(context, dice_, shape);
+    check<float>(context, random_, shape);
+    check<double>(context, random_, shape);
+    check<Half>(context, random_, shape);
+    check<BFloat16>(context, random_, shape);
   }
 
-  std::int64_t between(std::int64_t low, std::int64_t high) { return dice_.between(low, high); }
+  std::int64_t between(std::int64_t low, std::int64_t high) { return random_.between(low, high); }
   std::int64_t skewed_up_to(std::int64_t high) { return between(1, between(1, between(1, high))); }
 
  private:
-  Dice dice_{1 + static_cast<unsigned>(testing::GTEST_FLAG(random_seed))};
+  Random random_{1 + static_cast<unsigned>(testing::GTEST_FLAG(random_seed))};
 };
 
 TEST_P(CpuKernels, TinyProducts) {

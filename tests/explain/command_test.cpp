@@ -144,8 +144,8 @@ TEST_F(Explain, LeavesTheProgramItsHandlersAndItsFiles) {
 }
 
 TEST_F(Explain, LetsRunServeUnderIt) {
-  ASSERT_EQ(run(R"(explain "$cliffless" run sh -c 'echo "ledger $CLIFFLESS_LEDGER."')"), 0);
-  EXPECT_EQ(read("out"), "ledger .\n");
+  ASSERT_EQ(run(R"(explain "$cliffless" run sh -c 'echo "statistics $CLIFFLESS_LEDGER."')"), 0);
+  EXPECT_EQ(read("out"), "call statistics .\n");
 }
 
 }  // namespace

@@ -16,10 +16,10 @@ const bench::HuntingGround ground(256e6, 2e11);
 
 /// `slowdown` is ours alone: the peer always takes twice the floor.
 std::vector<Result> hunt(const std::function<double(const GemmCase&)>& slowdown) {
-  bench::Hunt search(ground, 1, [&](const bench::Quarry& quarry) {
-    EXPECT_TRUE(ground.holds(quarry));
-    const auto* x = std::get_if<GemmCase>(&quarry);
-    if (x == nullptr) return Result{.op = "transpose", .label = label_of(quarry)};
+  bench::Hunt search(ground, 1, [&](const bench::Case& subject) {
+    EXPECT_TRUE(ground.holds(subject));
+    const auto* x = std::get_if<GemmCase>(&subject);
+    if (x == nullptr) return Result{.op = "transpose", .label = label_of(subject)};
     const double floor = 2e-6 + x->bytes_moved() / 3e12;
     return Result{.op = x->is_gemv ? "gemv" : "gemm",
                   .label = x->label(),

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "device/bank_conflicts.hpp"
 #include "measure/statistics.hpp"
-#include "plan/bank_conflicts.hpp"
 #include "support/divisor.hpp"
 
 namespace cliffless {

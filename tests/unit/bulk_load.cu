@@ -1,5 +1,5 @@
 // Compiled for sm_120 by the test BulkLoad.CallsNothingInTheDriver.
-#include "cuda/ptx/bulk_copy.cuh"
+#include "device/ptx/bulk_copy.cuh"
 
 __global__ void load(cliffless::cuda::SharedAddress to, cliffless::cuda::GlobalAddress from,
                      int bytes) {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "plan/direct.hpp"
+#include "gemm/direct/plan.hpp"
 #include "planned_problems.hpp"
 
 namespace cliffless::plan {
@@ -11,8 +11,8 @@ void expect_sound(const DirectPlan& plan, const GemmProblem& problem) {
   EXPECT_EQ(plan.row_tiles, ceil_div(problem.m, tile.rows));
   EXPECT_EQ(plan.col_tiles, ceil_div(problem.n, tile.cols));
   EXPECT_EQ(plan.tiles, problem.batch.total * plan.row_tiles * plan.col_tiles);
-  EXPECT_LE(plan.tiles_per_block * plan.layers, direct_max_warps);
-  EXPECT_EQ(plan.layers, ceil_div(problem.k, plan.layer_depth));
+  EXPECT_LE(plan.tiles_per_block * plan.k_slices, direct_max_warps);
+  EXPECT_EQ(plan.k_slices, ceil_div(problem.k, plan.slice_depth));
   // For its Divisors.
   EXPECT_LT(std::int64_t{plan.tiles} * std::max(plan.row_tiles, plan.col_tiles), 1L << 31);
 }
@@ -44,8 +44,8 @@ TEST(DirectPlans, LeaveAMatrixThatSpansOver2GiBToOthers) {
 }
 
 TEST(DirectPlans, ServeLittleWorkOnHopperAlone) {
-  const auto kernel_for = [](std::int64_t side, std::int64_t batch, const DeviceFacts& facts) {
-    return plan_gemm(problem_of(dense(Type::f32, side, side, side, batch)), facts, ample).kernel;
+  const auto kernel_for = [](std::int64_t side, std::int64_t batch, const Card& card) {
+    return plan_gemm(problem_of(dense(Type::f32, side, side, side, batch)), card, ample).kernel;
   };
   EXPECT_EQ(kernel_for(40, 1, h100), Kernel::direct);  // or its conformance tests are skipped
   EXPECT_EQ(kernel_for(60, 2, h100), Kernel::direct);

@@ -1,31 +1,30 @@
 // What the general kernel's plans must hold to.
 #include <gtest/gtest.h>
 
-#include "plan/general_choice.hpp"
-#include "plan/warpgroups.hpp"
+#include "gemm/general/algorithm.hpp"
+#include "gemm/warpgroup/plan.hpp"
 #include "planned_problems.hpp"
 
 namespace cliffless::plan {
 namespace {
 
-void check_warps(const GemmProblem& problem, const GeneralPlan& plan, const DeviceFacts& facts) {
+void check_warps(const GemmProblem& problem, const GeneralPlan& plan, const Card& card) {
   const GeneralShape& shape = plan.shape;
   const WarpShape warp = warp_shapes(problem.type)[shape.warp_shape];
-  EXPECT_EQ(warp.tile.unit == Unit::tensor, has_tensor_cores_for(problem.type, facts.architecture));
+  EXPECT_EQ(warp.tile.unit == Unit::tensor, has_tensor_cores_for(problem.type, card.architecture));
   EXPECT_LE(plan.threads, warp.max_warps * warp_size);
   EXPECT_LE(shape.rows, shape.row_warps * warp.tile.rows);
   EXPECT_LE(shape.cols, shape.col_warps * warp.tile.cols);
   for (const Panel& panel : {plan.a, plan.b}) {
     EXPECT_GT(panel.lines_at_once, 0);
-    EXPECT_EQ(panel.lines_at_once * panel.phase_step % chunk_bytes, 0);
+    EXPECT_EQ(panel.lines_at_once * panel.misalignment_step % vector_bytes, 0);
     EXPECT_LE(panel.words.value() * panel.word_bytes, panel.pitch);
   }
 }
 
-void check_warpgroups(const GemmProblem& problem, const GeneralPlan& plan,
-                      const DeviceFacts& facts) {
+void check_warpgroups(const GemmProblem& problem, const GeneralPlan& plan, const Card& card) {
   const GeneralShape& shape = plan.shape;
-  EXPECT_TRUE(facts.has_warpgroup_products && size_of(problem.type) == 2);
+  EXPECT_TRUE(card.has_warpgroup_products && size_of(problem.type) == 2);
   EXPECT_EQ(plan.threads, shape.warpgroups * 4 * warp_size);
   EXPECT_LE(std::max(shape.rows, shape.cols), shape.warpgroups * slab_side);
   EXPECT_GE(plan.shared_bytes, slab_alignment + plan.c_at + plan.c.bytes);
@@ -43,17 +42,17 @@ TEST(GeneralPlan, CoversAnyProductWithinItsLimits) {
         with_random_layouts(random, random.log_uniform(2, 3000), random.log_uniform(2, 3000),
                             random.log_uniform(2, 30'000), random.log_uniform(1, 999));
     if (random.chance(0.2)) given.a.row_stride *= 2, given.a.col_stride *= 2;
-    const DeviceFacts facts = random.pick({h100, without_warpgroups, rtx_3060, portable(h100)});
+    const Card card = random.pick({h100, without_warpgroups, rtx_3060, portable(h100)});
     const std::size_t scratch = random.pick({0, 4096, 24 << 20});
-    const GeneralPlan plan = plan_general(given, facts, scratch);
+    const GeneralPlan plan = plan_general(given, card, scratch);
     const GeneralShape& shape = plan.shape;
     SCOPED_TRACE(describe(given) + ": " + describe(plan));
-    EXPECT_LE(plan.shared_bytes, facts.shared_bytes_per_block);
+    EXPECT_LE(plan.shared_bytes, card.shared_bytes_per_block);
     EXPECT_LE(plan.scratch_bytes, scratch);
     EXPECT_TRUE(plan.c.lines_are_rows);
-    EXPECT_LT((shape.slices - 1) * plan.slice_steps, plan.steps);
-    EXPECT_TRUE(shape.stages > 1 || plan.slice_steps == 1);
-    (shape.warpgroups > 0 ? check_warpgroups : check_warps)(transposed(given), plan, facts);
+    EXPECT_LT((shape.k_splits - 1) * plan.split_steps, plan.steps);
+    EXPECT_TRUE(shape.stages > 1 || plan.split_steps == 1);
+    (shape.warpgroups > 0 ? check_warpgroups : check_warps)(transposed(given), plan, card);
   }
 }
 

@@ -1,4 +1,5 @@
-// A warp as a team (modular/words.hpp), on the host: a word is a vector of all 32 lanes' limbs.
+// A warp as a thread group (modular/words.hpp), on the host: a word is a vector of all 32 lanes'
+// limbs.
 #pragma once
 
 #include <array>

@@ -1,12 +1,12 @@
 #include <gtest/gtest.h>
 
-#include "plan/modular.hpp"
+#include "modular/plan.hpp"
 
 namespace cliffless::plan {
 namespace {
 
-constexpr DeviceFacts h100{90, 132, 227 << 10, 228 << 10};
-constexpr DeviceFacts t4{75, 40, 64 << 10, 64 << 10};
+constexpr Card h100{90, 132, 227 << 10, 228 << 10};
+constexpr Card t4{75, 40, 64 << 10, 64 << 10};
 constexpr std::size_t scratch_bytes = 24 << 20;
 
 ModularProblem powers(int limbs, std::int64_t count, bool shares_base = false) {
@@ -15,20 +15,20 @@ ModularProblem powers(int limbs, std::int64_t count, bool shares_base = false) {
   return {.count = count, .a = base, .b = each, .modulus = base};
 }
 
-void expect_fit(const ModularProblem& problem, const DeviceFacts& facts) {
-  const ModularPlan plan = plan_modular(problem, facts, scratch_bytes);
+void expect_fit(const ModularProblem& problem, const Card& card) {
+  const ModularPlan plan = plan_modular(problem, card, scratch_bytes);
   SCOPED_TRACE(describe(problem));
   EXPECT_GE(plan.limbs, problem.modulus.limbs);
-  EXPECT_LE(plan.shared_bytes, facts.shared_bytes_per_block);
+  EXPECT_LE(plan.shared_bytes, card.shared_bytes_per_block);
   EXPECT_LE(plan.table_bytes, scratch_bytes);
 }
 
 TEST(ModularPlan, EverySizeFitsEveryCard) {
-  for (const DeviceFacts& facts : {h100, t4}) {
+  for (const Card& card : {h100, t4}) {
     for (int limbs = 1; limbs <= 256; ++limbs) {
       for (const std::int64_t count : {1, 1000, 1'000'000}) {
-        expect_fit(powers(limbs, count), facts);
-        expect_fit(powers(limbs, count, true), facts);
+        expect_fit(powers(limbs, count), card);
+        expect_fit(powers(limbs, count, true), card);
       }
     }
   }

@@ -43,7 +43,7 @@ std::vector<Limb> limbs_of(const Number& number, int count) {
 }
 
 /// A `table_window` of 0 is no table.
-template <class Team>
+template <class ThreadGroup>
 testing::AssertionResult agrees(Operation operation, const test::ModularItem& item,
                                 int table_window = 0) {
   std::array<std::vector<Limb>, 3> inputs;
@@ -62,15 +62,15 @@ testing::AssertionResult agrees(Operation operation, const test::ModularItem& it
                         .secret_exponent = operation == Operation::secret_powmod},
             .items = 1,
             .widest_window = widest_window};
-  Team team(work.problem.secret_exponent);
+  ThreadGroup group(work.problem.secret_exponent);
   const auto compute = [&] {
-    compute_items(team.ring, work, work.problem.secret_exponent, 0, 1,
+    compute_items(group.ring, work, work.problem.secret_exponent, 0, 1,
                   [](std::int64_t) { ADD_FAILURE(); });
   };
   std::vector<Limb> table;
   if (table_window > 0) {
     const int rows = ceil_div(work.problem.b.limbs * limb_bits, table_window);
-    table.resize(rows * team.ring.limbs << table_window);
+    table.resize(rows * group.ring.limbs << table_window);
     work.table = {table.data(), table_window, rows};
     work.fills_table = true;
     work.items = rows;
@@ -87,11 +87,11 @@ testing::AssertionResult agrees(Operation operation, const test::ModularItem& it
          << item[1].get_str(16) << ", 0x" << item[2].get_str(16);
 }
 
-template <class Team>
+template <class ThreadGroup>
 class LimbLogic : public testing::Test {
  protected:
-  static constexpr int bits = decltype(Team::ring)::limbs * limb_bits;
-  static constexpr bool is_warp = decltype(Team::ring)::Team::members > 1;
+  static constexpr int bits = decltype(ThreadGroup::ring)::limbs * limb_bits;
+  static constexpr bool is_warp = decltype(ThreadGroup::ring)::ThreadGroup::members > 1;
   static constexpr int trials = is_warp ? 30'000 / bits : 300;
 };
 

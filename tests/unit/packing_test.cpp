@@ -1,5 +1,5 @@
 // The plan for going to cuBLAS through copies, carried out on the host.
-#include "plan/packing.hpp"
+#include "gemm/packed/plan.hpp"
 
 #include <gtest/gtest.h>
 
@@ -10,7 +10,7 @@
 namespace cliffless::plan {
 namespace {
 
-constexpr DeviceFacts h100{90, 132, 227 << 10, 228 << 10};
+constexpr Card h100{90, 132, 227 << 10, 228 << 10};
 
 /// It stands in for a half. Its sums wrap, which keeps them exact.
 using Element = std::uint16_t;
@@ -142,8 +142,8 @@ TEST(Packing, CopiesOnlyMisalignedMatricesWhereTheSizesSuitCublas) {
 }
 
 TEST(Packing, IsChosenOnlyWhereItPays) {
-  const auto packs = [](const GemmProblem& problem, const DeviceFacts& facts = h100) {
-    return plan_packing(problem, facts, SIZE_MAX).has_value();
+  const auto packs = [](const GemmProblem& problem, const Card& card = h100) {
+    return plan_packing(problem, card, SIZE_MAX).has_value();
   };
   EXPECT_TRUE(packs(square(Type::f16, 4097)));
   EXPECT_FALSE(packs(square(Type::f16, 4096)));

@@ -3,14 +3,14 @@
 
 #include "api/gemm_problem.hpp"
 #include "cliffless/gemm.hpp"
-#include "plan/gemm.hpp"
+#include "gemm/select.hpp"
 #include "support/random.hpp"
 
 namespace cliffless::plan {
 
-inline constexpr DeviceFacts h100{90, 132, 227 << 10, 228 << 10, true, true};
-inline constexpr DeviceFacts without_warpgroups{90, 132, 227 << 10, 228 << 10};
-inline constexpr DeviceFacts rtx_3060{86, 28, 99 << 10, 100 << 10};
+inline constexpr Card h100{90, 132, 227 << 10, 228 << 10, true, true};
+inline constexpr Card without_warpgroups{90, 132, 227 << 10, 228 << 10};
+inline constexpr Card rtx_3060{86, 28, 99 << 10, 100 << 10};
 inline constexpr Resources ample{24 << 20, [] { return true; }};
 inline constexpr Resources unlimited{24 << 20, [] { return true; }, ~std::size_t{0}};
 

@@ -2,13 +2,13 @@
 #include <gtest/gtest.h>
 
 #include "api/transpose_problem.hpp"
-#include "plan/cache.hpp"
-#include "plan/gemm.hpp"
-#include "plan/general_choice.hpp"
-#include "plan/skinny_choice.hpp"
-#include "plan/staged_choice.hpp"
-#include "plan/transpose.hpp"
-#include "plan/wins.hpp"
+#include "gemm/cache.hpp"
+#include "gemm/general/algorithm.hpp"
+#include "gemm/select.hpp"
+#include "gemm/skinny/algorithm.hpp"
+#include "gemm/staged/algorithm.hpp"
+#include "gemm/wins.hpp"
+#include "permute/plan.hpp"
 #include "planned_problems.hpp"
 
 namespace cliffless::plan {
@@ -34,25 +34,25 @@ int end_of(const Staging& staging, const StagedPlan& plan) {
   return staging.offset + region_bytes(staging, plan.matrices_per_block);
 }
 
-void expect_sound(const StagedPlan& plan, const GemmProblem& problem, const DeviceFacts& facts) {
+void expect_sound(const StagedPlan& plan, const GemmProblem& problem, const Card& card) {
   const Tile tile = tiles.at(plan.tile);
   EXPECT_TRUE(is_built(problem.type, tile));
-  EXPECT_TRUE(tile.unit == Unit::fma || has_tensor_cores_for(problem.type, facts.architecture));
-  EXPECT_EQ(plan.bulk, facts.architecture >= 90);
+  EXPECT_TRUE(tile.unit == Unit::fma || has_tensor_cores_for(problem.type, card.architecture));
+  EXPECT_EQ(plan.bulk, card.architecture >= 90);
   EXPECT_GE(plan.row_tiles.value() * tile.rows, plan.transposed ? problem.n : problem.m);
   EXPECT_GE(plan.col_tiles.value() * tile.cols, plan.transposed ? problem.m : problem.n);
   EXPECT_EQ(plan.threads % warp_size, 0);
   EXPECT_LE(plan.threads, staged_max_threads);
-  EXPECT_LE(plan.shared_bytes, facts.shared_bytes_per_block);
+  EXPECT_LE(plan.shared_bytes, card.shared_bytes_per_block);
   EXPECT_LE(end_of(plan.a, plan), plan.b.offset);
   EXPECT_TRUE(plan.c_replaces_inputs ? problem.beta.is(0) : end_of(plan.b, plan) <= plan.c.offset);
   for (const Staging& staging : {plan.a, plan.b, plan.c}) {
     EXPECT_LE(end_of(staging, plan), plan.shared_bytes);
     if (staging.copy == Copy::elements) continue;
-    EXPECT_EQ((staging.matrix_pitch - staging.matrix_stride) % chunk_bytes, 0);
+    EXPECT_EQ((staging.matrix_pitch - staging.matrix_stride) % vector_bytes, 0);
     const int items = (staging.one_by_one ? 1 : plan.matrices_per_block) * staging.items_per_matrix;
     for (const Walk& walk : {staging.body, staging.edges}) {
-      EXPECT_TRUE(walk.items_at_once == items || walk.global_step % chunk_bytes == 0);
+      EXPECT_TRUE(walk.items_at_once == items || walk.global_step % vector_bytes == 0);
     }
   }
 }
@@ -65,9 +65,9 @@ TEST(Planner, StagesEverySmallProductWithinTheCardsLimits) {
     const GemmPlan chosen = plan_gemm(problem, h100, ample);
     EXPECT_NE(chosen.kernel, Kernel::cublas);
     EXPECT_EQ(describe(chosen).scratch_bytes, 0U);
-    for (const DeviceFacts& facts : {h100, rtx_3060, portable(h100)}) {
-      for (const StagedPlan& plan : staged_plans(problem, facts, 1.1))
-        expect_sound(plan, problem, facts);
+    for (const Card& card : {h100, rtx_3060, portable(h100)}) {
+      for (const StagedPlan& plan : staged_plans(problem, card, 1.1))
+        expect_sound(plan, problem, card);
     }
     for (const StagedPlan& plan : staged_candidates(problem, h100))
       expect_sound(plan, problem, h100);
@@ -174,7 +174,7 @@ TEST(Planner, KeepsEveryTransposedBoxWithinLimits) {
     const TransposePlan plan = plan_transpose(problem, h100);
     SCOPED_TRACE(describe(problem));
     if (plan.obstacle != nullptr) continue;
-    ASSERT_LE(plan.box_bytes * (in_place && plan.boxes_along > 1 ? 2 : 1),
+    ASSERT_LE(plan.tile_bytes * (in_place && plan.tiles_along > 1 ? 2 : 1),
               portable(h100).shared_bytes_per_block);
     const std::int64_t elements = plan.length * plan.lines;
     ASSERT_LT(elements * plan.matrices * elements, std::int64_t{1} << 31);  // for its Divisor
@@ -195,14 +195,14 @@ TEST(Planner, CoversAMatrixTimesAVectorWithinItsScratch) {
     ASSERT_LE(plan.row_threads * plan.k_threads, gemv_max_threads(plan.rows));
     ASSERT_TRUE(!plan.along_k || std::has_single_bit(static_cast<unsigned>(plan.k_threads)));
     ASSERT_GE(plan.row_blocks * plan.row_threads * count_of(plan.rows), m);
-    ASSERT_GE(plan.slices * plan.slice_length * (plan.rows == Rows::four_in_chunks ? 8 : 1), k);
+    ASSERT_GE(plan.k_splits * plan.split_length * (plan.rows == Rows::four_in_vectors ? 8 : 1), k);
     ASSERT_LE(plan.scratch_bytes, scratch);
   }
 }
 
 TEST(Planner, LeavesNoFewMultiprocessorsASecondLongBlockOfAGemv) {
   const GemvPlan plan = plan_gemv(problem_of(dense(Type::f32, 4352, 1, 4352, 1)), h100, 24 << 20);
-  const std::int64_t blocks = plan.row_blocks * plan.slices;
+  const std::int64_t blocks = plan.row_blocks * plan.k_splits;
   EXPECT_TRUE(blocks <= h100.multiprocessors || 2 * blocks >= 3 * h100.multiprocessors) << blocks;
 }
 
@@ -221,14 +221,14 @@ TEST(Planner, CoversASkinnyProductWithinItsLimits) {
   test::Random random(6);
   for (int trial = 0; trial < 20'000; ++trial) {
     const GemmProblem given = random_skinny_problem(random);
-    const DeviceFacts facts = random.pick({h100, rtx_3060, portable(h100)});
+    const Card card = random.pick({h100, rtx_3060, portable(h100)});
     const std::size_t scratch = random.pick({0, 4096, 24 << 20});
-    const std::vector<SkinnyPlan> plans = skinny_plans(given, facts, scratch);
+    const std::vector<SkinnyPlan> plans = skinny_plans(given, card, scratch);
     const SkinnyPlan& plan = plans.at(trial % plans.size());
     const GemmProblem problem = plan.transposed ? transposed(given) : given;
     SCOPED_TRACE(describe(given) + ": " + describe(plan));
     const Tile tile = skinny_tiles.at(plan.tile);
-    ASSERT_LE(plan.shared_bytes, facts.shared_bytes_per_block);
+    ASSERT_LE(plan.shared_bytes, card.shared_bytes_per_block);
     ASSERT_LE(plan.scratch_bytes, scratch);
     ASSERT_TRUE(plan.threads <= skinny_max_threads && plan.threads % warp_size == 0);
     ASSERT_GE(plan.row_tiles.value() * tile.rows, plan.rows);
@@ -240,17 +240,17 @@ TEST(Planner, CoversASkinnyProductWithinItsLimits) {
     }
     ASSERT_GE(plan.row_blocks * plan.rows, problem.m);
     ASSERT_GE(std::int64_t{plan.steps} * plan.depth, problem.k);
-    ASSERT_GE(plan.layers.value() * plan.layer_depth, plan.depth);
+    ASSERT_GE(plan.k_slices.value() * plan.slice_depth, plan.depth);
     ASSERT_LE(
-        plan.layers.value() * plan.row_tiles.value() * plan.col_tiles.value() * tile.threads(),
+        plan.k_slices.value() * plan.row_tiles.value() * plan.col_tiles.value() * tile.threads(),
         plan.threads);
-    ASSERT_TRUE(plan.steps == 1 || plan.depth * size_of(problem.type) % chunk_bytes == 0);
+    ASSERT_TRUE(plan.steps == 1 || plan.depth * size_of(problem.type) % vector_bytes == 0);
   }
 }
 
 TEST(Planner, KeepsMiddlingBatchesFromCublasWhereItHasCliffs) {
-  const auto kernel_for = [](Type type, std::int64_t side, const DeviceFacts& facts = h100) {
-    return plan_gemm(problem_of(dense(type, side, side, side, 1000)), facts, ample).kernel;
+  const auto kernel_for = [](Type type, std::int64_t side, const Card& card = h100) {
+    return plan_gemm(problem_of(dense(type, side, side, side, 1000)), card, ample).kernel;
   };
   EXPECT_EQ(kernel_for(Type::f32, 137), Kernel::general);
   EXPECT_EQ(kernel_for(Type::f16, 199), Kernel::general);
@@ -360,9 +360,9 @@ TEST(Planner, CountsEveryStepOfALongSumOrRefusesIt) {
 
 TEST(Planner, SplitsOnlyWhereAskedAbleAndQuicker) {
   const auto splits = [](Type type, std::int64_t side, std::int64_t k, Precision precision,
-                         const DeviceFacts& facts = h100, const Resources& resources = unlimited) {
+                         const Card& card = h100, const Resources& resources = unlimited) {
     const GemmProblem problem = problem_of(dense(type, side, side, k, 1), {.precision = precision});
-    return plan_gemm(problem, facts, resources).kernel == Kernel::split;
+    return plan_gemm(problem, card, resources).kernel == Kernel::split;
   };
   EXPECT_TRUE(splits(Type::f32, 2048, 2048, Precision::split));
   EXPECT_FALSE(splits(Type::f32, 2048, 2048, Precision::plain));
@@ -400,7 +400,7 @@ TEST(Planner, SplitsWithinTheOperandsSizeAnd32Megabytes) {
     if (plan.obstacle != nullptr) continue;
     ++split;
     ASSERT_LE(plan.scratch_bytes, 4 * k * (m * (shares_a ? 1 : batch) + n * batch) + 32'000'000);
-    ASSERT_LE(plan.b.halves_at + 4 * n * k * plan.matrices_at_once, plan.scratch_bytes);
+    ASSERT_LE(plan.b.parts_at + 4 * n * k * plan.matrices_at_once, plan.scratch_bytes);
   }
   EXPECT_GT(split, 1000);
 }
@@ -413,11 +413,11 @@ TEST(Planner, KeepsAShortResultInOneBlock) {
 }
 
 TEST(Problem, HalvesMeet) {
-  const auto [batch_first, batch_second] = halves(problem_of(dense(Type::f64, 5, 6, 7, 11)));
+  const auto [batch_first, batch_second] = bisect(problem_of(dense(Type::f64, 5, 6, 7, 11)));
   EXPECT_EQ(batch_first.batch.total + batch_second.batch.total, 11);
   EXPECT_EQ(batch_second.c.data, address(3, batch_first.batch.total * 5 * 6 * 8));
 
-  const auto [left, right] = halves(problem_of(dense(Type::f32, 5, 6, 7, 1)));
+  const auto [left, right] = bisect(problem_of(dense(Type::f32, 5, 6, 7, 1)));
   EXPECT_EQ(left.n + right.n, 6);
   EXPECT_EQ(right.a.data, address(1));
   EXPECT_EQ(right.b.data, address(2, left.n * 7 * 4));

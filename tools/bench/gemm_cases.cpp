@@ -5,44 +5,44 @@
 #include <stdexcept>
 
 #include "bench/combinations.hpp"
-#include "bench/dice.hpp"
+#include "bench/random.hpp"
 
 namespace cliffless::bench {
 namespace {
 
 constexpr int longest_random_side = 64;
 
-Shape random_shape(Dice& dice) {
-  if (dice.below(4) == 0) {
-    const std::int64_t side = 2 + dice.below(longest_random_side - 1);
+Shape random_shape(Random& random) {
+  if (random.below(4) == 0) {
+    const std::int64_t side = 2 + random.below(longest_random_side - 1);
     return {side, side, side};
   }
-  return {dice.log_uniform(1, longest_random_side), dice.log_uniform(1, longest_random_side),
-          dice.log_uniform(1, longest_random_side)};
+  return {random.log_uniform(1, longest_random_side), random.log_uniform(1, longest_random_side),
+          random.log_uniform(1, longest_random_side)};
 }
 
 /// A shape whose three matrices have about this many elements together.
-Shape random_skinny_shape(Dice& dice, double elements) {
+Shape random_skinny_shape(Random& random, double elements) {
   constexpr int longest_short_side = 32;
   if (elements < 3 * longest_short_side * longest_short_side)
     throw std::invalid_argument("--megabytes is too small for skinny products in a batch so long");
   const auto short_side = [&] {
-    return dice.below(2) == 0 ? dice.log_uniform(2, longest_short_side)
-                              : 2 + dice.below(longest_short_side - 1);
+    return random.below(2) == 0 ? random.log_uniform(2, longest_short_side)
+                                : 2 + random.below(longest_short_side - 1);
   };
   const double most = std::max<double>(std::sqrt(elements), longest_short_side + 1);
   std::array<std::int64_t, 3> sides{};
   sides[0] = short_side();
-  sides[1] = dice.below(2) == 0 ? short_side() : dice.log_uniform(longest_short_side + 1, most);
+  sides[1] = random.below(2) == 0 ? short_side() : random.log_uniform(longest_short_side + 1, most);
   sides[2] = std::max<std::int64_t>((elements - sides[0] * sides[1]) / (sides[0] + sides[1]), 1);
-  for (std::size_t i = 2; i > 0; --i) std::swap(sides[i], sides[dice.below(i + 1)]);
+  for (std::size_t i = 2; i > 0; --i) std::swap(sides[i], sides[random.below(i + 1)]);
   return {sides[0], sides[1], sides[2]};
 }
 
-Shape random_gemv_shape(Dice& dice, double elements) {
-  const std::int64_t shorter = dice.log_uniform(2, std::sqrt(elements));
+Shape random_gemv_shape(Random& random, double elements) {
+  const std::int64_t shorter = random.log_uniform(2, std::sqrt(elements));
   const auto longer = static_cast<std::int64_t>(elements / (shorter + 1));  // the vector counts too
-  return dice.below(2) == 0 ? Shape{shorter, 1, longer} : Shape{longer, 1, shorter};
+  return random.below(2) == 0 ? Shape{shorter, 1, longer} : Shape{longer, 1, shorter};
 }
 
 GemmCase case_for(const Shape& shape, const GemmRequest& request) {
@@ -56,29 +56,29 @@ GemmCase case_for(const Shape& shape, const GemmRequest& request) {
           .beside_read = request.beside_read};
 }
 
-void draw_options(GemmCase& one, Dice& dice, const GemmRequest& request,
+void draw_options(GemmCase& one, Random& random, const GemmRequest& request,
                   const std::vector<std::string>& usual_ops) {
-  one.ops = dice.pick(request.ops, usual_ops);
-  one.beta = dice.pick(request.betas, {0, 0, 0, 0.5});
-  one.pad = dice.pick(request.pads, {0});
-  one.offset = dice.pick(request.offsets, {0});
+  one.ops = random.pick(request.ops, usual_ops);
+  one.beta = random.pick(request.betas, {0, 0, 0, 0.5});
+  one.pad = random.pick(request.pads, {0});
+  one.offset = random.pick(request.offsets, {0});
 }
 
 /// Cases of f32 or f64 and a batch of 1, unless told otherwise. `draw_shape` gets the elements of
 /// one product.
 template <class DrawShape>
-std::vector<GemmCase> random_large_cases(const GemmRequest& request, std::size_t count, Dice& dice,
-                                         const std::vector<std::string>& usual_ops,
+std::vector<GemmCase> random_large_cases(const GemmRequest& request, std::size_t count,
+                                         Random& random, const std::vector<std::string>& usual_ops,
                                          const DrawShape& draw_shape) {
   std::vector<GemmCase> cases(count);
   for (GemmCase& one : cases) {
-    const Type type = dice.pick(request.types, {Type::f32, Type::f64});
-    const std::int64_t batch = dice.pick(request.batches, {1});
+    const Type type = random.pick(request.types, {Type::f32, Type::f64});
+    const std::int64_t batch = random.pick(request.batches, {1});
     const double elements = std::max(request.bytes / size_of(type) / batch, 6.0);
-    one = case_for(dice.pick(request.shapes, {draw_shape(dice, elements)}), request);
+    one = case_for(random.pick(request.shapes, {draw_shape(random, elements)}), request);
     one.type = type;
     one.batch = batch;
-    draw_options(one, dice, request, usual_ops);
+    draw_options(one, random, request, usual_ops);
   }
   return cases;
 }
@@ -112,16 +112,16 @@ std::vector<GemmCase> every_combination(const GemmRequest& request) {
 
 std::vector<GemmCase> random_cases(const GemmRequest& request, std::size_t count,
                                    std::uint64_t seed) {
-  Dice dice(seed);
+  Random random(seed);
   std::vector<GemmCase> cases(count);
   for (GemmCase& one : cases) {
-    one = case_for(dice.pick(request.shapes, {random_shape(dice)}), request);
+    one = case_for(random.pick(request.shapes, {random_shape(random)}), request);
     one.type = request.precision == Precision::split
-                   ? dice.pick(request.types, {Type::f32})
-                   : dice.pick(request.types, {Type::f32, Type::f64, Type::f16, Type::bf16});
-    draw_options(one, dice, request, {"NN", "NT", "TN", "TT"});
+                   ? random.pick(request.types, {Type::f32})
+                   : random.pick(request.types, {Type::f32, Type::f64, Type::f16, Type::bf16});
+    draw_options(one, random, request, {"NN", "NT", "TN", "TT"});
     one.size_batch(request.bytes);
-    one.batch = dice.pick(request.batches, {one.batch});
+    one.batch = random.pick(request.batches, {one.batch});
   }
   return cases;
 }
@@ -133,14 +133,14 @@ std::vector<GemmCase> every_gemv(GemmRequest request) {
 
 std::vector<GemmCase> random_gemvs(const GemmRequest& request, std::size_t count,
                                    std::uint64_t seed) {
-  Dice dice(seed);
-  return as_gemvs(random_large_cases(request, count, dice, {"N", "T"}, random_gemv_shape));
+  Random random(seed);
+  return as_gemvs(random_large_cases(request, count, random, {"N", "T"}, random_gemv_shape));
 }
 
 std::vector<GemmCase> random_skinny_cases(const GemmRequest& request, std::size_t count,
                                           std::uint64_t seed) {
-  Dice dice(seed);
-  return random_large_cases(request, count, dice, {"NN", "NT", "TN", "TT"}, random_skinny_shape);
+  Random random(seed);
+  return random_large_cases(request, count, random, {"NN", "NT", "TN", "TT"}, random_skinny_shape);
 }
 
 std::vector<GemmCase> headline_cases(double bytes) {

@@ -9,16 +9,16 @@ constexpr std::size_t leads_of_a_kind = 8;
 
 void Hunt::step() {
   if (planned_.empty()) plan();
-  const Quarry quarry = planned_.front();
+  const Case subject = planned_.front();
   planned_.pop_front();
-  if (!ground_.holds(quarry) || !labels_.insert(label_of(quarry)).second) return;
-  report::Result result = measure_(quarry);
+  if (!ground_.holds(subject) || !labels_.insert(label_of(subject)).second) return;
+  report::Result result = measure_(subject);
   // Among thousands of cases, some are bound to meet a disturbance.
   if (result.speedup().value_or(1) < 0.95) {
-    report::Result again = measure_(quarry);
+    report::Result again = measure_(subject);
     if (!again.ok() || again.speedup() > result.speedup()) result = std::move(again);
   }
-  tried_.push_back(quarry);
+  tried_.push_back(subject);
   results_.push_back(std::move(result));
 }
 
@@ -33,14 +33,14 @@ void Hunt::plan() {
         leads_.push_back(cliff.result - results_.data());
     }
   }
-  const bool climbs = !leads_.empty() && dice_.below(5) == 0;
-  plan_neighbours(climbs ? ground_.vary(tried_[leads_[dice_.below(leads_.size())]], dice_)
-                         : ground_.draw(dice_));
+  const bool climbs = !leads_.empty() && random_.below(5) == 0;
+  plan_neighbours(climbs ? ground_.vary(tried_[leads_[random_.below(leads_.size())]], random_)
+                         : ground_.draw(random_));
 }
 
-void Hunt::plan_neighbours(const Quarry& quarry) {
-  if (!ground_.is_large(quarry) || dice_.below(2) == 0) return planned_.push_back(quarry);
-  const auto [lesser, greater] = across_a_seam(quarry, dice_);
+void Hunt::plan_neighbours(const Case& subject) {
+  if (!ground_.is_large(subject) || random_.below(2) == 0) return planned_.push_back(subject);
+  const auto [lesser, greater] = across_a_seam(subject, random_);
   planned_.insert(planned_.end(), {lesser, greater});
 }
 

@@ -14,10 +14,10 @@ namespace cliffless::bench {
 
 class Hunt {
  public:
-  using Measure = std::function<report::Result(const Quarry&)>;
+  using Measure = std::function<report::Result(const Case&)>;
 
   Hunt(const HuntingGround& ground, std::uint64_t seed, Measure measure)
-      : ground_(ground), dice_(seed), measure_(std::move(measure)) {}
+      : ground_(ground), random_(seed), measure_(std::move(measure)) {}
 
   /// Measures one more case, unless chance gave none that is new.
   void step();
@@ -29,13 +29,13 @@ class Hunt {
 
  private:
   void plan();
-  void plan_neighbours(const Quarry& quarry);
+  void plan_neighbours(const Case& subject);
 
   HuntingGround ground_;
-  Dice dice_;
+  Random random_;
   Measure measure_;
-  std::deque<Quarry> planned_;
-  std::vector<Quarry> tried_;  ///< in step with the results
+  std::deque<Case> planned_;
+  std::vector<Case> tried_;  ///< in step with the results
   std::vector<report::Result> results_;
   std::set<std::string> labels_;
   std::vector<std::size_t> leads_;  ///< where the cliffs to climb from are

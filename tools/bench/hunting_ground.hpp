@@ -5,20 +5,20 @@
 #include <utility>
 #include <variant>
 
-#include "bench/dice.hpp"
 #include "bench/gemm_case.hpp"
 #include "bench/job.hpp"
+#include "bench/random.hpp"
 #include "bench/transpose_case.hpp"
 
 namespace cliffless::bench {
 
-using Quarry = std::variant<GemmCase, TransposeCase>;
+using Case = std::variant<GemmCase, TransposeCase>;
 
-Job job_for(const Quarry& quarry);
-std::string label_of(const Quarry& quarry);
+Job job_for(const Case& subject);
+std::string label_of(const Case& subject);
 
 /// Two cases near this one. One size is a round number in the first, and one more in the second.
-std::pair<Quarry, Quarry> across_a_seam(Quarry quarry, Dice& dice);
+std::pair<Case, Case> across_a_seam(Case subject, Random& random);
 
 class HuntingGround {
  public:
@@ -28,13 +28,13 @@ class HuntingGround {
   /// From here up, memory or arithmetic sets the time, and no longer the launch.
   [[nodiscard]] double large_bytes() const { return most_bytes_ / 4; }
 
-  [[nodiscard]] bool holds(const Quarry& quarry) const;
-  [[nodiscard]] bool is_large(const Quarry& quarry) const;
+  [[nodiscard]] bool holds(const Case& subject) const;
+  [[nodiscard]] bool is_large(const Case& subject) const;
 
   /// What these two give may lie just outside.
-  [[nodiscard]] Quarry draw(Dice& dice) const;
+  [[nodiscard]] Case draw(Random& random) const;
   /// With one thing changed.
-  [[nodiscard]] Quarry vary(Quarry quarry, Dice& dice) const;
+  [[nodiscard]] Case vary(Case subject, Random& random) const;
 
  private:
   double most_bytes_;

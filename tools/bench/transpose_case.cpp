@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "bench/combinations.hpp"
-#include "bench/dice.hpp"
+#include "bench/random.hpp"
 
 namespace cliffless::bench {
 namespace {
@@ -49,20 +49,20 @@ std::vector<TransposeCase> every_combination(const TransposeRequest& request) {
 
 std::vector<TransposeCase> random_cases(const TransposeRequest& request, std::size_t count,
                                         std::uint64_t seed) {
-  Dice dice(seed);
+  Random random(seed);
   std::vector<TransposeCase> cases(count, request.common);
   for (TransposeCase& one : cases) {
-    one.type = dice.pick(request.types, {Type::f32, Type::f64});
-    one.batch = dice.pick(request.batches, {1});
-    one.pad = dice.pick(request.pads, {0});
-    one.offset = dice.pick(request.offsets, {0});
+    one.type = random.pick(request.types, {Type::f32, Type::f64});
+    one.batch = random.pick(request.batches, {1});
+    one.pad = random.pick(request.pads, {0});
+    one.offset = random.pick(request.offsets, {0});
     const double elements = std::max(request.bytes / 2 / size_of(one.type) / one.batch, 4.0);
     const std::int64_t shorter =
-        dice.log_uniform(one.in_place ? std::sqrt(elements) / 2 : 2, std::sqrt(elements));
+        random.log_uniform(one.in_place ? std::sqrt(elements) / 2 : 2, std::sqrt(elements));
     const std::int64_t longer =
         one.in_place ? shorter : at_least_one(elements / (shorter + one.pad));
     std::tie(one.rows, one.cols) =
-        dice.pick(request.shapes, {{shorter, longer}, {longer, shorter}});
+        random.pick(request.shapes, {{shorter, longer}, {longer, shorter}});
     if (!request.shapes.empty()) complete(one, request);
   }
   return cases;

@@ -141,8 +141,8 @@ int hunt(const CommonFlags& common, const BenchFlags& flags) {
 
   constexpr double most_seconds_of_arithmetic = 3e-3;
   bench::Hunt search({most_bytes, most_seconds_of_arithmetic * run.machine.ceilings.f32_rate}, seed,
-                     [&](const bench::Quarry& quarry) {
-                       const bench::Job job = job_for(quarry);
+                     [&](const bench::Case& subject) {
+                       const bench::Job job = job_for(subject);
                        console.show_progress(job.label);
                        report::Result result = job.run(rig, copies_for(job, device));
                        if (!result.ok()) {

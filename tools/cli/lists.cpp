@@ -10,7 +10,7 @@
 #include <stdexcept>
 
 #include "bench/combinations.hpp"
-#include "bench/dice.hpp"
+#include "bench/random.hpp"
 
 namespace cliffless::cli {
 namespace {
@@ -55,10 +55,10 @@ auto parse_items(const Given& given, const Parse& parse) {
 
 std::vector<Sides> sample_of(const std::vector<std::vector<std::int64_t>>& lists,
                              std::uint64_t seed) {
-  bench::Dice dice(seed);
+  bench::Random random(seed);
   std::vector<Sides> choices(max_cases / 10);  // leaves room for a list's other items
   for (Sides& choice : choices) {
-    for (const auto& list : lists) choice.push_back(list[dice.below(list.size())]);
+    for (const auto& list : lists) choice.push_back(list[random.below(list.size())]);
   }
   return choices;
 }

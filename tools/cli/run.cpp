@@ -5,7 +5,7 @@
 #include "cli/commands.hpp"
 #include "launch/environment.hpp"
 #include "launch/program.hpp"
-#include "launch/shared_ledger.hpp"
+#include "launch/shared_statistics.hpp"
 #include "report/calls.hpp"
 #include "report/output_file.hpp"
 
@@ -22,16 +22,17 @@ void run(const RunFlags& flags, std::span<const std::string> program) {
     launch::become(program);
   }
   launch::preload(launch::beside_library("libcliffless_dropin.so"));
-  unsetenv(dropin::ledger_variable);  // under `cliffless explain`, it would keep us from serving
+  unsetenv(
+      dropin::statistics_variable);  // under `cliffless explain`, it would keep us from serving
   if (!flags.precision.empty()) setenv(dropin::precision_variable, flags.precision.c_str(), 1);
   if (!flags.stats && !flags.verify && !shapes) launch::become(program);
 
-  const dropin::Ledger& ledger =
-      launch::share_ledger(flags.verify ? dropin::Purpose::verify : dropin::Purpose::count);
+  const dropin::CallStatistics& statistics =
+      launch::share_statistics(flags.verify ? dropin::Purpose::verify : dropin::Purpose::count);
   launch::supervise(program, [&](int /*status*/) {
-    if (flags.stats) std::fputs(report::calls_text(ledger).c_str(), stderr);
-    if (flags.verify) std::fputs(report::verifications_text(ledger).c_str(), stderr);
-    if (shapes) shapes->write(report::shapes_csv(ledger));
+    if (flags.stats) std::fputs(report::calls_text(statistics).c_str(), stderr);
+    if (flags.verify) std::fputs(report::verifications_text(statistics).c_str(), stderr);
+    if (shapes) shapes->write(report::shapes_csv(statistics));
   });
 }
 

@@ -61,9 +61,9 @@ struct Line {
 };
 
 /// Records that read alike are merged, under the worse of their verifications.
-std::vector<Line> lines_of(const dropin::Ledger& ledger) {
+std::vector<Line> lines_of(const dropin::CallStatistics& statistics) {
   std::map<std::array<std::string, 3>, Line> merged;
-  for (const dropin::Record& record : ledger.records) {
+  for (const dropin::Record& record : statistics.records) {
     const dropin::Kind* kind = record.kind.get();
     if (kind == nullptr || record.calls == 0) continue;
     const bool is_served = kind->reason == Reason::served;
@@ -142,8 +142,8 @@ std::string call_text(const Shape& shape) {
   return fmt::format("{} {}", dropin::entry_names.at(shape.entry), label_of(shape));
 }
 
-std::string calls_text(const dropin::Ledger& ledger) {
-  const std::vector<Line> lines = lines_of(ledger);
+std::string calls_text(const dropin::CallStatistics& statistics) {
+  const std::vector<Line> lines = lines_of(statistics);
   if (lines.empty()) {
     return "cliffless: no cuBLAS call was seen. We see only gemm, gemv and geam, and neither "
            "cuBLASLt nor a statically linked cuBLAS.\n";
@@ -159,14 +159,14 @@ std::string calls_text(const dropin::Ledger& ledger) {
     table += fmt::format(row, columns(line.function, line.label), line.calls,
                          line.is_served ? "cliffless" : "cuBLAS", line.why);
   }
-  if (const std::uint64_t more = ledger.unlisted_calls; more > 0)
+  if (const std::uint64_t more = statistics.unlisted_calls; more > 0)
     table += fmt::format("{} more calls were of more kinds than can be listed.\n", more);
   return fmt::format("cliffless: served {} of {} cuBLAS calls\n{}", served, calls, table);
 }
 
-std::string shapes_csv(const dropin::Ledger& ledger) {
+std::string shapes_csv(const dropin::CallStatistics& statistics) {
   std::map<std::string, std::uint64_t> calls;
-  for (const dropin::Record& record : ledger.records) {
+  for (const dropin::Record& record : statistics.records) {
     const dropin::Kind* kind = record.kind.get();
     if (const auto row = kind != nullptr ? shape_row(*kind) : std::nullopt)
       calls[*row] += record.calls;
@@ -178,8 +178,8 @@ std::string shapes_csv(const dropin::Ledger& ledger) {
   return text;
 }
 
-std::string verifications_text(const dropin::Ledger& ledger) {
-  std::vector<Line> lines = lines_of(ledger);
+std::string verifications_text(const dropin::CallStatistics& statistics) {
+  std::vector<Line> lines = lines_of(statistics);
   std::erase_if(lines, [](const Line& line) { return !line.is_served; });
   if (lines.empty()) return "cliffless: no call was served, so there is nothing to verify.\n";
   const CaseColumns columns(lines);

@@ -1,9 +1,9 @@
-// The drop-in's ledger for a terminal. Each function returns whole lines.
+// The drop-in's call statistics for a terminal. Each function returns whole lines.
 #pragma once
 
 #include <string>
 
-#include "dropin/ledger.hpp"
+#include "dropin/call_statistics.hpp"
 
 namespace cliffless::report {
 
@@ -11,12 +11,12 @@ namespace cliffless::report {
 std::string call_text(const dropin::Shape& shape);
 
 /// Which calls were seen, how often, who served them and why.
-std::string calls_text(const dropin::Ledger& ledger);
+std::string calls_text(const dropin::CallStatistics& statistics);
 
 /// The calls that `cliffless bench --shapes` can repeat, the most frequent first.
-std::string shapes_csv(const dropin::Ledger& ledger);
+std::string shapes_csv(const dropin::CallStatistics& statistics);
 
 /// The difference and both times for each kind of call that we served.
-std::string verifications_text(const dropin::Ledger& ledger);
+std::string verifications_text(const dropin::CallStatistics& statistics);
 
 }  // namespace cliffless::report

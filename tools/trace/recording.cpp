@@ -11,7 +11,7 @@
 #include "binary/mapped_file.hpp"
 #include "launch/environment.hpp"
 #include "launch/memory_file.hpp"
-#include "launch/shared_ledger.hpp"
+#include "launch/shared_statistics.hpp"
 #include "report/output_file.hpp"
 #include "trace/lines.hpp"
 #include "trace/settings.hpp"
@@ -65,7 +65,7 @@ Recording::Recording(bool reads_counters) {
     throw std::runtime_error("cannot write to " + records_path_);
 
   launch::preload(launch::beside_library("libcliffless_dropin.so"));
-  ledger_ = &launch::share_ledger(dropin::Purpose::watch);
+  statistics_ = &launch::share_statistics(dropin::Purpose::watch);
 }
 
 double Recording::seconds_so_far() const {
@@ -80,7 +80,7 @@ Trace Recording::finish() const {
     settle_untimed(process);
     add_code(process, cubins_path_);
   }
-  add_trials(trace, *ledger_);
+  add_trials(trace, *statistics_);
   if (const char* copy = std::getenv(copy_variable)) report::OutputFile(copy).write(to_text(trace));
   return trace;
 }

@@ -7,7 +7,7 @@
 #include "trace/trace.hpp"
 
 namespace cliffless::dropin {
-struct Ledger;
+struct CallStatistics;
 }
 
 namespace cliffless::trace {
@@ -27,7 +27,7 @@ class Recording {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::string records_path_;
   std::string cubins_path_;
-  const dropin::Ledger* ledger_ = nullptr;
+  const dropin::CallStatistics* statistics_ = nullptr;
 };
 
 }  // namespace cliffless::trace

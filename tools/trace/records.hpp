@@ -173,7 +173,7 @@ struct Module {
 struct LibraryLaunch {
   static constexpr auto tag = "inside";
   Correlation correlation = 0;
-  std::uint32_t kind = 0;  ///< of call: its place in the ledger
+  std::uint32_t kind = 0;  ///< of call: its place in the call statistics
   bool is_first = false;   ///< of its call
 
   static auto fields(auto& x) { return std::tie(x.correlation, x.kind, x.is_first); }

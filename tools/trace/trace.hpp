@@ -53,7 +53,7 @@ struct CallCost {
   std::uint32_t launch = 0;  ///< of its longest kernel
 };
 
-/// By the kind's place in the ledger.
+/// By the kind's place in the call statistics.
 std::map<std::uint32_t, CallCost> call_costs(const Process& process);
 
 }  // namespace cliffless::trace

@@ -147,7 +147,7 @@ std::string card_of(const Process& process, std::uint32_t launch) {
 
 }  // namespace
 
-void add_trials(Trace& trace, const dropin::Ledger& ledger) {
+void add_trials(Trace& trace, const dropin::CallStatistics& statistics) {
   std::map<std::string, Stage> stages;  // by card
   for (auto& [id, process] : trace.processes) {
     double seconds = 0;
@@ -155,7 +155,7 @@ void add_trials(Trace& trace, const dropin::Ledger& ledger) {
       seconds += to_seconds(operation.duration);
     for (const auto& [place, cost] : call_costs(process)) {
       const dropin::Kind* kind =
-          place < ledger.records.size() ? ledger.records[place].kind.get() : nullptr;
+          place < statistics.records.size() ? statistics.records[place].kind.get() : nullptr;
       if (kind == nullptr || cost.seconds < least_share * seconds) continue;
       try {
         const std::string card = card_of(process, cost.launch);

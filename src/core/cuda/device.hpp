@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "core/card.hpp"
+
+namespace cliffless::cuda {
+
+/// What launches need to know of a GPU.
+struct Device {
+  int ordinal = 0;
+  plan::Card card;
+  bool reads_pageable_memory = false;
+  bool overlaps_launches = false;
+};
+
+/// Throws Status::no_device, with the cause, unless the ordinal names a GPU or is
+/// CLIFFLESS_CURRENT_DEVICE.
+void require_device(int ordinal);
+
+/// Loads our kernels into the current CUDA context, which is on that GPU.
+Device prepare_device(int ordinal);
+
+int device_attribute(cudaDeviceAttr attribute, int ordinal);
+
+}  // namespace cliffless::cuda

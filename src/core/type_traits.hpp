@@ -1,0 +1,36 @@
+// What planners and kernels need to know of an element type. A new type starts here.
+#pragma once
+
+#include <array>
+
+#include "cliffless/types.hpp"
+
+namespace cliffless {
+
+inline constexpr std::array all_types = {Type::f32, Type::f64, Type::f16, Type::bf16};
+
+/// The tensor cores' instructions that multiply a type without loss.
+enum class Mma {
+  packed_16,  ///< two elements to a register, summed in f32
+  f64,        ///< f32 is widened for these
+};
+
+struct TypeTraits {
+  int bytes;
+  Type accumulator;  ///< of FMAs and partial sums, and the type of alpha and beta
+  Mma mma;
+};
+
+constexpr TypeTraits traits_of(Type type) {
+  switch (type) {
+    case Type::f16:
+    case Type::bf16: return {2, Type::f32, Mma::packed_16};
+    case Type::f64: return {8, Type::f64, Mma::f64};
+    default: return {4, Type::f32, Mma::f64};
+  }
+}
+
+constexpr bool is_16_bit(Type type) { return traits_of(type).mma == Mma::packed_16; }
+constexpr int accumulator_bytes(Type type) { return size_of(traits_of(type).accumulator); }
+
+}  // namespace cliffless

@@ -1,0 +1,50 @@
+// Element types on the device, and matrices of them in shared memory.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "cliffless/types.hpp"
+#include "device/ptx/address.cuh"
+
+namespace cliffless::cuda {
+
+template <class T>
+using Accumulator = std::conditional_t<std::is_same_v<T, double>, double, float>;
+
+/// What an element is copied as.
+template <class T>
+using Bits = std::conditional_t<sizeof(T) == 2, std::uint16_t, T>;
+
+/// Two neighbouring halves.
+template <class T>
+using Pair = std::conditional_t<std::is_same_v<T, __half>, __half2, __nv_bfloat162>;
+
+template <class T>
+__device__ inline Pair<T> round_pair(float2 values) {
+  if constexpr (std::is_same_v<T, __half>) {
+    return __float22half2_rn(values);
+  } else {
+    return __floats2bfloat162_rn(values.x, values.y);  // CUDA 12.0 has no float2 form for sm_75
+  }
+}
+
+/// Calls `body` with a value of the element type.
+template <class Body>
+auto with_element_type(Type type, const Body& body) {
+  if (type == Type::f16) return body(__half{});
+  if (type == Type::bf16) return body(__nv_bfloat16{});
+  return type == Type::f32 ? body(float{}) : body(double{});
+}
+
+/// A matrix in shared memory. Pitches are in bytes.
+struct SharedMatrix {
+  SharedAddress origin;
+  int row_pitch;
+  int col_pitch;
+};
+
+}  // namespace cliffless::cuda

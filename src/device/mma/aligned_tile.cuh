@@ -1,0 +1,122 @@
+#pragma once
+
+#include <cstdint>
+
+#include "device/element.cuh"
+#include "device/mma/shapes.hpp"
+#include "device/ptx/mma.cuh"
+
+namespace cliffless::cuda {
+
+/// Block j of the result holds block j ^ swizzle of `blocks`.
+template <class Block, int count>
+__device__ inline void swizzle_blocks(Block (&blocks)[count], int swizzle) {
+#pragma unroll
+  for (int bit = 1; bit < count; bit *= 2) {
+#pragma unroll
+    for (int j = 0; j < count; ++j) {
+      if ((j & bit) != 0) continue;
+      const Block low = blocks[j];
+      const Block high = blocks[j + bit];
+      blocks[j] = (swizzle & bit) != 0 ? high : low;
+      blocks[j + bit] = (swizzle & bit) != 0 ? low : high;
+    }
+  }
+}
+
+/// One warp's Rows×Cols elements of a product of halves, on tensor cores. It moves whole blocks of
+/// 8×8, so all sides are multiples of 8, all lines are aligned, and c's rows are contiguous.
+template <class T, int Rows, int Cols>
+struct AlignedTile {
+  static constexpr int row_blocks = Rows / 8;
+  static constexpr int col_blocks = Cols / 8;
+
+  int tile_row, tile_col;
+  int row_tiles, col_tiles;
+  float2 sum[row_blocks][col_blocks] = {};
+
+  /// Adds a (m×k) · b (k×n). Blocks past the edge repeat the last one.
+  __device__ void accumulate(SharedMatrix a, SharedMatrix b, int m, int n, int k) {
+    Panel<row_blocks> a_panel(a.origin, a.row_pitch, a.col_pitch, tile_row * Rows, m);
+    Panel<col_blocks> b_panel(b.origin, b.col_pitch, b.row_pitch, tile_col * Cols, n);
+#pragma unroll 2
+    for (int depth = 0; depth < k; depth += 8) {
+      const auto a_blocks = a_panel.next();
+      const auto b_blocks = b_panel.next();
+#pragma unroll
+      for (int j = 0; j < col_blocks; ++j) {
+#pragma unroll
+        for (int i = 0; i < row_blocks; i += 2) {
+          ptx::mma_half<T>(sum[i][j].x, sum[i][j].y, sum[i + 1][j].x, sum[i + 1][j].y,
+                           a_blocks.words[i], a_blocks.words[i + 1], b_blocks.words[j]);
+        }
+      }
+    }
+  }
+
+ private:
+  /// The blocks of a, or of bᵀ, that a step along k takes. A lane points at one line of one block.
+  template <int count>
+  class Panel {
+   public:
+    __device__ Panel(SharedAddress origin, int side_pitch, int depth_pitch, int first, int side)
+        : along_depth_(depth_pitch == sizeof(T)), step_(8 * depth_pitch) {
+      const int lane = threadIdx.x % 32;
+      const int block = (lane / 8) ^ swizzle_of(lane % 8);
+      line_ = origin + min(first + 8 * block, side - 8) * side_pitch +
+              lane % 8 * (along_depth_ ? side_pitch : depth_pitch);
+    }
+
+    __device__ ptx::Blocks<count> next() {
+      const SharedAddress line = line_;
+      line_ += step_;
+      if (along_depth_) return ptx::load_blocks<count, false>(line);
+      // A lane gets its elements from two lines, which have the same swizzle.
+      ptx::Blocks<count> blocks = ptx::load_blocks<count, true>(line);
+      swizzle_blocks(blocks.words, swizzle_of(threadIdx.x % 4 * 2));
+      return blocks;
+    }
+
+   private:
+    __device__ int swizzle_of(int line) const {
+      return along_depth_ ? 0 : plan::block_swizzle(line, step_ / 8, 8 * count);
+    }
+
+    bool along_depth_;
+    int step_;
+    SharedAddress line_;
+  };
+};
+
+/// As the general write_tile, but a lane's two neighbouring elements travel as one word.
+template <class T, int Rows, int Cols>
+__device__ inline void write_tile(AlignedTile<T, Rows, Cols> tile, SharedAddress c, int row_pitch,
+                                  int /*col_pitch*/, int m, int n, float alpha, float beta) {
+  const int lane = threadIdx.x % 32;
+  const int swizzle = plan::block_swizzle(lane / 4, row_pitch, Cols);
+  const int first_row = tile.tile_row * Rows + lane / 4;
+  const int first_col = tile.tile_col * Cols + lane % 4 * 2;
+  const auto update_each = [&](auto updated) {
+#pragma unroll
+    for (int i = 0; i < Rows / 8; ++i) {
+      swizzle_blocks(tile.sum[i], swizzle);
+      const int row = first_row + 8 * i;
+#pragma unroll
+      for (int j = 0; j < Cols / 8; ++j) {
+        const int col = first_col + 8 * (j ^ swizzle);
+        auto& pair = element_at<Pair<T>>(c + row * row_pitch + col * int{sizeof(T)});
+        const float2 product = {alpha * tile.sum[i][j].x, alpha * tile.sum[i][j].y};
+        if (row < m && col < n) pair = round_pair<T>(updated(product, pair));
+      }
+    }
+  };
+  if (beta == 0) {
+    update_each([](float2 product, const Pair<T>&) { return product; });
+  } else {
+    update_each([beta](float2 product, const Pair<T>& old) {
+      return float2{fmaf(beta, old.x, product.x), fmaf(beta, old.y, product.y)};
+    });
+  }
+}
+
+}  // namespace cliffless::cuda

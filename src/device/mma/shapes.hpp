@@ -1,0 +1,69 @@
+// The compile-time buckets of the GEMM kernels: how much of c one thread, or one warp, computes.
+#pragma once
+
+#include <array>
+
+#include "core/type_traits.hpp"
+#include "support/arithmetic.hpp"
+
+namespace cliffless::plan {
+
+inline constexpr int warp_size = 32;
+
+enum class Unit {
+  fma,      ///< a thread computes the tile
+  tensor,   ///< a warp computes the tile on tensor cores
+  aligned,  ///< the same for halves in aligned blocks of 8×8, with far fewer instructions
+};
+
+struct Tile {
+  Unit unit;
+  int rows;
+  int cols;
+
+  bool operator==(const Tile&) const = default;
+
+  [[nodiscard]] CLIFFLESS_HOST_DEVICE constexpr int threads() const {
+    return unit == Unit::fma ? 1 : warp_size;
+  }
+};
+
+/// A tile's mirror image is not needed: the planner can transpose the product instead.
+inline constexpr std::array tiles = {
+    Tile{Unit::fma, 1, 1},       Tile{Unit::fma, 2, 1},       Tile{Unit::fma, 4, 1},
+    Tile{Unit::fma, 4, 2},       Tile{Unit::fma, 3, 3},       Tile{Unit::fma, 4, 4},
+    Tile{Unit::fma, 6, 3},       Tile{Unit::tensor, 16, 16},  Tile{Unit::tensor, 32, 8},
+    Tile{Unit::tensor, 16, 24},  Tile{Unit::tensor, 32, 16},  Tile{Unit::tensor, 32, 24},
+    Tile{Unit::tensor, 32, 32},  Tile{Unit::tensor, 48, 24},  Tile{Unit::aligned, 16, 16},
+    Tile{Unit::aligned, 16, 32}, Tile{Unit::aligned, 32, 16}, Tile{Unit::aligned, 32, 32},
+};
+
+/// Where lines all start in the same few banks, an aligned tile goes through its blocks in another
+/// order for each pair of them: block j ^ swizzle at step j. Lines that follow k cannot do so.
+CLIFFLESS_HOST_DEVICE constexpr int block_swizzle(int line, int pitch, int tile_side) {
+  return pitch % 64 == 0 ? line / 2 % (tile_side / 8) : 0;
+}
+
+/// The registers that hold one thread's sums.
+constexpr int sum_registers(Type type, Tile tile) {
+  const bool sums_doubles = tile.unit == Unit::fma ? type == Type::f64 : !is_16_bit(type);
+  return tile.rows * tile.cols / tile.threads() * (sums_doubles ? 2 : 1);
+}
+
+/// Whether the staged kernel is compiled for this pair. With more registers too few blocks fit.
+constexpr bool is_built(Type type, Tile tile) {
+  if (tile.unit == Unit::aligned) return is_16_bit(type);
+  return sum_registers(type, tile) <= (tile.unit == Unit::fma ? 32 : 36);
+}
+
+constexpr bool has_tensor_cores_for(Type type, int architecture) {
+  switch (type) {
+    case Type::f16: return architecture >= 75;
+    case Type::bf16: return architecture >= 80;
+    case Type::f32:  // widened to f64, which is faster here than FMAs are
+    case Type::f64: return architecture == 90;  // later consumer cards have them, but slow
+    default: return false;
+  }
+}
+
+}  // namespace cliffless::plan

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+
+#include "device/element.cuh"
+#include "device/ptx/mma.cuh"
+
+namespace cliffless::cuda {
+
+/// One warp's Rows×Cols elements of a product, summed on tensor cores.
+///
+/// Fragments are gathered an element at a time, so any size, pitch and alignment will do.
+template <class T, int Rows, int Cols>
+struct TensorTile {
+  static constexpr int rows = Rows / 8;  ///< of `sum`, which is one lane's share
+  static constexpr int cols = Cols / 4;
+  static constexpr bool is_half = sizeof(T) == 2;
+  using Fragment = std::conditional_t<is_half, std::uint32_t, double>;
+
+  int tile_row, tile_col;
+  int row_tiles, col_tiles;
+  std::conditional_t<is_half, float, double> sum[rows][cols] = {};
+
+  __device__ int row(int i) const { return tile_row * Rows + 8 * i + group(); }
+  __device__ int col(int j) const { return tile_col * Cols + 8 * (j / 2) + 2 * member() + j % 2; }
+
+  /// Adds a (m×k) · b (k×n). Rows and columns past the edge repeat the last one.
+  __device__ void accumulate(SharedMatrix a, SharedMatrix b, int m, int n, int k) {
+    SharedAddress a_rows[rows];
+    SharedAddress b_cols[cols / 2];
+#pragma unroll
+    for (int i = 0; i < rows; ++i) {
+      a_rows[i] = pinned(a.origin + min(row(i), m - 1) * a.row_pitch + member() * a.col_pitch);
+    }
+#pragma unroll
+    for (int j = 0; j < cols / 2; ++j) {
+      const int col = tile_col * Cols + 8 * j + group();
+      b_cols[j] = pinned(b.origin + min(col, n - 1) * b.col_pitch + member() * b.row_pitch);
+    }
+
+    SharedAddress a_step = 0;
+    SharedAddress b_step = 0;
+    const auto step = [&](int remaining) {
+      Fragment a_fragments[rows];
+#pragma unroll
+      for (int i = 0; i < rows; ++i)
+        a_fragments[i] = gather(a_rows[i], a_step, a.col_pitch, remaining);
+#pragma unroll
+      for (int j = 0; j < cols; j += 2) {
+        const Fragment b_fragment = gather(b_cols[j / 2], b_step, b.row_pitch, remaining);
+#pragma unroll
+        for (int i = 0; i < rows; i += 2)
+          multiply(i, j, a_fragments[i], a_fragments[i + 1], b_fragment);
+      }
+      a_step = pinned(a_step + step_depth * a.col_pitch);
+      b_step = pinned(b_step + step_depth * b.row_pitch);
+    };
+#pragma unroll 1
+    for (int steps = k / step_depth; steps > 0; --steps) step(step_depth);
+    if (k % step_depth != 0) step(k % step_depth);
+  }
+
+  /// Adds one step of k to the sums in rows i and i + 1, and columns j and j + 1.
+  __device__ void multiply(int i, int j, Fragment a0, Fragment a1, Fragment b) {
+    if constexpr (is_half) {
+      ptx::mma_half<T>(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
+    } else {
+      ptx::mma_f64(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
+    }
+  }
+
+ private:
+  static constexpr int step_depth = is_half ? 8 : 4;
+
+  __device__ static int group() { return static_cast<int>(threadIdx.x % 32 / 4); }
+  __device__ static int member() { return static_cast<int>(threadIdx.x % 4); }
+
+  /// Past the end of k both operands get zeros: a zero on one side alone would let a NaN through.
+  __device__ static Fragment gather(SharedAddress line, SharedAddress step, int pitch,
+                                    int remaining) {
+    if constexpr (is_half) {
+      // Any order of k gives the same sum, and this one has the fewest bank conflicts.
+      std::uint32_t low = 0;
+      std::uint32_t high = 0;
+      if (member() < remaining) low = element_at<std::uint16_t>(line + step);
+      if (member() + 4 < remaining)
+        high = element_at<std::uint16_t>(line + pinned(step + 4 * pitch));
+      return __byte_perm(low, high, 0x5410);
+    } else {
+      return member() < remaining ? element_at<T>(line + step) : T{0};
+    }
+  }
+};
+
+}  // namespace cliffless::cuda

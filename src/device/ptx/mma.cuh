@@ -1,0 +1,147 @@
+// Tensor-core products of a warp: d (16×8) += a (16×depth) · b (depth×8).
+//
+// Lane 4g + t holds rows g and g + 8 of a and column g of b, each at its own quarter t of the
+// depth, and the elements of d in rows g and g + 8 and columns 2t and 2t + 1.
+// Where the architecture lacks an instruction, its wrapper traps; the planner never asks for it.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cuda_fp16.h>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "device/ptx/address.cuh"
+
+namespace cliffless::cuda::ptx {
+
+/// Depth 8: each operand register packs two halves.
+__device__ inline void mma_f16(float& d00, float& d01, float& d10, float& d11, std::uint32_t a0,
+                               std::uint32_t a1, std::uint32_t b) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+      "{%0,%1,%2,%3};"
+      : "+f"(d00), "+f"(d01), "+f"(d10), "+f"(d11)
+      : "r"(a0), "r"(a1), "r"(b));
+}
+
+#if __CUDA_ARCH__ >= 800
+__device__ inline void mma_bf16(float& d00, float& d01, float& d10, float& d11, std::uint32_t a0,
+                                std::uint32_t a1, std::uint32_t b) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+      "{%0,%1,%2,%3};"
+      : "+f"(d00), "+f"(d01), "+f"(d10), "+f"(d11)
+      : "r"(a0), "r"(a1), "r"(b));
+}
+#else
+__device__ inline void mma_bf16(float&, float&, float&, float&, std::uint32_t, std::uint32_t,
+                                std::uint32_t) {
+  __trap();
+}
+#endif
+
+/// Depth 4.
+#if __CUDA_ARCH__ >= 900
+__device__ inline void mma_f64(double& d00, double& d01, double& d10, double& d11, double a0,
+                               double a1, double b) {
+  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+      "{%0,%1,%2,%3};"
+      : "+d"(d00), "+d"(d01), "+d"(d10), "+d"(d11)
+      : "d"(a0), "d"(a1), "d"(b));
+}
+#else
+__device__ inline void mma_f64(double&, double&, double&, double&, double, double, double) {
+  __trap();
+}
+#endif
+
+/// Depth 32: each operand register packs four bytes. a's are rows g and g + 8 of the depth's first
+/// half, and then of its second.
+__device__ inline void mma_u8(std::uint32_t (&d)[4], const std::uint32_t (&a)[4],
+                              const std::uint32_t (&b)[2]) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+      "{%0,%1,%2,%3};"
+      : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+#else
+#pragma unroll
+  for (int quarter = 0; quarter < 4; ++quarter) {
+    asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0,%1}, {%2}, {%3}, {%0,%1};"
+        : "+r"(d[quarter % 2 * 2]), "+r"(d[quarter % 2 * 2 + 1])
+        : "r"(a[quarter]), "r"(b[quarter / 2]));
+  }
+#endif
+}
+
+template <class T>
+__device__ inline void mma_half(float& c0, float& c1, float& c2, float& c3, std::uint32_t a0,
+                                std::uint32_t a1, std::uint32_t b) {
+  if constexpr (std::is_same_v<T, __half>) {
+    mma_f16(c0, c1, c2, c3, a0, a1, b);
+  } else {
+    mma_bf16(c0, c1, c2, c3, a0, a1, b);
+  }
+}
+
+/// Depth 16: a's registers are rows g and g + 8 of the depth's first half, and then of its second.
+template <class T>
+__device__ inline void mma_deep(float& d00, float& d01, float& d10, float& d11,
+                                const std::uint32_t (&a)[4], std::uint32_t b0, std::uint32_t b1) {
+#if __CUDA_ARCH__ >= 800
+#define CLIFFLESS_MMA_DEEP(types)                                  \
+  asm("mma.sync.aligned.m16n8k16.row.col.f32." types               \
+      ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
+      : "+f"(d00), "+f"(d01), "+f"(d10), "+f"(d11)                 \
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1))
+  if constexpr (std::is_same_v<T, __half>) {
+    CLIFFLESS_MMA_DEEP("f16.f16");
+  } else {
+    CLIFFLESS_MMA_DEEP("bf16.bf16");
+  }
+#undef CLIFFLESS_MMA_DEEP
+#else
+  mma_half<T>(d00, d01, d10, d11, a[0], a[1], b0);
+  mma_half<T>(d00, d01, d10, d11, a[2], a[3], b1);
+#endif
+}
+
+/// A lane's share of `count` blocks of 8×8 halves, as the instructions above take them.
+template <int count>
+struct Blocks {
+  std::uint32_t words[count];
+};
+
+/// Lanes 8i to 8i + 7 give the addresses of block i's lines.
+template <int count, bool transposed>
+__device__ inline Blocks<count> load_blocks(SharedAddress line) {
+  static_assert(count == 2 || count == 4);
+  Blocks<count> blocks;
+  auto& words = blocks.words;
+  // NOLINTBEGIN(bugprone-branch-clone): the check does not read assembly
+  if constexpr (count == 2 && transposed) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0, %1}, [%2];"
+                 : "=r"(words[0]), "=r"(words[1])
+                 : "r"(line)
+                 : "memory");
+  } else if constexpr (count == 2) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%0, %1}, [%2];"
+                 : "=r"(words[0]), "=r"(words[1])
+                 : "r"(line)
+                 : "memory");
+  } else if constexpr (transposed) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(line)
+                 : "memory");
+  } else {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(line)
+                 : "memory");
+  }
+  // NOLINTEND(bugprone-branch-clone)
+  return blocks;
+}
+
+}  // namespace cliffless::cuda::ptx

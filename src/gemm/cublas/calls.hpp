@@ -1,0 +1,39 @@
+// Whether a product can be put to cuBLAS, and how.
+#pragma once
+
+#include <cstdint>
+
+#include "gemm/problem.hpp"
+
+namespace cliffless::plan {
+
+/// The most matrices in one call: cuBLAS has left the last of 65,536 products unwritten.
+inline constexpr std::int64_t cublas_max_batch = 65535;
+
+/// What cuBLAS has by default. With less it passes over some of its quickest kernels.
+inline constexpr std::size_t cublas_workspace_bytes = std::size_t{32} << 20;
+
+struct CublasCalls {
+  const char* obstacle = nullptr;  ///< why cuBLAS cannot take the product; null if it can
+  bool transposed = false;         ///< the calls are for transposed(problem)
+  int batch_dim = 0;  ///< cuBLAS steps along this batch dimension, the host along the rest
+};
+
+/// The bytes on a multiple of which every line starts: up to 16.
+int alignment_of_lines(const Operand& operand, int element_bytes);
+
+/// The same for where all three operands' lines start and end. The quickest kernels need 16.
+int alignment_for_cublas(const GemmProblem& problem);
+
+/// Also for halves with a beta of 1: if cuBLAS sees that, it rounds the product before adding c.
+inline bool needs_scalars_on_device(const GemmProblem& problem) {
+  return problem.alpha.pointer != nullptr || problem.beta.pointer != nullptr ||
+         (is_16_bit(problem.type) && problem.beta.is(1));
+}
+
+CublasCalls plan_cublas_calls(const GemmProblem& problem, std::size_t scratch_bytes);
+
+/// As cuBLAS sees it, which takes for granted that the pointers in an array are aligned.
+GemmProblem with_aligned_pointers(GemmProblem problem);
+
+}  // namespace cliffless::plan

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "core/cuda/device.hpp"
+#include "gemm/direct/plan.hpp"
+
+namespace cliffless::cuda {
+
+void launch_direct(const GemmProblem& problem, const plan::DirectPlan& plan, const Device& device,
+                   cudaStream_t stream);
+
+std::vector<const void*> all_direct_kernels();
+
+}  // namespace cliffless::cuda

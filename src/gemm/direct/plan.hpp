@@ -1,0 +1,44 @@
+// Plans for products that take only microseconds. Their time is mostly the wait for memory, so
+// warps gather their tiles' fragments straight from there, all at once, and nothing is staged.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/card.hpp"
+#include "device/mma/shapes.hpp"
+#include "gemm/model.hpp"
+
+namespace cliffless::plan {
+
+inline constexpr std::array direct_tiles = {Tile{Unit::tensor, 16, 8}, Tile{Unit::tensor, 16, 16}};
+
+/// A warp loads this much of k before it uses any.
+inline constexpr int direct_depth_in_flight = 32;
+
+inline constexpr int direct_max_warps = 16;
+
+/// The warps of a block take several tiles of c, or share the k of one in slices.
+struct DirectPlan {
+  int tile = 0;  ///< an index into `direct_tiles`
+  int row_tiles = 1, col_tiles = 1;
+  int tiles = 1;  ///< of the whole batch
+  int tiles_per_block = 1;
+  int k_slices = 1;
+  int slice_depth = 0;
+  double microseconds = 0;  ///< see time_model.hpp
+};
+
+/// None if the work is far too much for this kernel, or the card lacks it.
+std::vector<DirectPlan> direct_plans(const GemmProblem& problem, const Card& card);
+
+/// The quickest of those.
+std::optional<DirectPlan> plan_direct(const GemmProblem& problem, const Card& card);
+
+Estimate<22> estimate(const GemmProblem& problem, const DirectPlan& plan, const Card& card);
+
+std::string describe(const DirectPlan& plan);
+
+}  // namespace cliffless::plan

@@ -1,0 +1,105 @@
+// How a block of the general kernel starts and ends, whoever multiplies in between.
+#pragma once
+
+#include <span>
+
+#include "device/copy/block_tile.cuh"
+#include "gemm/general/plan.hpp"
+#include "gemm/split_k/sums.cuh"
+
+namespace cliffless::cuda {
+
+/// A digit of a block tile's number.
+class Radix {
+ public:
+  explicit Radix(std::int64_t count)
+      : count_(static_cast<unsigned>(count)), reciprocal_(UINT64_MAX / count) {}
+
+  /// Takes it off the number's end.
+  __device__ unsigned take(unsigned& number) const {
+    const unsigned all = number;
+    // The reciprocal is rounded down, for which the 1 makes up.
+    number = static_cast<unsigned>(__umul64hi(all + 1, reciprocal_));
+    return all - number * count_;
+  }
+
+ private:
+  unsigned count_;
+  std::uint64_t reciprocal_;
+};
+
+struct GeneralArguments {
+  GemmProblem problem;  ///< transposed, as in the plan
+  plan::GeneralPlan plan;
+  void* partial_sums;  ///< see splits/launch.hpp
+
+  // Boxes that share panels run together. They cross c's shorter side first, so that the larger
+  // operand comes from memory once.
+  unsigned block_tiles;
+  bool is_wide;
+  Radix across, along, k_splits;
+};
+
+using GeneralKernel = void (*)(GeneralArguments);
+
+/// For one warpgroup and more. Only halves have any.
+std::span<const GeneralKernel> warpgroup_kernels(Type type);
+
+/// What one block computes.
+struct Task {
+  unsigned matrix;
+  int k_split;
+  std::int64_t row, col;
+  int rows, cols;
+};
+
+__device__ inline Task task_for(const GeneralArguments& args, unsigned block_tile) {
+  const plan::GeneralPlan& plan = args.plan;
+  const unsigned across = args.across.take(block_tile);
+  const unsigned along = args.along.take(block_tile);
+  const auto k_split = static_cast<int>(args.k_splits.take(block_tile));
+  const std::int64_t row = std::int64_t{args.is_wide ? across : along} * plan.shape.rows;
+  const std::int64_t col = std::int64_t{args.is_wide ? along : across} * plan.shape.cols;
+  return {block_tile,
+          k_split,
+          row,
+          col,
+          share_of(args.problem.m - row, plan.shape.rows),
+          share_of(args.problem.n - col, plan.shape.cols)};
+}
+
+/// If not, a block can work out all its addresses before earlier kernels have ended.
+__device__ inline bool follows_pointers(const GemmProblem& problem) {
+  return problem.a.indirect || problem.b.indirect || problem.alpha.pointer != nullptr;
+}
+
+/// Writes each warp's sums (warp_sums.cuh) to their split, or through `buffer` to c.
+template <class T, class Sums>
+__device__ inline void finish(Sums sums, const GeneralArguments& args, const Task& task,
+                              SharedAddress buffer) {
+  using Scalar = Accumulator<T>;
+  const GemmProblem& problem = args.problem;
+  sums.clip(task.rows, task.cols);
+  if (args.plan.shape.k_splits > 1) {
+    const auto to = partial_sums_of<T>(problem, args.partial_sums, task.matrix, task.k_split, true);
+    sums.template write<Scalar>(to.origin + task.row * to.row_stride + task.col * to.col_stride,
+                                to.row_stride);
+    return;
+  }
+  const auto alpha = problem.alpha.read<Scalar>();
+  const auto beta = problem.beta.read<Scalar>();
+  const Start c = start_of<T>(problem.c, problem.batch, task.matrix, task.row, task.col);
+  const BlockTileMover<T> c_tile(args.plan.c, buffer, c.corner, task.rows, task.cols);
+  if (alpha != 1) sums.scale(alpha);
+  if (beta != 0) {
+    c_tile.load(c.operand);
+    ptx::wait_for_async_copies();
+    __syncthreads();
+    sums.add(beta, c_tile.in_shared().origin, args.plan.c.row_pitch);
+  }
+  sums.template write<T>(c_tile.in_shared().origin, args.plan.c.row_pitch);
+  __syncthreads();
+  c_tile.store();
+}
+
+}  // namespace cliffless::cuda

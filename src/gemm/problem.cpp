@@ -1,0 +1,96 @@
+#include "gemm/problem.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include <utility>
+
+namespace cliffless {
+
+Reach reach_of(const Operand& operand, std::int64_t rows, std::int64_t cols, const Batch& batch) {
+  Reach reach;
+  reach.extend(rows, operand.row_stride);
+  reach.extend(cols, operand.col_stride);
+  for (int d = 0; d < batch.dims && !operand.indirect; ++d) {
+    reach.extend(batch.count[d], operand.batch_stride[d]);
+  }
+  return reach;
+}
+
+std::size_t partial_sum_bytes(const GemmProblem& problem) {
+  return problem.m * problem.n * problem.batch.total * accumulator_bytes(problem.type);
+}
+
+GemmProblem transposed(const GemmProblem& problem) {
+  GemmProblem result = problem;
+  std::swap(result.m, result.n);
+  std::swap(result.a, result.b);
+  for (Operand* operand : {&result.a, &result.b, &result.c}) {
+    std::swap(operand->row_stride, operand->col_stride);
+  }
+  return result;
+}
+
+void advance(Operand& operand, std::int64_t steps, Type type) {
+  const std::int64_t bytes = steps * (operand.indirect ? int{sizeof(void*)} : size_of(type));
+  operand.data =
+      reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(operand.data) + bytes);
+  if (!operand.indirect) operand.alignment = static_cast<int>(std::gcd(bytes, operand.alignment));
+}
+
+std::array<GemmProblem, 2> bisect(const GemmProblem& problem) {
+  GemmProblem first = problem;
+  GemmProblem second = problem;
+  const auto cut = [](std::int64_t& first_count, std::int64_t& second_count) {
+    // Near the middle, at a number that is round enough to keep the alignment.
+    const auto unit = static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(first_count / 16 + 1));
+    first_count = round_up(first_count / 2, unit);
+    second_count -= first_count;
+    return first_count;
+  };
+
+  if (problem.batch.total > 1) {
+    const auto& counts = problem.batch.count;
+    const auto dim = std::ranges::max_element(counts) - counts;
+    const std::int64_t skipped = cut(first.batch.count[dim], second.batch.count[dim]);
+    first.batch.total = problem.batch.total / counts[dim] * skipped;
+    second.batch.total -= first.batch.total;
+    for (Operand* operand : {&second.a, &second.b, &second.c})
+      advance(*operand, skipped * operand->batch_stride[dim], problem.type);
+  } else if (problem.m > problem.n) {
+    const std::int64_t skipped = cut(first.m, second.m);
+    for (Operand* operand : {&second.a, &second.c})
+      advance(*operand, skipped * operand->row_stride, problem.type);
+  } else {
+    const std::int64_t skipped = cut(first.n, second.n);
+    for (Operand* operand : {&second.b, &second.c})
+      advance(*operand, skipped * operand->col_stride, problem.type);
+  }
+  return {first, second};
+}
+
+BlasLayout blas_layout(const Operand& operand, std::int64_t rows, std::int64_t cols) {
+  if ((rows == 1 || operand.row_stride == 1) && (cols == 1 || operand.col_stride >= rows)) {
+    return {.valid = true, .transposed = false, .ld = cols == 1 ? rows : operand.col_stride};
+  }
+  if ((cols == 1 || operand.col_stride == 1) && (rows == 1 || operand.row_stride >= cols)) {
+    return {.valid = true, .transposed = true, .ld = rows == 1 ? cols : operand.row_stride};
+  }
+  return {};
+}
+
+bool has_blas_layouts(const GemmProblem& problem) {
+  return blas_layout(problem.a, problem.m, problem.k).valid &&
+         blas_layout(problem.b, problem.k, problem.n).valid &&
+         blas_layout(problem.c, problem.m, problem.n).valid;
+}
+
+std::string describe(const GemmProblem& problem) {
+  return fmt::format("{} m={} n={} k={} batch={}", name_of(problem.type), problem.m, problem.n,
+                     problem.k, problem.batch.total);
+}
+
+}  // namespace cliffless

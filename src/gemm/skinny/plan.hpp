@@ -1,0 +1,69 @@
+// Plans for products with a short side. In a block one operand stays where it is, and block tiles
+// of the other two stream past it through shared memory.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/card.hpp"
+#include "device/copy/block_tile_layout.hpp"
+
+namespace cliffless::plan {
+
+/// A product is skinny if a side is at most this long.
+inline constexpr int skinny_side = 32;
+
+inline constexpr int skinny_max_threads = 256;
+
+inline constexpr std::array skinny_tiles = {Tile{Unit::fma, 4, 4}, Tile{Unit::tensor, 32, 8},
+                                            Tile{Unit::tensor, 32, 16}, Tile{Unit::tensor, 32, 24},
+                                            Tile{Unit::tensor, 32, 32}};
+
+/// The blocks of skinny_max_threads for which a multiprocessor has registers.
+constexpr int skinny_resident_blocks(Type type, Tile tile) {
+  return sum_registers(type, tile) <= 16 ? 3 : 2;
+}
+
+/// Along which a block walks.
+enum class Axis {
+  m,  ///< k is short: a block tile of b stays in shared memory
+  k,  ///< n is short: a block tile of c stays in registers
+};
+
+struct SkinnyPlan {
+  Axis axis = Axis::m;
+  bool transposed = false;  ///< the plan is for transposed(problem)
+  int tile = 0;             ///< an index into `skinny_tiles`
+  int threads = 0;
+  int shared_bytes = 0;
+
+  int rows = 0, cols = 0, depth = 0;  ///< a step's share of m, n and k
+  Divisor row_tiles, col_tiles;
+  BlockTile a, b, c;
+  std::int64_t row_blocks = 1;
+  int steps = 1;  ///< of a block along m, or of all splits along k
+
+  // Along m.
+  std::int64_t col_blocks = 1;
+  int c_stages = 1;  ///< two if the next block tile of c has to be loaded ahead
+
+  // Along k. The threads or warps of a block share a step in slices, and the blocks share the steps
+  // in splits.
+  Divisor k_slices;
+  int slice_depth = 0;
+  int k_splits = 1;
+  std::size_t scratch_bytes = 0;
+
+  double microseconds = 0;  ///< as estimated
+};
+
+/// The sensible plans, some of which may be the same. A side is at most skinny_side.
+std::vector<SkinnyPlan> skinny_plans(const GemmProblem& given, const Card& card,
+                                     std::size_t scratch_bytes);
+
+std::string describe(const SkinnyPlan& plan);
+
+}  // namespace cliffless::plan

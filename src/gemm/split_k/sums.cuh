@@ -1,0 +1,52 @@
+// Where finished sums go.
+#pragma once
+
+#include "device/element.cuh"
+#include "gemm/problem.hpp"
+
+namespace cliffless::cuda {
+
+/// One split's sums for one matrix of c (splits/launch.hpp). Strides are in bytes.
+struct PartialSums {
+  GlobalAddress origin;
+  int row_stride, col_stride;
+};
+
+/// With `transposed`, the problem is the transpose of the one whose splits will be added.
+template <class T>
+__device__ inline PartialSums partial_sums_of(const GemmProblem& problem, void* scratch,
+                                              unsigned matrix, unsigned k_split, bool transposed) {
+  constexpr int bytes = sizeof(Accumulator<T>);
+  const auto m = static_cast<int>(problem.m);
+  const auto n = static_cast<int>(problem.n);
+  return {global_address(scratch) + (k_split * problem.batch.total + matrix) * m * n * bytes,
+          transposed ? n * bytes : bytes, transposed ? bytes : m * bytes};
+}
+
+/// c = alpha·sum + beta·c, for the first `count` elements that are `step` bytes apart. All are
+/// loaded before any is stored, or each load would wait for the one before it.
+template <class T, int most>
+__device__ inline void update_c(const GemmProblem& problem, GlobalAddress first, std::int64_t step,
+                                int count, const Accumulator<T> (&sums)[most]) {
+  const auto alpha = problem.alpha.read<Accumulator<T>>();
+  const auto beta = problem.beta.read<Accumulator<T>>();
+  T old[most] = {};
+#pragma unroll
+  for (int i = 0; i < most; ++i) {
+    if (beta != 0 && i < count) old[i] = element_at<T>(first + i * step);
+  }
+#pragma unroll
+  for (int i = 0; i < most; ++i) {
+    const Accumulator<T> product = alpha * sums[i];
+    const auto sum = beta == 0 ? product : fma(beta, static_cast<Accumulator<T>>(old[i]), product);
+    if (i < count) element_at<T>(first + i * step) = static_cast<T>(sum);
+  }
+}
+
+template <class T>
+__device__ inline GlobalAddress address_of(const Operand& operand, const Batch& batch,
+                                           unsigned matrix) {
+  return global_address(matrix_address(operand, batch, matrix, sizeof(T)));
+}
+
+}  // namespace cliffless::cuda

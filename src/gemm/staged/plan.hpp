@@ -1,0 +1,53 @@
+// Plans for the staged kernel, in which a block copies whole matrices to shared memory, multiplies
+// them there, and copies the results back.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/card.hpp"
+#include "device/mma/shapes.hpp"
+#include "gemm/problem.hpp"
+#include "gemm/staged/staging.hpp"
+
+namespace cliffless::plan {
+
+inline constexpr int staged_max_threads = 256;
+
+/// On one multiprocessor, which leaves each thread 64 registers.
+inline constexpr int staged_resident_threads = 1024;
+
+/// Shared memory starts with the barriers on which bulk copies complete.
+inline constexpr int staged_header_bytes = 128;
+
+struct StagedPlan {
+  int tile = 0;                    ///< an index into `tiles`
+  bool transposed = false;         ///< the plan is for transposed(problem)
+  bool bulk = false;               ///< spans move through TMA
+  bool c_replaces_inputs = false;  ///< in shared memory
+  int threads = 0;
+  int matrices_per_block = 0;
+  int slots = 0;  ///< the matrices that a block multiplies at a time
+  int shared_bytes = 0;
+  Divisor row_tiles, col_tiles;
+  Staging a, b, c;
+  Costs costs;        ///< of one matrix
+  double cycles = 0;  ///< their total
+
+  [[nodiscard]] bool only_bulk_copies() const {
+    const auto is_one_span = [](const Staging& staging) {
+      return staging.copy == Copy::span && !staging.one_by_one;
+    };
+    return bulk && is_one_span(a) && is_one_span(b) && is_one_span(c);
+  }
+};
+
+/// The batch's size as far as it affects a plan: coarse, so that plans can be reused as it varies.
+std::int64_t planned_batch(const GemmProblem& problem, const Card& card);
+
+/// The plans that cost at most `slack` times the cheapest. None if a product does not fit.
+std::vector<StagedPlan> staged_plans(const GemmProblem& problem, const Card& card, double slack);
+
+std::string describe(const StagedPlan& plan);
+
+}  // namespace cliffless::plan

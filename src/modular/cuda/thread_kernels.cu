@@ -1,0 +1,23 @@
+#include "modular/cuda/kernel.cuh"
+#include "modular/thread_arithmetic.hpp"
+
+namespace cliffless::cuda {
+namespace {
+
+template <int limbs>
+__global__ void __launch_bounds__(plan::modular_threads, 1)
+    modular_by_thread(const __grid_constant__ modular::Work work, std::int64_t first_index) {
+  extern __shared__ modular::Limb slots[];
+  modular::Residues<modular::ThreadArithmetic<limbs, plan::modular_threads>> ring(slots +
+                                                                                  threadIdx.x);
+  run_group(ring, work, work.problem.secret_exponent, first_index);
+}
+
+}  // namespace
+
+ModularKernel thread_kernel(int limbs) {
+  return kernel_among<plan::thread_limbs>(
+      limbs, [](auto size) { return modular_by_thread<decltype(size)::value>; });
+}
+
+}  // namespace cliffless::cuda

@@ -1,0 +1,325 @@
+// The tiled transposition; permute/plan.hpp describes its block tiles. Global memory sees only
+// whole, aligned vectors of 16 bytes, whatever the shape, the alignment and the size of an element.
+#include <algorithm>
+#include <type_traits>
+
+#include "core/cuda/launch.hpp"
+#include "device/ptx/async_copy.cuh"
+#include "device/ptx/grid_overlap.cuh"
+#include "gemm/staged/staging.hpp"
+#include "permute/launch.hpp"
+#include "permute/words.cuh"
+
+namespace cliffless::cuda {
+namespace {
+
+using plan::vector_bytes;
+constexpr int threads = plan::transpose_threads;
+
+struct Arguments {
+  TransposeProblem problem;
+  plan::TransposePlan plan;
+  Reach readable;  ///< in elements: from the input's data, or if it is indirect from each matrix
+  Divisor length;  ///< of a block tile
+};
+
+__device__ int at_most(std::int64_t value, int limit) {
+  return value < limit ? static_cast<int>(value) : limit;
+}
+
+/// One block tile. Its i counts from the first input line that it loads, the halo's included.
+template <class Word>
+class BlockTile {
+ public:
+  __device__ BlockTile(const Arguments& args, SharedAddress shared, std::int64_t along,
+                       std::int64_t across, std::int64_t first_matrix)
+      : args_(args), shared_(shared) {
+    const auto& [problem, plan, readable, length] = args;
+    own_i_ = at_most(along * plan.length, plan.halo);
+    const std::int64_t i = along * plan.length - own_i_;
+    const std::int64_t j = across * plan.lines;
+    length_ = at_most(problem.length - i, own_i_ + plan.length);
+    lines_ = at_most(problem.lines - j, plan.lines);
+    matrices_ = at_most(problem.batch.total - first_matrix, plan.matrices);
+
+    const auto matrix = [&](const Operand& operand) {
+      return global_address(matrix_address(operand, args.problem.batch, first_matrix, bytes));
+    };
+    const GlobalAddress in_matrix = matrix(problem.in);
+    in_ = in_matrix + (i * problem.in.row_stride + j) * bytes;
+    out_ = matrix(problem.out) + (i + j * problem.out.col_stride) * bytes;
+    in_origin_ = problem.in.indirect ? in_matrix : global_address(problem.in.data);
+    if constexpr (std::is_floating_point_v<Word>)
+      addend_ = problem.element<Word>(problem.blend.addend, first_matrix, i, j);
+  }
+
+  /// Starts the loads. A vector may take in its line's neighbours, but nothing outside the input.
+  __device__ void load() const {
+    const plan::TransposePlan& plan = args_.plan;
+    const GlobalAddress readable_begin = in_origin_ + args_.readable.lowest * bytes;
+    const GlobalAddress readable_end = in_origin_ + (args_.readable.highest + 1) * bytes;
+    const int run_bytes =
+        lines_ * bytes +
+        (plan.in.flat ? (matrices_ - 1) * plan.matrix_pitch + (length_ - 1) * plan.line_pitch : 0);
+    const int runs = plan.in.flat ? 1 : (matrices_ - 1) * plan.in.per_matrix.value() + length_;
+#pragma unroll 2
+    for (int index = threadIdx.x; index < runs * plan.in.vectors.value(); index += threads) {
+      const auto [run, vector] = plan.in.vectors.divide(index);
+      const auto [matrix, i] = plan.in.per_matrix.divide(run);
+      const int start = misalignment() + matrix * plan.matrix_pitch + i * plan.line_pitch;
+      const int at = vector * vector_bytes - (start & (vector_bytes - 1));
+      if (at >= run_bytes) continue;
+      const GlobalAddress global =
+          in_ + at + offset(args_.problem.in, matrix, i, args_.problem.in.row_stride);
+      const SharedAddress shared = swizzled(start + at);
+      if (global >= readable_begin && global + vector_bytes <= readable_end) {
+        ptx::copy_async<uint4>(shared, global);
+        continue;
+      }
+#pragma unroll 1
+      for (int part = max(-at, 0); part < min(run_bytes - at, vector_bytes); part += bytes) {
+        element_at<Word>(shared + part) = element_at<Word>(global + part);
+      }
+    }
+  }
+
+  template <bool flat>
+  __device__ void store() const {
+    store<flat>([](const Word& word, int, int, int) { return word; });
+  }
+
+  template <bool flat>
+  __device__ void store_blend(Weights<Word> weights) const {
+    const Operand& addend = args_.problem.blend.addend;
+    store<flat>([&](const Word& word, int matrix, int j, int i) {
+      return weights.blend(&word, addend_ + matrix * addend.batch_stride[0] +
+                                      i * addend.row_stride + j * addend.col_stride);
+    });
+  }
+
+ private:
+  static constexpr int bytes = sizeof(Word);
+  static constexpr int per_vector = vector_bytes / bytes;
+
+  /// A run of the output.
+  struct Run {
+    GlobalAddress address;
+    int first;  ///< the position at which the block tile's first vector starts; it may be negative
+    int matrix, line;
+  };
+
+  /// Where an element is in the block tile.
+  struct Source {
+    int matrix, j, i;
+    int at;  ///< in shared memory, before the swizzle
+  };
+
+  /// `finish` gets each element with its place in the block tile, and returns what is to be
+  /// written. What is left of a run at either end is written by neighbouring threads, an element
+  /// each.
+  template <bool flat, class Finish>
+  __device__ void store(const Finish& finish) const {
+    const plan::TransposePlan& plan = args_.plan;
+    const int run_length = flat ? matrices_ * lines_ * length_ : length_;
+    const int vectorized_length = plan.out.vectors.value() * per_vector;
+    for_each_run<flat>(plan.out.vectors, [&](const Run& run, int vector) {
+      const int first = run.first + vector * per_vector;
+      if (first >= 0 && first + per_vector <= run_length)
+        element_at<uint4>(run.address + first * bytes) = gathered_vector<flat>(run, first, finish);
+    });
+    if constexpr (per_vector > 1) {
+      const bool has_heads = own_i_ == 0 && !plan.starts_aligned;
+      const bool has_tails = run_length < own_i_ + vectorized_length;
+#pragma unroll 1
+      for (int end = has_heads ? 0 : 1; end < (has_tails ? 2 : 1); ++end) {
+        for_each_run<flat>(plan.longest_end, [&](const Run& run, int i) {
+          const int head = run.first & (per_vector - 1);
+          const int tail = run_length - ((run_length - run.first) & (per_vector - 1));
+          const bool owns_tail = tail >= max(run.first, 0) && tail < run.first + vectorized_length;
+          const int position = end == 0 ? i : tail + i;
+          if ((end == 0 ? i < head : owns_tail) && position < run_length)
+            element_at<Word>(run.address + position * bytes) =
+                gathered<flat>(run, position, finish);
+        });
+      }
+    }
+  }
+
+  /// Shares out `parts` of each run.
+  template <bool flat, class Visit>
+  __device__ void for_each_run(Divisor parts, const Visit& visit) const {
+    const plan::TransposePlan& plan = args_.plan;
+    const int runs = flat ? 1 : (matrices_ - 1) * plan.lines + lines_;
+    const int skew_mask = (plan.halo > 0 ? plan::sector_bytes : vector_bytes) - 1;
+#pragma unroll 1
+    for (int index = threadIdx.x; index < runs * parts.value(); index += threads) {
+      const auto [run, part] = flat ? Divisor::Result{0, index} : parts.divide(index);
+      const auto [matrix, line] = plan.out.per_matrix.divide(run);
+      const GlobalAddress address =
+          out_ + offset(args_.problem.out, matrix, line, args_.problem.out.col_stride);
+      const int skew = (static_cast<int>(address + own_i_ * bytes) & skew_mask) / bytes;
+      visit(Run{address, own_i_ - skew, matrix, line}, part);
+    }
+  }
+
+  template <bool flat>
+  __device__ Source source_of(const Run& run, int position) const {
+    const plan::TransposePlan& plan = args_.plan;
+    const int at = misalignment() + position * plan.line_pitch;
+    if constexpr (flat) {
+      // Each line that has ended, and each matrix, turns the walk back.
+      const auto [line, i] = args_.length.divide(position);
+      const int matrix = plan.matrix_elements.divide(position).quotient;
+      return {matrix, line - matrix * plan.lines, i,
+              at + line * (bytes - plan.length * plan.line_pitch) +
+                  matrix * (plan.matrix_pitch - plan.lines * bytes)};
+    } else {
+      return {run.matrix, run.line, position,
+              at + run.matrix * plan.matrix_pitch + run.line * bytes};
+    }
+  }
+
+  template <bool flat, class Finish>
+  __device__ Word gathered(const Run& run, int position, const Finish& finish) const {
+    const Source source = source_of<flat>(run, position);
+    return finish(element_at<Word>(swizzled(source.at)), source.matrix, source.j, source.i);
+  }
+
+  template <bool flat, class Finish>
+  __device__ uint4 gathered_vector(const Run& run, int first, const Finish& finish) const {
+    const plan::TransposePlan& plan = args_.plan;
+    if constexpr (flat && bytes <= 2) {
+      // Such elements are never blended. With at most two lines in a vector, its ends locate all.
+      if (plan.length >= per_vector) {
+        const Source early = source_of<flat>(run, first);
+        const int late =
+            source_of<flat>(run, first + per_vector - 1).at - (per_vector - 1) * plan.line_pitch;
+        const int in_first_line = plan.length - early.i;
+        return pack(0, [&](int i) {
+          return element_at<Word>(
+              swizzled((i < in_first_line ? early.at : late) + i * plan.line_pitch));
+        });
+      }
+    }
+    return pack(first, [&](int position) { return gathered<flat>(run, position, finish); });
+  }
+
+  template <class Gathered>
+  __device__ static uint4 pack(int first, const Gathered& gathered) {
+    if constexpr (bytes == 16) {
+      return gathered(first);
+    } else if constexpr (bytes == 8) {
+      const uint2 low = bits_of(gathered(first));
+      const uint2 high = bits_of(gathered(first + 1));
+      return {low.x, low.y, high.x, high.y};
+    } else {
+      const auto quarter = [&](int which) {
+        std::uint32_t bits = 0;
+#pragma unroll
+        for (int i = 0; i < 4 / bytes; ++i)
+          bits += std::uint32_t{bits_of(gathered(first + which * 4 / bytes + i))} << 8 * bytes * i;
+        return bits;
+      };
+      return {quarter(0), quarter(1), quarter(2), quarter(3)};
+    }
+  }
+
+  __device__ static std::int64_t offset(const Operand& operand, unsigned matrix, unsigned line,
+                                        std::int64_t line_stride) {
+    return (matrix * operand.batch_stride[0] + line * line_stride) * bytes;
+  }
+
+  /// The input keeps its address modulo 16 in shared memory.
+  __device__ int misalignment() const { return static_cast<int>(in_ % vector_bytes); }
+
+  __device__ SharedAddress swizzled(unsigned at) const {
+    return shared_ + (at ^ (at >> args_.plan.swizzle_shift & args_.plan.swizzle_mask));
+  }
+
+  const Arguments& args_;
+  SharedAddress shared_;
+  GlobalAddress in_, out_, in_origin_;
+  const Word* addend_ = nullptr;
+  int own_i_;
+  int length_, lines_, matrices_;
+};
+
+/// Neighbouring blocks go along the shorter side, so that block tiles which share sectors run
+/// together. A Word of floating point is blended, unless its scalars turn out to be 1 and 0.
+template <class Word, bool flat>
+__global__ void __launch_bounds__(threads,
+                                  std::is_floating_point_v<Word> || sizeof(Word) == 16 ? 4 : 0)
+    transpose_tiled(const __grid_constant__ Arguments args) {
+  extern __shared__ __align__(128) char shared[];
+  const auto tiles_along = static_cast<unsigned>(args.plan.tiles_along);
+  const auto tiles_across = static_cast<unsigned>(args.plan.tiles_across);
+  const bool along_first = tiles_along <= 2 * tiles_across;
+  const unsigned inner_count = along_first ? tiles_along : tiles_across;
+  const unsigned outer_count = along_first ? tiles_across : tiles_along;
+  const unsigned inner = blockIdx.x % inner_count;
+  const unsigned outer = blockIdx.x / inner_count % outer_count;
+  const std::int64_t matrix =
+      std::int64_t{blockIdx.x / inner_count / outer_count} * args.plan.matrices;
+  const unsigned along = along_first ? inner : outer;
+  const unsigned across = along_first ? outer : inner;
+  if (args.problem.in_place && along < across) return;
+  ptx::wait_for_earlier_kernels();
+
+  const BlockTile<Word> block_tile(args, shared_address(shared), along, across, matrix);
+  if constexpr (std::is_floating_point_v<Word>) {
+    const Weights<Word> weights(args.problem.blend);
+    if (!weights.are_plain()) {
+      if (weights.alpha != 0) block_tile.load();
+      ptx::wait_for_async_copies();
+      __syncthreads();
+      return block_tile.template store_blend<flat>(weights);
+    }
+  }
+  const bool has_mirror =
+      !flat && !std::is_floating_point_v<Word> && args.problem.in_place && along != across;
+  const auto mirror = [&] {
+    return BlockTile<Word>(args, shared_address(shared) + args.plan.tile_bytes, across, along,
+                           matrix);
+  };
+  block_tile.load();
+  if (has_mirror) mirror().load();
+  ptx::wait_for_async_copies();
+  __syncthreads();
+  block_tile.template store<flat>();
+  if (has_mirror) mirror().template store<flat>();
+}
+
+auto kernel_for(int element_bytes, bool flat, bool blends) {
+  const auto instantiate = [flat]<class Word>(Word) {
+    return flat ? &transpose_tiled<Word, true> : &transpose_tiled<Word, false>;
+  };
+  if (blends) return element_bytes == 4 ? instantiate(float{}) : instantiate(double{});
+  return with_word(element_bytes, instantiate);
+}
+
+}  // namespace
+
+void launch_tiled_transpose(const TransposeProblem& problem, const plan::TransposePlan& plan,
+                            const Device& device, cudaStream_t stream) {
+  const int tiles_per_block = problem.in_place && plan.tiles_along > 1 ? 2 : 1;
+  const Grid grid{
+      plan.tiles_along * plan.tiles_across * ceil_div(problem.batch.total, plan.matrices), threads,
+      std::max(tiles_per_block * plan.tile_bytes, plan.least_shared_bytes),
+      device.overlaps_launches};
+  launch(kernel_for(problem.element_bytes, plan.out.flat, !problem.blend.is_plain()), grid, stream,
+         {problem, plan, reach_of(problem.in, problem.length, problem.lines, problem.batch),
+          Divisor(plan.length)});
+}
+
+std::vector<const void*> all_tiled_transposes() {
+  std::vector<const void*> all;
+  for (const int bytes : word_sizes) {
+    for (const bool flat : {false, true}) {
+      for (const bool blends : {false, true})
+        all.push_back(reinterpret_cast<const void*>(kernel_for(bytes, flat, blends)));
+    }
+  }
+  return all;
+}
+
+}  // namespace cliffless::cuda
