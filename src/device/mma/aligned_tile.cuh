@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "device/element.cuh"
+#include "device/epilogue.cuh"
 #include "device/mma/shapes.hpp"
 #include "device/ptx/mma.cuh"
 
@@ -91,12 +92,12 @@ struct AlignedTile {
 /// As the general write_tile, but a lane's two neighbouring elements travel as one word.
 template <class T, int Rows, int Cols>
 __device__ inline void write_tile(AlignedTile<T, Rows, Cols> tile, SharedAddress c, int row_pitch,
-                                  int /*col_pitch*/, int m, int n, float alpha, float beta) {
+                                  int /*col_pitch*/, int m, int n, Epilogue<T> epilogue) {
   const int lane = threadIdx.x % 32;
   const int swizzle = plan::block_swizzle(lane / 4, row_pitch, Cols);
   const int first_row = tile.tile_row * Rows + lane / 4;
   const int first_col = tile.tile_col * Cols + lane % 4 * 2;
-  const auto update_each = [&](auto updated) {
+  epilogue.unswitch([&](auto finish) {
 #pragma unroll
     for (int i = 0; i < Rows / 8; ++i) {
       swizzle_blocks(tile.sum[i], swizzle);
@@ -105,18 +106,11 @@ __device__ inline void write_tile(AlignedTile<T, Rows, Cols> tile, SharedAddress
       for (int j = 0; j < Cols / 8; ++j) {
         const int col = first_col + 8 * (j ^ swizzle);
         auto& pair = element_at<Pair<T>>(c + row * row_pitch + col * int{sizeof(T)});
-        const float2 product = {alpha * tile.sum[i][j].x, alpha * tile.sum[i][j].y};
-        if (row < m && col < n) pair = round_pair<T>(updated(product, pair));
+        const float2 scaled = epilogue.scale(tile.sum[i][j]);
+        if (row < m && col < n) pair = finish(scaled, pair);
       }
     }
-  };
-  if (beta == 0) {
-    update_each([](float2 product, const Pair<T>&) { return product; });
-  } else {
-    update_each([beta](float2 product, const Pair<T>& old) {
-      return float2{fmaf(beta, old.x, product.x), fmaf(beta, old.y, product.y)};
-    });
-  }
+  });
 }
 
 }  // namespace cliffless::cuda

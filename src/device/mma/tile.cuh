@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "device/epilogue.cuh"
 #include "device/mma/aligned_tile.cuh"
 #include "device/mma/fma_tile.cuh"
 #include "device/mma/shapes.hpp"
@@ -16,31 +17,24 @@ using RegisterTile = std::conditional_t<
     std::conditional_t<shape.unit == plan::Unit::tensor, TensorTile<T, shape.rows, shape.cols>,
                        AlignedTile<T, shape.rows, shape.cols>>>;
 
-/// c = alpha·sum + beta·c for the tile's elements within m×n. With beta = 0, c is not read.
-/// Distances are in bytes, and `c` may be in shared or in global memory.
+/// Updates the tile's elements of c that lie within m×n. Distances are in bytes, and `c` may be in
+/// shared or in global memory.
 template <class T, class Tile, class Address, class Distance>
   requires(Tile::rows > 0)  // aligned tiles have blocks instead, and a write_tile of their own
 __device__ inline void write_tile(const Tile& tile, Address c, Distance row_step, Distance col_step,
-                                  int m, int n, Accumulator<T> alpha, Accumulator<T> beta) {
-  const auto update_each = [&](auto updated) {
+                                  int m, int n, Epilogue<T> epilogue) {
+  epilogue.unswitch([&](auto finish) {
 #pragma unroll
     for (int j = 0; j < Tile::cols; ++j) {
       const Address column = pinned(c + tile.col(j) * col_step);
 #pragma unroll
       for (int i = 0; i < Tile::rows; ++i) {
         T& element = element_at<T>(column + tile.row(i) * row_step);
-        const Accumulator<T> product = alpha * static_cast<Accumulator<T>>(tile.sum[i][j]);
-        if (tile.row(i) < m && tile.col(j) < n) element = static_cast<T>(updated(product, element));
+        const auto scaled = epilogue.scale(static_cast<Accumulator<T>>(tile.sum[i][j]));
+        if (tile.row(i) < m && tile.col(j) < n) element = finish(scaled, element);
       }
     }
-  };
-  if (beta == 0) {
-    update_each([](Accumulator<T> product, const T&) { return product; });
-  } else {
-    update_each([beta](Accumulator<T> product, const T& old) {
-      return fma(beta, static_cast<Accumulator<T>>(old), product);
-    });
-  }
+  });
 }
 
 }  // namespace cliffless::cuda

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/cuda/launch.hpp"
+#include "device/epilogue.cuh"
 #include "device/mma/tensor_tile.cuh"
 #include "device/ptx/grid_overlap.cuh"
 #include "gemm/direct/launch.hpp"
@@ -173,14 +174,15 @@ __global__ void __launch_bounds__(plan::direct_max_warps* warp_size)
     Tile tile{tile_row, tile_col};
 
     ptx::wait_for_earlier_kernels();
-    const auto alpha = args.alpha.read<Accumulator<T>>();
-    const auto beta = args.beta.read<Accumulator<T>>();
-    const GlobalAddress a = alpha != 0 ? args.a.origin_of(matrix) : 0;
-    const GlobalAddress b = alpha != 0 ? args.b.origin_of(matrix) : 0;
+    const Epilogue<T> epilogue(args);
+    const bool reads_inputs = !epilogue.skips_product();
+    const bool reads_c = !epilogue.overwrites_c();
+    const GlobalAddress a = reads_inputs ? args.a.origin_of(matrix) : 0;
+    const GlobalAddress b = reads_inputs ? args.b.origin_of(matrix) : 0;
     const GlobalAddress c = args.c.origin_of(matrix);
-    // The old c comes in the same wait as a and b.
+    // The old c loads together with a and b. If it is not read, zeros stand in and save a branch.
     T old[Tile::rows][Tile::cols] = {};
-    if (writes && beta != 0)
+    if (writes && reads_c)
       for_each_element<T>(tile, args, c, [&](int i, int j, T element) { old[i][j] = element; });
 
     const int first_k = k_slice * args.slice_depth;
@@ -188,13 +190,12 @@ __global__ void __launch_bounds__(plan::direct_max_warps* warp_size)
     const int own_col = tile_col * cols + static_cast<int>(threadIdx.x % warp_size / 4);
     accumulate(tile, {a, tile.row(0), args.m, args.a.row_stride, own_k, args.a.col_stride},
                {b, own_col, args.n, args.b.col_stride, own_k, args.b.row_stride},
-               alpha != 0 ? min(args.k - first_k, args.slice_depth) : 0);
+               reads_inputs ? min(args.k - first_k, args.slice_depth) : 0);
     if (args.k_slices > 1) add_slices(tile, k_slice, args);
     if (!writes) return;
 
     for_each_element<T>(tile, args, c, [&](int i, int j, T& element) {
-      const Accumulator<T> product = alpha * static_cast<Accumulator<T>>(tile.sum[i][j]);
-      element = static_cast<T>(fma(beta, static_cast<Accumulator<T>>(old[i][j]), product));
+      element = epilogue(static_cast<Accumulator<T>>(tile.sum[i][j]), old[i][j]);
     });
   }
 }

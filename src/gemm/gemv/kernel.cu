@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/cuda/launch.hpp"
+#include "device/epilogue.cuh"
 #include "device/mma/shapes.hpp"
 #include "device/ptx/grid_overlap.cuh"
 #include "device/ptx/streaming_load.cuh"
@@ -178,7 +179,7 @@ __global__ void __launch_bounds__(plan::gemv_max_threads(kind),
 
   ptx::wait_for_earlier_kernels();
   Sums sums;
-  if (!is_idle && problem.alpha.read<Accumulator<T>>() != 0) {
+  if (!is_idle && !Epilogue<T>(problem).skips_product()) {
     const GlobalAddress origin = address_of<T>(problem.a, problem.batch, matrix);
 #pragma unroll
     for (GlobalAddress& row : a) row += origin;

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "device/copy/block_tile.cuh"
+#include "device/epilogue.cuh"
 #include "gemm/general/plan.hpp"
 #include "gemm/split_k/sums.cuh"
 
@@ -77,27 +78,25 @@ __device__ inline bool follows_pointers(const GemmProblem& problem) {
 template <class T, class Sums>
 __device__ inline void finish(Sums sums, const GeneralArguments& args, const Task& task,
                               SharedAddress buffer) {
-  using Scalar = Accumulator<T>;
   const GemmProblem& problem = args.problem;
   sums.clip(task.rows, task.cols);
   if (args.plan.shape.k_splits > 1) {
     const auto to = partial_sums_of<T>(problem, args.partial_sums, task.matrix, task.k_split, true);
-    sums.template write<Scalar>(to.origin + task.row * to.row_stride + task.col * to.col_stride,
-                                to.row_stride);
+    sums.write_partial(to.origin + task.row * to.row_stride + task.col * to.col_stride,
+                       to.row_stride);
     return;
   }
-  const auto alpha = problem.alpha.read<Scalar>();
-  const auto beta = problem.beta.read<Scalar>();
+  const Epilogue<T> epilogue(problem);
   const Start c = start_of<T>(problem.c, problem.batch, task.matrix, task.row, task.col);
   const BlockTileMover<T> c_tile(args.plan.c, buffer, c.corner, task.rows, task.cols);
-  if (alpha != 1) sums.scale(alpha);
-  if (beta != 0) {
+  if (epilogue.scales()) sums.scale(epilogue);
+  if (!epilogue.overwrites_c()) {
     c_tile.load(c.operand);
     ptx::wait_for_async_copies();
     __syncthreads();
-    sums.add(beta, c_tile.in_shared().origin, args.plan.c.row_pitch);
+    sums.add_c(epilogue, c_tile.in_shared().origin, args.plan.c.row_pitch);
   }
-  sums.template write<T>(c_tile.in_shared().origin, args.plan.c.row_pitch);
+  sums.write(epilogue, c_tile.in_shared().origin, args.plan.c.row_pitch);
   __syncthreads();
   c_tile.store();
 }

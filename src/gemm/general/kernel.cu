@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/cuda/launch.hpp"
+#include "device/epilogue.cuh"
 #include "device/ptx/grid_overlap.cuh"
 #include "device/ptx/hopper.cuh"
 #include "gemm/general/block.cuh"
@@ -104,7 +105,7 @@ __global__ void __launch_bounds__(max_warps* plan::warp_size,
   const SharedAddress buffer = shared_address(shared);
 
   ptx::wait_for_earlier_kernels();
-  if (problem.alpha.read<Accumulator<T>>() != 0) walk_along_k<T>(tile, args, task, warp, buffer);
+  if (!Epilogue<T>(problem).skips_product()) walk_along_k<T>(tile, args, task, warp, buffer);
 
   finish<T>(tile.sums(), args, task, buffer);
 }

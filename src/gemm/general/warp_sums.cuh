@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/element.cuh"
+#include "device/epilogue.cuh"
 
 namespace cliffless::cuda {
 
@@ -32,26 +33,28 @@ class WarpSums {
     cols_.count = min(cols_.count, n - cols_.first);
   }
 
-  __device__ void scale(Scalar alpha) {
+  __device__ void scale(Epilogue<T> epilogue) {
 #pragma unroll
     for (auto& row : sums_) {
 #pragma unroll
-      for (Scalar& sum : row) sum *= alpha;
+      for (Scalar& sum : row) sum = epilogue.scale(sum);
     }
   }
 
   // The rows of these block tiles are contiguous.
 
-  __device__ void add(Scalar beta, SharedAddress block_tile, int pitch) {
-    for_each<T>(block_tile, pitch, [beta](Scalar& sum, const T& old) {
-      sum = fma(beta, static_cast<Scalar>(old), sum);
-    });
+  __device__ void add_c(Epilogue<T> epilogue, SharedAddress block_tile, int pitch) {
+    for_each<T>(block_tile, pitch,
+                [epilogue](Scalar& sum, const T& old) { sum = epilogue.add_c(sum, old); });
   }
 
-  template <class Element, class Address>
-  __device__ void write(Address block_tile, int pitch) {
-    for_each<Element>(block_tile, pitch,
-                      [](Scalar sum, Element& element) { element = static_cast<Element>(sum); });
+  __device__ void write(Epilogue<T> epilogue, SharedAddress block_tile, int pitch) {
+    for_each<T>(block_tile, pitch,
+                [epilogue](Scalar sum, T& element) { element = epilogue.output(sum); });
+  }
+
+  __device__ void write_partial(GlobalAddress block_tile, int pitch) {
+    for_each<Scalar>(block_tile, pitch, [](Scalar sum, Scalar& element) { element = sum; });
   }
 
  private:

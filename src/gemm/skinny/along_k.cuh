@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/copy/block_tile.cuh"
+#include "device/epilogue.cuh"
 #include "device/mma/tile.cuh"
 #include "device/ptx/grid_overlap.cuh"
 #include "gemm/skinny/arguments.hpp"
@@ -114,8 +115,8 @@ __global__ void __launch_bounds__(plan::skinny_max_threads, resident_blocks)
   const SharedAddress buffer = shared_address(shared);
 
   ptx::wait_for_earlier_kernels();
-  const auto alpha = problem.alpha.read<Accumulator<T>>();
-  if (alpha != 0)
+  Epilogue<T> epilogue(problem);
+  if (!epilogue.skips_product())
     walk_along_k<T, unit>(tile, args, matrix, k_split, first_row, rows, k_slice, buffer);
   add_slices(tile, k_slice, plan.k_slices.value(),
              tile.row_tiles * tile.col_tiles * shape.threads(), buffer);
@@ -124,20 +125,20 @@ __global__ void __launch_bounds__(plan::skinny_max_threads, resident_blocks)
   if (plan.k_splits > 1) {
     const auto sums =
         partial_sums_of<T>(problem, args.partial_sums, matrix, k_split, plan.transposed);
-    write_tile<Accumulator<T>>(tile, sums.origin + first_row * sums.row_stride, sums.row_stride,
-                               sums.col_stride, own_rows, plan.cols, 1, 0);
+    write_tile(tile, sums.origin + first_row * sums.row_stride, sums.row_stride, sums.col_stride,
+               own_rows, plan.cols, Epilogue<Accumulator<T>>::identity());
     return;
   }
-  const auto beta = problem.beta.read<Accumulator<T>>();
+  epilogue.reload_beta(problem);
   const Start c = start_of<T>(problem.c, problem.batch, matrix, first_row, 0);
   const BlockTileMover<T> c_tile(plan.c, buffer, c.corner, rows, plan.cols);
-  if (beta != 0) {
+  if (!epilogue.overwrites_c()) {
     c_tile.load(c.operand);
     ptx::wait_for_async_copies();
     __syncthreads();
   }
-  write_tile<T>(tile, in_shared(plan.c, buffer, c.corner).origin, plan.c.row_pitch,
-                plan.c.col_pitch, own_rows, plan.cols, alpha, beta);
+  write_tile(tile, in_shared(plan.c, buffer, c.corner).origin, plan.c.row_pitch, plan.c.col_pitch,
+             own_rows, plan.cols, epilogue);
   __syncthreads();
   c_tile.store();
 }

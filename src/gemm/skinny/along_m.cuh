@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/copy/block_tile.cuh"
+#include "device/epilogue.cuh"
 #include "device/mma/tile.cuh"
 #include "device/ptx/grid_overlap.cuh"
 #include "gemm/skinny/arguments.hpp"
@@ -12,7 +13,7 @@ namespace cliffless::cuda {
 template <class T, plan::Tile shape>
 __device__ inline void multiply_tiles(const plan::SkinnyPlan& plan, SharedMatrix a, SharedMatrix b,
                                       SharedMatrix c, int rows, int cols, int depth,
-                                      Accumulator<T> alpha, Accumulator<T> beta) {
+                                      Epilogue<T> epilogue) {
   const int row_tiles = plan.row_tiles.value();
   const int col_tiles = plan.col_tiles.value();
 #pragma unroll 1
@@ -24,7 +25,7 @@ __device__ inline void multiply_tiles(const plan::SkinnyPlan& plan, SharedMatrix
       continue;
     RegisterTile<T, shape> tile{tile_row, tile_col, row_tiles, col_tiles};
     tile.accumulate(a, b, rows, cols, depth);
-    write_tile<T>(tile, c.origin, c.row_pitch, c.col_pitch, rows, cols, alpha, beta);
+    write_tile(tile, c.origin, c.row_pitch, c.col_pitch, rows, cols, epilogue);
   }
 }
 
@@ -43,9 +44,8 @@ __global__ void __launch_bounds__(plan::skinny_max_threads, resident_blocks)
   const int all_rows = share_of(problem.m - first_row, plan.steps * plan.rows);
 
   ptx::wait_for_earlier_kernels();
-  const auto alpha = problem.alpha.read<Accumulator<T>>();
-  const auto beta = problem.beta.read<Accumulator<T>>();
-  const int depth = alpha != 0 ? plan.depth : 0;
+  const Epilogue<T> epilogue(problem);
+  const int depth = !epilogue.skips_product() ? plan.depth : 0;
   const Batch& batch = problem.batch;
   const Start a = depth > 0 ? start_of<T>(problem.a, batch, matrix, first_row, 0) : Start{};
   const Start b = depth > 0 ? start_of<T>(problem.b, batch, matrix, 0, col) : Start{};
@@ -76,12 +76,12 @@ __global__ void __launch_bounds__(plan::skinny_max_threads, resident_blocks)
     }
     if (rows_in(step + 1) > 0) {
       if (depth > 0) a_tile(step + 1).load(a.operand, are_inner);
-      if (beta != 0) c_tile(step + 1).load(c.operand, are_inner);
+      if (!epilogue.overwrites_c()) c_tile(step + 1).load(c.operand, are_inner);
     }
     if (step < 0) continue;
     multiply_tiles<T, plan::Tile{unit, tile_rows, tile_cols}>(
         plan, a_tile(step).in_shared(), b_tile.in_shared(), c_tile(step).in_shared(), rows_in(step),
-        cols, depth, alpha, beta);
+        cols, depth, epilogue);
     __syncthreads();
     c_tile(step).store();
   }

@@ -1,6 +1,7 @@
 // The full-range path, for the tiles of c that the split product leaves: it widens a and b to f64,
 // in which every product is exact.
 #include "core/cuda/launch.hpp"
+#include "device/epilogue.cuh"
 #include "device/mma/tile.cuh"
 #include "device/ptx/grid_overlap.cuh"
 #include "gemm/split/launch.hpp"
@@ -96,14 +97,13 @@ __global__ void __launch_bounds__(threads, resident_blocks)
 
     const int warp = static_cast<int>(threadIdx.x / plan::warp_size);
     Sums sums{warp % (rows / warp_rows), warp / (rows / warp_rows)};
-    if (problem.alpha.read<float>() != 0) accumulate(sums, args, matrix, row, col);
+    if (!Epilogue<float>(problem).skips_product()) accumulate(sums, args, matrix, row, col);
     constexpr std::int64_t bytes = sizeof(float);
     const GlobalAddress c =
         global_address(matrix_address(problem.c, problem.batch, args.first_matrix + matrix, bytes));
-    write_tile<float>(sums, c + (row * problem.c.row_stride + col * problem.c.col_stride) * bytes,
-                      problem.c.row_stride * bytes, problem.c.col_stride * bytes,
-                      args.plan.a.lines - row, args.plan.b.lines - col, problem.alpha.read<float>(),
-                      problem.beta.read<float>());
+    write_tile(sums, c + (row * problem.c.row_stride + col * problem.c.col_stride) * bytes,
+               problem.c.row_stride * bytes, problem.c.col_stride * bytes, args.plan.a.lines - row,
+               args.plan.b.lines - col, Epilogue<float>(problem));
   }
 }
 

@@ -1,5 +1,6 @@
 // Decides which strips of a and b must take the full-range path.
 #include "core/cuda/launch.hpp"
+#include "device/epilogue.cuh"
 #include "device/mma/shapes.hpp"
 #include "device/ptx/grid_overlap.cuh"
 #include "gemm/split/launch.hpp"
@@ -73,7 +74,7 @@ __global__ void __launch_bounds__(threads)
 
   ptx::wait_for_earlier_kernels();
   // The full-range path also knows what to do with an alpha of 0.
-  bool verdict = args.problem.alpha.read<float>() == 0;
+  bool verdict = Epilogue<float>(args.problem).skips_product();
   if (!verdict) {
     const int sample = static_cast<int>(threadIdx.x / warp_size);
     const unsigned chance = (strip * samples + sample + 1) * 0x9E3779B1U >> 8;

@@ -4,6 +4,7 @@
 
 #include "core/cuda/check.hpp"
 #include "core/cuda/launch.hpp"
+#include "device/epilogue.cuh"
 #include "device/mma/shapes.hpp"
 #include "device/ptx/cluster.cuh"
 #include "device/ptx/grid_overlap.cuh"
@@ -213,16 +214,16 @@ __device__ __forceinline__ void store(Sums& sums, const SplitArguments& args, Ti
     }
   };
 
-  const auto alpha = problem.alpha.read<float>();
-  const auto beta = problem.beta.read<float>();
+  const Epilogue<float> epilogue(problem);
 #pragma unroll
   for (int i = 0; i < std::ssize(sums); ++i) {
     const int shift =
         of_rows[min(row_of(i), rows - 1)].shift + of_cols[min(col_of(i), cols - 1)].shift;
-    sums[i] = alpha * shifted(sums[i], -shift);
+    sums[i] = epilogue.scale(shifted(sums[i], -shift));
   }
-  if (beta != 0) for_each_element([=](float& sum, float old) { sum = fmaf(beta, old, sum); });
-  for_each_element([](float sum, float& element) { element = sum; });
+  if (!epilogue.overwrites_c())
+    for_each_element([=](float& sum, float old) { sum = epilogue.add_c(sum, old); });
+  for_each_element([=](float sum, float& element) { element = epilogue.output(sum); });
 }
 
 #if __CUDA_ARCH__ >= 900 || !defined(__CUDA_ARCH__)

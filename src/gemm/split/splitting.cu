@@ -1,6 +1,7 @@
 // Prepares a and b for the split product: one pass finds each line's greatest magnitude, and a
 // second scales, splits and re-aligns it.
 #include "core/cuda/launch.hpp"
+#include "device/epilogue.cuh"
 #include "device/ptx/grid_overlap.cuh"
 #include "gemm/split/launch.hpp"
 #include "gemm/split/patch.cuh"
@@ -78,7 +79,7 @@ class Assignment {
 __global__ void __launch_bounds__(patch_threads)
     survey_lines(const __grid_constant__ SplitArguments args) {
   ptx::wait_for_earlier_kernels();
-  if (args.problem.alpha.read<float>() == 0) return;
+  if (Epilogue<float>(args.problem).skips_product()) return;
   const Assignment share(args, blockIdx.x);
   // As integers, NaNs are the greatest of all.
   unsigned largest = 0;
@@ -106,7 +107,7 @@ struct Census {
 __global__ void __launch_bounds__(patch_threads)
     split_lines(const __grid_constant__ SplitArguments args) {
   ptx::wait_for_earlier_kernels();
-  if (args.problem.alpha.read<float>() == 0) return;
+  if (Epilogue<float>(args.problem).skips_product()) return;
   // Backwards, to start with what the survey has left in the cache.
   const Assignment share(args, gridDim.x - 1 - blockIdx.x);
   LineFacts& facts =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/element.cuh"
+#include "device/epilogue.cuh"
 #include "gemm/problem.hpp"
 
 namespace cliffless::cuda {
@@ -23,23 +24,22 @@ __device__ inline PartialSums partial_sums_of(const GemmProblem& problem, void* 
           transposed ? n * bytes : bytes, transposed ? bytes : m * bytes};
 }
 
-/// c = alpha·sum + beta·c, for the first `count` elements that are `step` bytes apart. All are
-/// loaded before any is stored, or each load would wait for the one before it.
+/// Updates `count` elements of c that are `step` bytes apart. All are loaded before any is stored,
+/// or each load would wait for the one before it.
 template <class T, int most>
 __device__ inline void update_c(const GemmProblem& problem, GlobalAddress first, std::int64_t step,
                                 int count, const Accumulator<T> (&sums)[most]) {
-  const auto alpha = problem.alpha.read<Accumulator<T>>();
-  const auto beta = problem.beta.read<Accumulator<T>>();
+  const Epilogue<T> epilogue(problem);
   T old[most] = {};
 #pragma unroll
   for (int i = 0; i < most; ++i) {
-    if (beta != 0 && i < count) old[i] = element_at<T>(first + i * step);
+    if (!epilogue.overwrites_c() && i < count) old[i] = element_at<T>(first + i * step);
   }
 #pragma unroll
   for (int i = 0; i < most; ++i) {
-    const Accumulator<T> product = alpha * sums[i];
-    const auto sum = beta == 0 ? product : fma(beta, static_cast<Accumulator<T>>(old[i]), product);
-    if (i < count) element_at<T>(first + i * step) = static_cast<T>(sum);
+    const Accumulator<T> scaled = epilogue.scale(sums[i]);
+    const Accumulator<T> value = epilogue.overwrites_c() ? scaled : epilogue.add_c(scaled, old[i]);
+    if (i < count) element_at<T>(first + i * step) = epilogue.output(value);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <utility>
 
+#include "device/epilogue.cuh"
 #include "device/mma/tile.cuh"
 #include "device/ptx/grid_overlap.cuh"
 #include "gemm/staged/bulk_mover.cuh"
@@ -19,8 +20,7 @@ namespace cliffless::cuda {
 /// going on to its next matrix costs only additions.
 template <class T, plan::Tile shape, class Mover>
 __device__ inline void multiply_in_shared(const typename Mover::Arguments& args,
-                                          const Partition& partition, int k, Accumulator<T> alpha,
-                                          Accumulator<T> beta) {
+                                          const Partition& partition, int k, Epilogue<T> epilogue) {
   const Products& products = args.products;
   const Mover mover(args, partition);
   constexpr int per_warp = plan::warp_size / shape.threads();
@@ -43,8 +43,8 @@ __device__ inline void multiply_in_shared(const typename Mover::Arguments& args,
                       products.n, k);
       if (products.c_replaces_inputs) __syncthreads();
       const SharedMatrix c = mover.in_shared(2, matrix);
-      write_tile<T>(tile, c.origin, c.row_pitch, c.col_pitch, is_own ? products.m : 0, products.n,
-                    alpha, beta);
+      write_tile(tile, c.origin, c.row_pitch, c.col_pitch, is_own ? products.m : 0, products.n,
+                 epilogue);
     }
   }
 }
@@ -63,17 +63,17 @@ __global__ void __launch_bounds__(plan::staged_max_threads,
     __syncwarp();
 
     ptx::wait_for_earlier_kernels();
-    const auto alpha = products.alpha.read<Accumulator<T>>();
-    const auto beta = products.beta.read<Accumulator<T>>();
-    const bool reads_inputs = __any_sync(~0U, alpha != 0);  // a vote, for the reason in Share
-    mover.load(reads_inputs ? 0 : 2, beta != 0 ? 3 : 2);
+    const Epilogue<T> epilogue(products);
+    // The vote tells the compiler that a warp's lanes agree; Partition says why that matters.
+    const bool reads_inputs = __any_sync(~0U, !epilogue.skips_product());
+    mover.load(reads_inputs ? 0 : 2, !epilogue.overwrites_c() ? 3 : 2);
     ptx::wait_for_async_copies();
     if (runs_bulk_copies) ptx::wait_for_bulk_loads(partition.bulk_barrier());
     __syncthreads();
 
     // Each misalignment works the share out again, which is cheaper than keeping it in registers.
     multiply_in_shared<T, plan::Tile{unit, rows, cols}, Mover>(
-        args, Partition(products, shared), reads_inputs ? products.k : 0, alpha, beta);
+        args, Partition(products, shared), reads_inputs ? products.k : 0, epilogue);
     if (mover.is_bulk()) ptx::fence_for_bulk_copies();
     __syncthreads();
 

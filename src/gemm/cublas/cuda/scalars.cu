@@ -1,6 +1,7 @@
 #include "core/cuda/check.hpp"
 #include "core/cuda/launch.hpp"
 #include "device/element.cuh"
+#include "device/epilogue.cuh"
 #include "gemm/cublas/cuda/scalars.hpp"
 
 namespace cliffless::cuda {
@@ -16,8 +17,8 @@ __global__ void write(void* target, Coefficient coefficient) {
 template <class T>
 __global__ void keep_scaled_c(const __grid_constant__ GemmProblem problem, void* saved,
                               bool restores) {
-  if (problem.alpha.read<Accumulator<T>>() != 0) return;
-  const auto beta = problem.beta.read<Accumulator<T>>();
+  const Epilogue<T> epilogue(problem);
+  if (!epilogue.skips_product()) return;
   for (std::int64_t index = blockIdx.x * blockDim.x + threadIdx.x;
        index < problem.m * problem.n * problem.batch.total; index += gridDim.x * blockDim.x) {
     const std::int64_t column = index / problem.m;
@@ -26,9 +27,9 @@ __global__ void keep_scaled_c(const __grid_constant__ GemmProblem problem, void*
     T& element = matrix[index % problem.m * problem.c.row_stride +
                         column % problem.n * problem.c.col_stride];
     if (restores) {
-      element = beta == 0 ? T(0.0F) : static_cast<T*>(saved)[index];
-    } else if (beta != 0) {
-      static_cast<T*>(saved)[index] = static_cast<T>(beta * static_cast<Accumulator<T>>(element));
+      element = epilogue.overwrites_c() ? epilogue.output(0) : static_cast<T*>(saved)[index];
+    } else if (!epilogue.overwrites_c()) {
+      static_cast<T*>(saved)[index] = epilogue.without_product(element);
     }
   }
 }
