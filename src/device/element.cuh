@@ -7,13 +7,27 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "cliffless/types.hpp"
+#include "core/type_traits.hpp"
 #include "device/ptx/address.cuh"
 
 namespace cliffless::cuda {
 
+// The traits of core/type_traits.hpp, by C++ type.
+
 template <class T>
-using Accumulator = std::conditional_t<std::is_same_v<T, double>, double, float>;
+inline constexpr bool is_16_bit_float = is_16_bit(type_of<T>);
+
+/// What FMAs sum in, and the type of alpha, beta and partial sums.
+template <class T>
+using Accumulator =
+    std::conditional_t<traits_of(type_of<T>).accumulator == Type::f64, double, float>;
+
+template <class T>
+inline constexpr Mma mma_for = traits_of(type_of<T>).mma;
+
+/// What tensor cores sum in.
+template <class T>
+using MmaAccumulator = std::conditional_t<mma_for<T> == Mma::f64, double, float>;
 
 /// What an element is copied as.
 template <class T>

@@ -14,12 +14,12 @@ template <class T, int Rows, int Cols>
 struct TensorTile {
   static constexpr int rows = Rows / 8;  ///< of `sum`, which is one lane's share
   static constexpr int cols = Cols / 4;
-  static constexpr bool is_half = sizeof(T) == 2;
-  using Fragment = std::conditional_t<is_half, std::uint32_t, double>;
+  static constexpr bool is_packed = mma_for<T> == Mma::packed_16;
+  using Fragment = std::conditional_t<is_packed, std::uint32_t, double>;
 
   int tile_row, tile_col;
   int row_tiles, col_tiles;
-  std::conditional_t<is_half, float, double> sum[rows][cols] = {};
+  MmaAccumulator<T> sum[rows][cols] = {};
 
   __device__ int row(int i) const { return tile_row * Rows + 8 * i + group(); }
   __device__ int col(int j) const { return tile_col * Cols + 8 * (j / 2) + 2 * member() + j % 2; }
@@ -62,7 +62,7 @@ struct TensorTile {
 
   /// Adds one step of k to the sums in rows i and i + 1, and columns j and j + 1.
   __device__ void multiply(int i, int j, Fragment a0, Fragment a1, Fragment b) {
-    if constexpr (is_half) {
+    if constexpr (is_packed) {
       ptx::mma_half<T>(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
     } else {
       ptx::mma_f64(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
@@ -70,7 +70,7 @@ struct TensorTile {
   }
 
  private:
-  static constexpr int step_depth = is_half ? 8 : 4;
+  static constexpr int step_depth = is_packed ? 8 : 4;
 
   __device__ static int group() { return static_cast<int>(threadIdx.x % 32 / 4); }
   __device__ static int member() { return static_cast<int>(threadIdx.x % 4); }
@@ -78,7 +78,7 @@ struct TensorTile {
   /// Past the end of k both operands get zeros: a zero on one side alone would let a NaN through.
   __device__ static Fragment gather(SharedAddress line, SharedAddress step, int pitch,
                                     int remaining) {
-    if constexpr (is_half) {
+    if constexpr (is_packed) {
       // Any order of k gives the same sum, and this one has the fewest bank conflicts.
       std::uint32_t low = 0;
       std::uint32_t high = 0;

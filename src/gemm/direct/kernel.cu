@@ -49,6 +49,7 @@ template <class T, int count>
 class Lines {
  public:
   static constexpr int steps = plan::direct_depth_in_flight / 4;
+  static constexpr bool is_packed = mma_for<T> == Mma::packed_16;
 
   /// Lines past the edge repeat the last one.
   __device__ Lines(GlobalAddress origin, int first, int side, int side_stride, int first_k,
@@ -75,7 +76,7 @@ class Lines {
 
   /// For halves it spans this step and the next.
   __device__ auto fragment(int step, int i) const {
-    if constexpr (sizeof(T) == 2) {
+    if constexpr (is_packed) {
       return __byte_perm(values_[step][i], values_[step + 1][i], 0x5410);
     } else {
       return static_cast<double>(values_[step][i]);
@@ -85,7 +86,7 @@ class Lines {
  private:
   int k_stride_;
   GlobalAddress next_[count];
-  std::conditional_t<sizeof(T) == 2, std::uint32_t, T> values_[steps][count];
+  std::conditional_t<is_packed, std::uint32_t, T> values_[steps][count];
 };
 
 /// Adds `depth` of k, which is the same for all lanes.
@@ -102,7 +103,7 @@ __device__ void accumulate(TensorTile<T, rows, cols>& tile, Lines<T, rows / 8> a
       b.load(step, 4 * step + member < depth);
     }
 #pragma unroll
-    for (int step = 0; step < steps; step += sizeof(T) == 2 ? 2 : 1) {
+    for (int step = 0; step < steps; step += Lines<T, 1>::is_packed ? 2 : 1) {
       if (step % 2 == 0 && 4 * step >= depth) break;
 #pragma unroll
       for (int j = 0; j < cols / 4; j += 2) {

@@ -215,7 +215,7 @@ std::span<const Kernel> kernels_for(Type type) {
   return with_element_type(type, []<class T>(T) {
     static const auto kernels = []<int... rows>(std::integer_sequence<int, rows...>) {
       return std::array{gemv<T, Rows{rows}>...};
-    }(std::make_integer_sequence<int, sizeof(T) == 2 ? 4 : 3>());
+    }(std::make_integer_sequence<int, is_16_bit_float<T> ? 4 : 3>());
     return std::span<const Kernel>(kernels);
   });
 }

@@ -71,7 +71,8 @@ __device__ void walk_along_k(Tile& tile, const GeneralArguments& args, const Tas
       to_load = after(to_load);
     }
     if (!has_begun) continue;
-    if (sizeof(T) == 2 && (plan.a.misalignment_mask | plan.b.misalignment_mask) != 0) {
+    if (mma_for<T> == Mma::packed_16 &&
+        (plan.a.misalignment_mask | plan.b.misalignment_mask) != 0) {
       if (plan.a.misalignment_mask != 0) a.realign(to_use, depth_of(step), warp);
       if (plan.b.misalignment_mask != 0) b.realign(to_use + plan.a.bytes, depth_of(step), warp);
       __syncthreads();

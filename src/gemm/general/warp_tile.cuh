@@ -84,8 +84,8 @@ class WarpTile {
  private:
   static constexpr plan::MmaShape mma_shape = plan::mma_shape_of(sizeof(T));
   static constexpr bool has_tensor_cores = shape.unit == plan::Unit::tensor;
-  static constexpr bool loads_blocks = has_tensor_cores && sizeof(T) == 2;
-  using Sum = std::conditional_t<has_tensor_cores && !loads_blocks, double, Accumulator<T>>;
+  static constexpr bool loads_blocks = has_tensor_cores && mma_for<T> == Mma::packed_16;
+  using Sum = std::conditional_t<has_tensor_cores, MmaAccumulator<T>, Accumulator<T>>;
 
   __device__ static int group() { return static_cast<int>(threadIdx.x % 32 / 4); }
   __device__ static int member() { return static_cast<int>(threadIdx.x % 4); }

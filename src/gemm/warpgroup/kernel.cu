@@ -162,7 +162,7 @@ std::span<const GeneralKernel> kernels_for() {
 }  // namespace
 
 std::span<const GeneralKernel> warpgroup_kernels(Type type) {
-  if (size_of(type) != 2) return {};
+  if (!is_16_bit(type)) return {};
   return type == Type::f16 ? kernels_for<__half>() : kernels_for<__nv_bfloat16>();
 }
 

@@ -38,7 +38,9 @@ auto keeper_for(Type type) {
   return with_element_type(type, []<class T>(T) { return &keep_scaled_c<T>; });
 }
 
-auto writer_for(Type type) { return type == Type::f64 ? write<double> : write<float>; }
+auto writer_for(Type type) {
+  return with_element_type(type, []<class T>(T) { return &write<Accumulator<T>>; });
+}
 
 }  // namespace
 
