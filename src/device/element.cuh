@@ -33,7 +33,7 @@ using MmaAccumulator = std::conditional_t<mma_for<T> == Mma::f64, double, float>
 template <class T>
 using Bits = std::conditional_t<sizeof(T) == 2, std::uint16_t, T>;
 
-/// Two neighbouring halves.
+/// Two neighbouring 16-bit floats.
 template <class T>
 using Pair = std::conditional_t<std::is_same_v<T, __half>, __half2, __nv_bfloat162>;
 

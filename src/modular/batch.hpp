@@ -1,4 +1,4 @@
-// What one thread group does of a batch.
+// One thread group's part of a batch.
 #pragma once
 
 #include "modular/even_modulus.hpp"

@@ -4,7 +4,7 @@
 // product of matrices: element (r, s) is the sum of y[r − k]·x[s + k]. With 16 values of r and 8 of
 // s, a tile holds 128 columns, and one instruction adds a step of 32 values of k to it. Row g + 8h
 // is r = 4g + h, and column 2t + e is s = 32t + 2e, which gives each lane the four columns of one
-// limb. The matrices are never built: a lane loads its share of them from shared memory, where each
+// limb. The matrices are never built: a lane loads its fragments from shared memory, where each
 // factor lies twice, with its bytes shifted for the two values of h or e.
 //
 // Indices wrap around, so a product is modulo R − 1, where R = 2^(32·limbs): its high half falls on
@@ -32,10 +32,10 @@ class ByteProducts {
  public:
   using Columns = Array<Array<Word, 4>, tiles>;
 
-  /// A lane's share of y in one step, whose k are 29 − 32·step down to −2 − 32·step.
+  /// A lane's fragment of y in one step, whose k are 29 − 32·step down to −2 − 32·step.
   using Left = Array<Word, 4>;
 
-  /// Its share of x, which depends only on the offset 4·tile − step.
+  /// Its fragment of x, which depends only on the offset 4·tile − step.
   using Right = Array<Word, 2>;
 
   CLIFFLESS_DEVICE static void write_left(Limb* room, const Number& y) {
@@ -93,7 +93,7 @@ class ByteProducts {
     write_copies<false>(room + lanes, x);
   }
 
-  /// The low half of x·y, where `y(step)` is unwrapped and x is in a low room.
+  /// The low half of x·y, where `y(step)` is unwrapped and x was written by write_low.
   template <class LeftAt>
   CLIFFLESS_DEVICE static Columns low_half(const LeftAt& y, const Limb* x) {
     Columns low = {};
@@ -159,7 +159,7 @@ class ByteProducts {
   }
 
  private:
-  /// From x to its copy that is shifted up by two bytes. A tile between them is for a low room's
+  /// From x to its copy that is shifted up by two bytes. A tile between them is for clear_low's
   /// zeros, and the 16 puts them in different banks.
   static constexpr int shifted_copy = (tiles + 1) * lanes + 16;
 

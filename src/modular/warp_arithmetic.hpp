@@ -145,7 +145,7 @@ class WarpArithmetic {
     [[nodiscard]] CLIFFLESS_DEVICE Left inverse(int step) const {
       return Products::unwrapped(Products::load_left(place.at(inverse_at), step), step);
     }
-    /// In top_product's units, with room for its error; 0 but in the lane of the top limb.
+    /// In top_product's units, with a margin for its error; 0 but in the lane of the top limb.
     [[nodiscard]] CLIFFLESS_DEVICE Word modulus_bound() const {
       const Word top = Products::read_left(place.at(modulus_at))[words - 1];
       return Limbs::has_top_limb() ? top / 2 + 4 : Word{};

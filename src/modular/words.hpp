@@ -1,8 +1,8 @@
 // The GPU's modular arithmetic is written without CUDA, so that the host can run it in tests.
 //
 // A number belongs to a thread group: one thread, or a warp. Each member holds some of its limbs,
-// and a Team::Word is one limb for each member. On the device that is a plain integer; the tests'
-// warp uses a vector of 32. So a condition that differs among members appears only in `? :`.
+// and a ThreadGroup::Word is one limb for each member. On the device that is a plain integer; the
+// tests' warp uses a vector of 32. So a condition that differs among members appears only in `? :`.
 #pragma once
 
 #include <cstdint>

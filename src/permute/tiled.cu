@@ -58,17 +58,17 @@ class BlockTile {
     const plan::TransposePlan& plan = args_.plan;
     const GlobalAddress readable_begin = in_origin_ + args_.readable.lowest * bytes;
     const GlobalAddress readable_end = in_origin_ + (args_.readable.highest + 1) * bytes;
-    const int run_bytes =
+    const int segment_bytes =
         lines_ * bytes +
         (plan.in.flat ? (matrices_ - 1) * plan.matrix_pitch + (length_ - 1) * plan.line_pitch : 0);
-    const int runs = plan.in.flat ? 1 : (matrices_ - 1) * plan.in.per_matrix.value() + length_;
+    const int segments = plan.in.flat ? 1 : (matrices_ - 1) * plan.in.per_matrix.value() + length_;
 #pragma unroll 2
-    for (int index = threadIdx.x; index < runs * plan.in.vectors.value(); index += threads) {
-      const auto [run, vector] = plan.in.vectors.divide(index);
-      const auto [matrix, i] = plan.in.per_matrix.divide(run);
+    for (int index = threadIdx.x; index < segments * plan.in.vectors.value(); index += threads) {
+      const auto [segment, vector] = plan.in.vectors.divide(index);
+      const auto [matrix, i] = plan.in.per_matrix.divide(segment);
       const int start = misalignment() + matrix * plan.matrix_pitch + i * plan.line_pitch;
       const int at = vector * vector_bytes - (start & (vector_bytes - 1));
-      if (at >= run_bytes) continue;
+      if (at >= segment_bytes) continue;
       const GlobalAddress global =
           in_ + at + offset(args_.problem.in, matrix, i, args_.problem.in.row_stride);
       const SharedAddress shared = swizzled(start + at);
@@ -77,7 +77,7 @@ class BlockTile {
         continue;
       }
 #pragma unroll 1
-      for (int part = max(-at, 0); part < min(run_bytes - at, vector_bytes); part += bytes) {
+      for (int part = max(-at, 0); part < min(segment_bytes - at, vector_bytes); part += bytes) {
         element_at<Word>(shared + part) = element_at<Word>(global + part);
       }
     }
@@ -101,8 +101,8 @@ class BlockTile {
   static constexpr int bytes = sizeof(Word);
   static constexpr int per_vector = vector_bytes / bytes;
 
-  /// A run of the output.
-  struct Run {
+  /// A contiguous segment of the output.
+  struct Segment {
     GlobalAddress address;
     int first;  ///< the position at which the block tile's first vector starts; it may be negative
     int matrix, line;
@@ -115,55 +115,57 @@ class BlockTile {
   };
 
   /// `finish` gets each element with its place in the block tile, and returns what is to be
-  /// written. What is left of a run at either end is written by neighbouring threads, an element
-  /// each.
+  /// written. What is left at either end of a segment is written by neighbouring threads, an
+  /// element each.
   template <bool flat, class Finish>
   __device__ void store(const Finish& finish) const {
     const plan::TransposePlan& plan = args_.plan;
-    const int run_length = flat ? matrices_ * lines_ * length_ : length_;
+    const int segment_length = flat ? matrices_ * lines_ * length_ : length_;
     const int vectorized_length = plan.out.vectors.value() * per_vector;
-    for_each_run<flat>(plan.out.vectors, [&](const Run& run, int vector) {
-      const int first = run.first + vector * per_vector;
-      if (first >= 0 && first + per_vector <= run_length)
-        element_at<uint4>(run.address + first * bytes) = gathered_vector<flat>(run, first, finish);
+    for_each_segment<flat>(plan.out.vectors, [&](const Segment& segment, int vector) {
+      const int first = segment.first + vector * per_vector;
+      if (first >= 0 && first + per_vector <= segment_length)
+        element_at<uint4>(segment.address + first * bytes) =
+            gathered_vector<flat>(segment, first, finish);
     });
     if constexpr (per_vector > 1) {
       const bool has_heads = own_i_ == 0 && !plan.starts_aligned;
-      const bool has_tails = run_length < own_i_ + vectorized_length;
+      const bool has_tails = segment_length < own_i_ + vectorized_length;
 #pragma unroll 1
       for (int end = has_heads ? 0 : 1; end < (has_tails ? 2 : 1); ++end) {
-        for_each_run<flat>(plan.longest_end, [&](const Run& run, int i) {
-          const int head = run.first & (per_vector - 1);
-          const int tail = run_length - ((run_length - run.first) & (per_vector - 1));
-          const bool owns_tail = tail >= max(run.first, 0) && tail < run.first + vectorized_length;
+        for_each_segment<flat>(plan.longest_end, [&](const Segment& segment, int i) {
+          const int head = segment.first & (per_vector - 1);
+          const int tail = segment_length - ((segment_length - segment.first) & (per_vector - 1));
+          const bool owns_tail =
+              tail >= max(segment.first, 0) && tail < segment.first + vectorized_length;
           const int position = end == 0 ? i : tail + i;
-          if ((end == 0 ? i < head : owns_tail) && position < run_length)
-            element_at<Word>(run.address + position * bytes) =
-                gathered<flat>(run, position, finish);
+          if ((end == 0 ? i < head : owns_tail) && position < segment_length)
+            element_at<Word>(segment.address + position * bytes) =
+                gathered<flat>(segment, position, finish);
         });
       }
     }
   }
 
-  /// Shares out `parts` of each run.
+  /// Divides each segment into `parts`, and those among the block's threads.
   template <bool flat, class Visit>
-  __device__ void for_each_run(Divisor parts, const Visit& visit) const {
+  __device__ void for_each_segment(Divisor parts, const Visit& visit) const {
     const plan::TransposePlan& plan = args_.plan;
-    const int runs = flat ? 1 : (matrices_ - 1) * plan.lines + lines_;
+    const int segments = flat ? 1 : (matrices_ - 1) * plan.lines + lines_;
     const int skew_mask = (plan.halo > 0 ? plan::sector_bytes : vector_bytes) - 1;
 #pragma unroll 1
-    for (int index = threadIdx.x; index < runs * parts.value(); index += threads) {
-      const auto [run, part] = flat ? Divisor::Result{0, index} : parts.divide(index);
-      const auto [matrix, line] = plan.out.per_matrix.divide(run);
+    for (int index = threadIdx.x; index < segments * parts.value(); index += threads) {
+      const auto [segment, part] = flat ? Divisor::Result{0, index} : parts.divide(index);
+      const auto [matrix, line] = plan.out.per_matrix.divide(segment);
       const GlobalAddress address =
           out_ + offset(args_.problem.out, matrix, line, args_.problem.out.col_stride);
       const int skew = (static_cast<int>(address + own_i_ * bytes) & skew_mask) / bytes;
-      visit(Run{address, own_i_ - skew, matrix, line}, part);
+      visit(Segment{address, own_i_ - skew, matrix, line}, part);
     }
   }
 
   template <bool flat>
-  __device__ Source source_of(const Run& run, int position) const {
+  __device__ Source source_of(const Segment& segment, int position) const {
     const plan::TransposePlan& plan = args_.plan;
     const int at = misalignment() + position * plan.line_pitch;
     if constexpr (flat) {
@@ -174,26 +176,26 @@ class BlockTile {
               at + line * (bytes - plan.length * plan.line_pitch) +
                   matrix * (plan.matrix_pitch - plan.lines * bytes)};
     } else {
-      return {run.matrix, run.line, position,
-              at + run.matrix * plan.matrix_pitch + run.line * bytes};
+      return {segment.matrix, segment.line, position,
+              at + segment.matrix * plan.matrix_pitch + segment.line * bytes};
     }
   }
 
   template <bool flat, class Finish>
-  __device__ Word gathered(const Run& run, int position, const Finish& finish) const {
-    const Source source = source_of<flat>(run, position);
+  __device__ Word gathered(const Segment& segment, int position, const Finish& finish) const {
+    const Source source = source_of<flat>(segment, position);
     return finish(element_at<Word>(swizzled(source.at)), source.matrix, source.j, source.i);
   }
 
   template <bool flat, class Finish>
-  __device__ uint4 gathered_vector(const Run& run, int first, const Finish& finish) const {
+  __device__ uint4 gathered_vector(const Segment& segment, int first, const Finish& finish) const {
     const plan::TransposePlan& plan = args_.plan;
     if constexpr (flat && bytes <= 2) {
       // Such elements are never blended. With at most two lines in a vector, its ends locate all.
       if (plan.length >= per_vector) {
-        const Source early = source_of<flat>(run, first);
-        const int late =
-            source_of<flat>(run, first + per_vector - 1).at - (per_vector - 1) * plan.line_pitch;
+        const Source early = source_of<flat>(segment, first);
+        const int late = source_of<flat>(segment, first + per_vector - 1).at -
+                         (per_vector - 1) * plan.line_pitch;
         const int in_first_line = plan.length - early.i;
         return pack(0, [&](int i) {
           return element_at<Word>(
@@ -201,7 +203,7 @@ class BlockTile {
         });
       }
     }
-    return pack(first, [&](int position) { return gathered<flat>(run, position, finish); });
+    return pack(first, [&](int position) { return gathered<flat>(segment, position, finish); });
   }
 
   template <class Gathered>

@@ -1,5 +1,5 @@
 // Moves block tiles (device/copy/block_tile_layout.hpp) between global and shared memory, with all
-// of a block's threads.
+// of a block's threads. A line is a row or a column, whichever is denser in memory.
 #pragma once
 
 #include "device/copy/block_tile_layout.hpp"
@@ -15,7 +15,7 @@ __device__ inline SharedMatrix in_shared(const plan::BlockTile& block_tile, Shar
           block_tile.col_pitch};
 }
 
-/// One block tile of a matrix, and the room in shared memory that it has.
+/// One block tile of a matrix, and its buffer in shared memory.
 template <class T>
 class BlockTileMover {
  public:
@@ -69,7 +69,9 @@ class BlockTileMover {
     element_at<Word>(global) = element_at<Word>(shared);
   }
 
-  __device__ int span_bytes() const { return (lines_ - 1) * block_tile_.line_pitch + line_bytes_; }
+  __device__ int contiguous_bytes() const {
+    return (lines_ - 1) * block_tile_.line_pitch + line_bytes_;
+  }
 
   __device__ bool vectors_leave(GlobalAddress operand) const {
     const GlobalAddress last_line = global_ + (lines_ - 1) * block_tile_.line_stride;
@@ -106,7 +108,7 @@ class BlockTileMover {
     if (block_tile_.copy == Copy::span) {
       int at = static_cast<int>(threadIdx.x * vector_bytes - global_ % sector_bytes);
       if (at < least) at += stride;
-      const int last = span_bytes() - margin;
+      const int last = contiguous_bytes() - margin;
 #pragma unroll unrolled
       for (; at <= last; at += stride) move(shared_ + at, global_ + at);
       return;
@@ -132,10 +134,11 @@ class BlockTileMover {
   __device__ void store_ends() const {
     constexpr int lanes = sector_bytes / bytes;
     const int segments = block_tile_.copy == Copy::span ? 1 : lines_;
-    const int run_bytes = block_tile_.copy == Copy::span ? span_bytes() : line_bytes_;
-    if ((global_ | run_bytes | (segments > 1 ? block_tile_.line_stride : 0)) % sector_bytes == 0)
+    const int segment_bytes = block_tile_.copy == Copy::span ? contiguous_bytes() : line_bytes_;
+    if ((global_ | segment_bytes | (segments > 1 ? block_tile_.line_stride : 0)) % sector_bytes ==
+        0)
       return;
-    const int end = threadIdx.x / lanes % 2 != 0 ? run_bytes : 0;
+    const int end = threadIdx.x / lanes % 2 != 0 ? segment_bytes : 0;
     const int own = end + threadIdx.x % lanes * bytes;
     const int at_once = blockDim.x / (2 * lanes);
     // A multiple of `lanes` lines further, the same elements are in the same part of a sector.
@@ -145,7 +148,7 @@ class BlockTileMover {
       GlobalAddress global = global_ + first * block_tile_.line_stride;
       const int misalignment = static_cast<int>(global + end) & (sector_bytes - 1);
       const unsigned at = own - misalignment;
-      if (misalignment == 0 || at >= static_cast<unsigned>(run_bytes)) continue;
+      if (misalignment == 0 || at >= static_cast<unsigned>(segment_bytes)) continue;
       SharedAddress shared = shared_ + first * block_tile_.line_pitch + at;
       global += at;
 #pragma unroll 1
@@ -168,20 +171,20 @@ class BlockTileMover {
   int line_bytes_;
 };
 
-/// Whether a vector's worth of elements lies both before and after this part of a side.
+/// Whether this part of a side is so far from both its ends that no vector can reach past them.
 __device__ inline bool is_inner(std::int64_t first, int count, std::int64_t side) {
   return first >= plan::vector_bytes && first + count + plan::vector_bytes <= side;
 }
 
-/// The next piece of what is `left`.
-__device__ inline int share_of(std::int64_t left, int most) {
+/// The length of the next tile along a side: `most`, unless less is `left`.
+__device__ inline int clipped(std::int64_t left, int most) {
   return left < most ? static_cast<int>(left) : most;
 }
 
 /// Where a block starts in an operand.
 struct Start {
   GlobalAddress corner;
-  GlobalAddress operand;  ///< see BoxMover::load
+  GlobalAddress operand;  ///< see BlockTileMover::load
 };
 
 template <class T>

@@ -6,8 +6,7 @@
 
 namespace cliffless::cuda {
 
-/// The 16 bytes that start `misalignment` % 16 into `low`, and go on in `high`. The misalignment is
-/// even.
+/// The 16 bytes that start at byte `misalignment` % 16 of `low`, which is even, and end in `high`.
 __device__ inline uint4 vector_across(uint4 low, uint4 high, int misalignment) {
   std::uint32_t words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
 #pragma unroll

@@ -25,8 +25,9 @@ __device__ inline void swizzle_blocks(Block (&blocks)[count], int swizzle) {
   }
 }
 
-/// One warp's Rows×Cols elements of a product of halves, on tensor cores. It moves whole blocks of
-/// 8×8, so all sides are multiples of 8, all lines are aligned, and c's rows are contiguous.
+/// One warp's Rows×Cols elements of a product of 16-bit floats, on tensor cores. `ldmatrix` moves
+/// whole blocks of 8×8, so all sides are multiples of 8, all lines are aligned, and c's rows are
+/// contiguous.
 template <class T, int Rows, int Cols>
 struct AlignedTile {
   static constexpr int row_blocks = Rows / 8;
@@ -48,8 +49,8 @@ struct AlignedTile {
       for (int j = 0; j < col_blocks; ++j) {
 #pragma unroll
         for (int i = 0; i < row_blocks; i += 2) {
-          ptx::mma_half<T>(sum[i][j].x, sum[i][j].y, sum[i + 1][j].x, sum[i + 1][j].y,
-                           a_blocks.words[i], a_blocks.words[i + 1], b_blocks.words[j]);
+          ptx::mma_m16n8k8<T>(sum[i][j].x, sum[i][j].y, sum[i + 1][j].x, sum[i + 1][j].y,
+                              a_blocks.words[i], a_blocks.words[i + 1], b_blocks.words[j]);
         }
       }
     }

@@ -12,7 +12,7 @@ namespace cliffless::cuda {
 /// Fragments are gathered an element at a time, so any size, pitch and alignment will do.
 template <class T, int Rows, int Cols>
 struct TensorTile {
-  static constexpr int rows = Rows / 8;  ///< of `sum`, which is one lane's share
+  static constexpr int rows = Rows / 8;  ///< of `sum`, which is one lane's fragment
   static constexpr int cols = Cols / 4;
   static constexpr bool is_packed = mma_for<T> == Mma::packed_16;
   using Fragment = std::conditional_t<is_packed, std::uint32_t, double>;
@@ -63,7 +63,7 @@ struct TensorTile {
   /// Adds one step of k to the sums in rows i and i + 1, and columns j and j + 1.
   __device__ void multiply(int i, int j, Fragment a0, Fragment a1, Fragment b) {
     if constexpr (is_packed) {
-      ptx::mma_half<T>(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
+      ptx::mma_m16n8k8<T>(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
     } else {
       ptx::mma_f64(sum[i][j], sum[i][j + 1], sum[i + 1][j], sum[i + 1][j + 1], a0, a1, b);
     }

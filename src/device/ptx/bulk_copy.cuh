@@ -1,4 +1,5 @@
-// TMA: one thread moves a whole range. Addresses and sizes are multiples of 16.
+// Bulk copies (TMA): one thread moves a contiguous segment.
+// Addresses and sizes are multiples of 16.
 #pragma once
 
 #include "device/ptx/address.cuh"

@@ -13,8 +13,8 @@ __device__ inline void synchronize_cluster() {
   CLIFFLESS_HOPPER_ASM("barrier.cluster.arrive;\nbarrier.cluster.wait;" :: : "memory");
 }
 
-/// In shared memory. A misalignment ends when all have arrived, and the bytes that they announced
-/// too.
+/// An mbarrier in shared memory. A phase ends when all have arrived, and the bytes that they
+/// announced too.
 struct Barrier {
   static constexpr int bytes = 8;
   SharedAddress address;
@@ -42,7 +42,7 @@ struct Barrier {
         "r"(block) : "memory");
   }
 
-  /// For the end of the last misalignment with this parity.
+  /// For the end of the last phase with this parity.
   __device__ void wait([[maybe_unused]] int parity) const {
     CLIFFLESS_HOPPER_ASM(
         "{\n"
@@ -53,7 +53,7 @@ struct Barrier {
         "r"(parity) : "memory");
   }
 
-  /// Has TMA bring bytes, which count towards this barrier.
+  /// Starts a bulk copy (TMA), whose bytes count towards this barrier.
   __device__ void fetch([[maybe_unused]] SharedAddress to, [[maybe_unused]] const void* from,
                         [[maybe_unused]] int count) const {
     CLIFFLESS_HOPPER_ASM(
@@ -62,7 +62,7 @@ struct Barrier {
         "l"(from), "r"(count), "r"(address) : "memory");
   }
 
-  /// The same, to the same place in both blocks of a pair.
+  /// The same, multicast to the same place in both blocks of a pair.
   __device__ void fetch_for_pair([[maybe_unused]] SharedAddress to,
                                  [[maybe_unused]] const void* from,
                                  [[maybe_unused]] int count) const {

@@ -1,6 +1,6 @@
-// On Hopper a kernel may start while the one before it in the stream is ending, which hides most of
-// the cost of a launch. A kernel launched with Grid::overlaps calls one of these before it touches
-// global memory.
+// Programmatic dependent launch: on Hopper a kernel may start while the one before it in the stream
+// is ending, which hides most of the cost of a launch. A kernel launched with Grid::overlaps calls
+// one of these before it touches global memory.
 #pragma once
 
 #include <cuda_runtime.h>

@@ -16,7 +16,7 @@
 
 namespace cliffless::cuda::ptx {
 
-/// Depth 8: each operand register packs two halves.
+/// Depth 8: each operand register packs two 16-bit floats.
 __device__ inline void mma_f16(float& d00, float& d01, float& d10, float& d11, std::uint32_t a0,
                                std::uint32_t a1, std::uint32_t b) {
   asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
@@ -75,8 +75,8 @@ __device__ inline void mma_u8(std::uint32_t (&d)[4], const std::uint32_t (&a)[4]
 }
 
 template <class T>
-__device__ inline void mma_half(float& c0, float& c1, float& c2, float& c3, std::uint32_t a0,
-                                std::uint32_t a1, std::uint32_t b) {
+__device__ inline void mma_m16n8k8(float& c0, float& c1, float& c2, float& c3, std::uint32_t a0,
+                                   std::uint32_t a1, std::uint32_t b) {
   if constexpr (std::is_same_v<T, __half>) {
     mma_f16(c0, c1, c2, c3, a0, a1, b);
   } else {
@@ -86,33 +86,34 @@ __device__ inline void mma_half(float& c0, float& c1, float& c2, float& c3, std:
 
 /// Depth 16: a's registers are rows g and g + 8 of the depth's first half, and then of its second.
 template <class T>
-__device__ inline void mma_deep(float& d00, float& d01, float& d10, float& d11,
-                                const std::uint32_t (&a)[4], std::uint32_t b0, std::uint32_t b1) {
+__device__ inline void mma_m16n8k16(float& d00, float& d01, float& d10, float& d11,
+                                    const std::uint32_t (&a)[4], std::uint32_t b0,
+                                    std::uint32_t b1) {
 #if __CUDA_ARCH__ >= 800
-#define CLIFFLESS_MMA_DEEP(types)                                  \
+#define CLIFFLESS_MMA_K16(types)                                   \
   asm("mma.sync.aligned.m16n8k16.row.col.f32." types               \
       ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
       : "+f"(d00), "+f"(d01), "+f"(d10), "+f"(d11)                 \
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1))
   if constexpr (std::is_same_v<T, __half>) {
-    CLIFFLESS_MMA_DEEP("f16.f16");
+    CLIFFLESS_MMA_K16("f16.f16");
   } else {
-    CLIFFLESS_MMA_DEEP("bf16.bf16");
+    CLIFFLESS_MMA_K16("bf16.bf16");
   }
-#undef CLIFFLESS_MMA_DEEP
+#undef CLIFFLESS_MMA_K16
 #else
-  mma_half<T>(d00, d01, d10, d11, a[0], a[1], b0);
-  mma_half<T>(d00, d01, d10, d11, a[2], a[3], b1);
+  mma_m16n8k8<T>(d00, d01, d10, d11, a[0], a[1], b0);
+  mma_m16n8k8<T>(d00, d01, d10, d11, a[2], a[3], b1);
 #endif
 }
 
-/// A lane's share of `count` blocks of 8×8 halves, as the instructions above take them.
+/// A lane's fragments of `count` blocks of 8×8 16-bit floats, as the instructions above take them.
 template <int count>
 struct Blocks {
   std::uint32_t words[count];
 };
 
-/// Lanes 8i to 8i + 7 give the addresses of block i's lines.
+/// `ldmatrix`: lanes 8i to 8i + 7 give the addresses of block i's rows in memory.
 template <int count, bool transposed>
 __device__ inline Blocks<count> load_blocks(SharedAddress line) {
   static_assert(count == 2 || count == 4);

@@ -1,4 +1,4 @@
-// Tensor-core products of four warps, which run while the warps go on. Only sm_90a has them.
+// wgmma: asynchronous tensor-core products of a warpgroup, which is four warps. Only sm_90a has it.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -12,7 +12,7 @@ namespace cliffless::cuda::ptx {
 
 inline constexpr int warpgroup_threads = 128;
 
-/// A thread's share of 64×`cols` sums. Warp w's lane 4g + t has, at 4j + 2h + e, the one in row
+/// A thread's fragment of 64×`cols` sums. Warp w's lane 4g + t has, at 4j + 2h + e, the one in row
 /// 16w + 8h + g and column 8j + 2t + e.
 template <int cols>
 using WarpgroupSums = float[cols / 2];
@@ -25,8 +25,9 @@ inline constexpr bool has_warpgroup_products = true;
 inline constexpr bool has_warpgroup_products = false;
 #endif
 
-/// Describes 16 of k for some rows of halves. They lie in slabs of 64 lines of 128 bytes, which
-/// start on 1,024 bytes and have vector c of line i in place c ^ i % 8.
+/// The matrix descriptor for 16 of k of some rows of 16-bit floats. They lie in slabs of 64 lines
+/// of 128 bytes, aligned to 1,024 bytes, with the 128-byte swizzle: vector c of line i is in
+/// place c ^ i % 8.
 __device__ inline std::uint64_t swizzled_lines(SharedAddress first) {
   constexpr std::uint64_t slab_bytes = 8192;
   constexpr std::uint64_t bytes_of_eight_lines = 1024;
@@ -66,8 +67,8 @@ __device__ inline std::uint64_t swizzled_lines(SharedAddress first) {
     CLIFFLESS_PRODUCT("m64n192k16", type, 96, "%96, %97, %98, 1, 1, %99, %100"); \
   }
 
-/// Starts d = a·bᵀ, or d += a·bᵀ, for 64 rows of a and 64, 128 or 192 of b. Their lines follow k,
-/// or else cross it.
+/// Starts d = a·bᵀ, or d += a·bᵀ, for 64 rows of a and 64, 128 or 192 of b. An operand that
+/// follows k is K-major, and otherwise MN-major.
 template <bool adds, class T = __half, bool a_follows_k = true, bool b_follows_k = true, int count>
 __device__ inline void start_product([[maybe_unused]] float (&d)[count],
                                      [[maybe_unused]] std::uint64_t a,

@@ -44,7 +44,7 @@ struct Arguments {
   Divisor tiles_per_block, row_tiles, col_tiles;
 };
 
-/// A lane's share of `8 × count` rows of a, or columns of b: every eighth, at every fourth k.
+/// A lane's part of `8 × count` rows of a, or columns of b: every eighth, at every fourth k.
 template <class T, int count>
 class Lines {
  public:
@@ -74,7 +74,7 @@ class Lines {
     for (GlobalAddress& line : next_) line = pinned(line + std::int64_t{k_stride_} * 4 * steps);
   }
 
-  /// For halves it spans this step and the next.
+  /// A packed fragment holds this step and the next.
   __device__ auto fragment(int step, int i) const {
     if constexpr (is_packed) {
       return __byte_perm(values_[step][i], values_[step + 1][i], 0x5410);
@@ -117,7 +117,7 @@ __device__ void accumulate(TensorTile<T, rows, cols>& tile, Lines<T, rows / 8> a
   }
 }
 
-/// Leaves the total of a block's slices in the first, always added in the same order.
+/// Sliced-K: leaves the total of a block's slices in the first, always added in the same order.
 template <class Tile>
 __device__ void add_slices(Tile& tile, int k_slice, const Arguments& args) {
   extern __shared__ __align__(16) char shared[];

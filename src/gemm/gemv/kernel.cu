@@ -26,7 +26,7 @@ struct Arguments {
   GemmProblem problem;
   plan::GemvPlan plan;
   Divisor fastest;     ///< the threads in the direction in which neighbours go
-  void* partial_sums;  ///< see splits/launch.hpp
+  void* partial_sums;  ///< see gemm/split_k/launch.hpp
 };
 
 /// Has the value worked out here, and not later where it is used.
@@ -87,7 +87,7 @@ struct RowSums {
     }
   }
 
-  /// The same where each column is a vector of elements.
+  /// The same with 16-byte loads along k.
   __device__ void accumulate(GlobalAddress (&a)[loads], std::int64_t step_bytes, GlobalAddress x,
                              std::int64_t /*x_step*/, std::int64_t length, int stride)
     requires(kind == Rows::four_in_vectors)
@@ -210,7 +210,7 @@ __global__ void __launch_bounds__(plan::gemv_max_threads(kind),
 
 using Kernel = void (*)(Arguments);
 
-/// In the order of plan::Rows. Only halves have the last.
+/// In the order of plan::Rows. Only 16-bit floats have the last.
 std::span<const Kernel> kernels_for(Type type) {
   return with_element_type(type, []<class T>(T) {
     static const auto kernels = []<int... rows>(std::integer_sequence<int, rows...>) {

@@ -32,10 +32,10 @@ class Radix {
 struct GeneralArguments {
   GemmProblem problem;  ///< transposed, as in the plan
   plan::GeneralPlan plan;
-  void* partial_sums;  ///< see splits/launch.hpp
+  void* partial_sums;  ///< see gemm/split_k/launch.hpp
 
-  // Boxes that share panels run together. They cross c's shorter side first, so that the larger
-  // operand comes from memory once.
+  // Block tiles that share panels run together. They cross c's shorter side first, so that the
+  // larger operand comes from memory once.
   unsigned block_tiles;
   bool is_wide;
   Radix across, along, k_splits;
@@ -43,7 +43,7 @@ struct GeneralArguments {
 
 using GeneralKernel = void (*)(GeneralArguments);
 
-/// For one warpgroup and more. Only halves have any.
+/// For one warpgroup and more. Only 16-bit floats have any.
 std::span<const GeneralKernel> warpgroup_kernels(Type type);
 
 /// What one block computes.
@@ -65,8 +65,8 @@ __device__ inline Task task_for(const GeneralArguments& args, unsigned block_til
           k_split,
           row,
           col,
-          share_of(args.problem.m - row, plan.shape.rows),
-          share_of(args.problem.n - col, plan.shape.cols)};
+          clipped(args.problem.m - row, plan.shape.rows),
+          clipped(args.problem.n - col, plan.shape.cols)};
 }
 
 /// If not, a block can work out all its addresses before earlier kernels have ended.
@@ -74,7 +74,7 @@ __device__ inline bool follows_pointers(const GemmProblem& problem) {
   return problem.a.indirect || problem.b.indirect || problem.alpha.pointer != nullptr;
 }
 
-/// Writes each warp's sums (warp_sums.cuh) to their split, or through `buffer` to c.
+/// Writes each warp's sums (warp_sums.cuh) to their split of k, or through `buffer` to c.
 template <class T, class Sums>
 __device__ inline void finish(Sums sums, const GeneralArguments& args, const Task& task,
                               SharedAddress buffer) {

@@ -17,14 +17,15 @@
 namespace cliffless::cuda {
 namespace {
 
-template <int mma_shape>
+/// Divides a side of the block tile among the warps, in whole MMAs.
+template <int mma_side>
 __device__ WarpExtent extent_for(int warp, Divisor warps, int length) {
-  const int mmas = static_cast<int>(ceil_div(static_cast<unsigned>(length), mma_shape));
+  const int mmas = static_cast<int>(ceil_div(static_cast<unsigned>(length), mma_side));
   const int before = warps.divide(warp * mmas).quotient;
-  return {before * mma_shape, warps.divide((warp + 1) * mmas).quotient - before};
+  return {before * mma_side, warps.divide((warp + 1) * mmas).quotient - before};
 }
 
-/// All stages but the one that is being multiplied are on their way.
+/// The main loop. All stages but the one that is being multiplied are loading.
 template <class T, class Tile>
 __device__ void walk_along_k(Tile& tile, const GeneralArguments& args, const Task& task, int warp,
                              SharedAddress buffer) {

@@ -37,7 +37,8 @@ class PanelMover {
     next_ += panel_.step_stride;
   }
 
-  /// Zeros must follow the end of k up to a whole grain. Lines along k get them from their copies.
+  /// Zeros must follow the end of k up to a whole MMA's depth. Lines along k get them from their
+  /// copies.
   __device__ void pad(SharedAddress buffer, int depth) const {
     if (panel_.lines_follow_k) return;
 #pragma unroll 1
@@ -85,8 +86,8 @@ class PanelMover {
   static constexpr int idle = 1 << 16;  ///< past any line
 
   __device__ static int whole_mmas(int depth) {
-    constexpr int mma_shape = plan::mma_shape_of(bytes).depth;
-    return (depth + mma_shape - 1) & -mma_shape;
+    constexpr int mma_depth = plan::mma_shape_of(bytes).depth;
+    return (depth + mma_depth - 1) & -mma_depth;
   }
 
   __device__ int lines_in(int depth) const { return panel_.lines_follow_k ? side_ : depth; }

@@ -69,25 +69,25 @@ class WarpSums {
       Element* elements = &element_at<Element>(pinned(block_tile + 8 * i * pitch));
       const int left = cols_.count - col;
 #pragma unroll
-      for (int first = 0; first < most_cols; first += run) {
-        const auto visit_run = [&](bool is_whole) {
+      for (int first = 0; first < most_cols; first += unchecked_cols) {
+        const auto visit_cols = [&](bool is_whole) {
 #pragma unroll
-          for (int j = first / 4; j < (first + run) / 4; ++j) {
+          for (int j = first / 4; j < (first + unchecked_cols) / 4; ++j) {
             const int at = j / 2 * 8 + j % 2;
             if (is_whole || at < left) visit(sums_[i][j], elements[at]);
           }
         };
-        if (first + run <= cols_.count) {
-          visit_run(true);
+        if (first + unchecked_cols <= cols_.count) {
+          visit_cols(true);
         } else if (first < cols_.count) {
-          visit_run(false);
+          visit_cols(false);
         }
       }
     }
   }
 
-  /// Whole runs of this many columns go unchecked.
-  static constexpr int run = most_cols < 32 ? most_cols : 32;
+  /// Groups of this many columns that lie inside the block tile need no bounds checks.
+  static constexpr int unchecked_cols = most_cols < 32 ? most_cols : 32;
 
   Range rows_, cols_;
   Scalar sums_[most_rows / 8][most_cols / 4];

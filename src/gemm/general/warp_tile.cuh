@@ -41,7 +41,7 @@ class WarpTile {
  public:
   __device__ WarpTile(WarpExtent rows, WarpExtent cols) : rows_(rows), cols_(cols) {}
 
-  /// Where in a's panel this lane starts. `misalignment_of` gives a line's misalignment.
+  /// Where in a's panel this lane starts. `misalignment_of` takes a line's index.
   template <class Misalignment>
   __device__ SharedAddress start_in_a(const plan::Panel& a,
                                       const Misalignment& misalignment_of) const {
@@ -58,14 +58,14 @@ class WarpTile {
     return own_element(b, cols_.first, has_tensor_cores ? group() : 2 * member(), misalignment_of);
   }
 
-  /// Adds a · bᵀ, which have zeros from `depth` to a whole grain.
+  /// Adds a · bᵀ, which have zeros from `depth` to a whole MMA's depth.
   __device__ void accumulate(Cursor a, Cursor b, int depth) {
     with_constant<shape.rows / mma_shape.rows>(rows_.mmas, [&](auto row_mmas) {
       with_constant<shape.cols / mma_shape.cols>(cols_.mmas, [&](auto col_mmas) {
         constexpr int rows = decltype(row_mmas)::value * mma_shape.rows;
         constexpr int cols = decltype(col_mmas)::value * mma_shape.cols;
         if constexpr (loads_blocks) {
-          add_halves<rows, cols>(a, b, depth);
+          add_packed<rows, cols>(a, b, depth);
         } else if constexpr (has_tensor_cores) {
           add_in_f64<rows, cols>(a, b, depth);
         } else {
@@ -110,7 +110,7 @@ class WarpTile {
   }
 
   template <int rows, int cols>
-  __device__ void add_halves(Cursor a, Cursor b, int depth) {
+  __device__ void add_packed(Cursor a, Cursor b, int depth) {
 #pragma unroll 1
     for (; depth > 0; depth -= 16, a.advance(16), b.advance(16)) {
       ptx::Blocks<4> b_blocks[cols / 16];
@@ -123,9 +123,9 @@ class WarpTile {
       for (int i = 0; i < rows / 8; i += 2) {
 #pragma unroll
         for (int j = 0; j < cols / 4; j += 2) {
-          ptx::mma_deep<T>(sum_[i][j], sum_[i][j + 1], sum_[i + 1][j], sum_[i + 1][j + 1],
-                           a_blocks[i / 2].words, b_blocks[j / 4].words[j % 4],
-                           b_blocks[j / 4].words[j % 4 + 1]);
+          ptx::mma_m16n8k16<T>(sum_[i][j], sum_[i][j + 1], sum_[i + 1][j], sum_[i + 1][j + 1],
+                               a_blocks[i / 2].words, b_blocks[j / 4].words[j % 4],
+                               b_blocks[j / 4].words[j % 4 + 1]);
         }
       }
     }
@@ -137,7 +137,7 @@ class WarpTile {
     for (int i = 0; i < count; ++i) values[i] = element_at<T>(x.down(8 * i));
   }
 
-  /// Elements are loaded a grain ahead, since few warps fit to cover for each other.
+  /// Elements are loaded one MMA ahead, since few warps fit to cover for each other.
   template <int rows, int cols>
   __device__ void add_in_f64(Cursor a, Cursor b, int depth) {
     T a_next[rows / 8];

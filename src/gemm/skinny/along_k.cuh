@@ -11,8 +11,8 @@
 
 namespace cliffless::cuda {
 
-/// Adds one slice's share of a step. Threads take turns along k, so that neighbours read different
-/// banks; warps take a range each.
+/// Adds one slice's part of a step (sliced-K). Threads take turns along k, so that neighbours read
+/// different banks; warps take a range each.
 template <plan::Unit unit, class Tile>
 __device__ inline void accumulate_slice(Tile& tile, const plan::SkinnyPlan& plan, int k_slice,
                                         SharedMatrix a, SharedMatrix b, int rows, int depth) {
@@ -41,7 +41,7 @@ __device__ inline void walk_along_k(Tile& tile, const SkinnyArguments& args, uns
   const Start b = start_of<T>(problem.b, problem.batch, matrix, 0, 0);
   const auto stage = [&](int index) { return buffer + index * (plan.a.bytes + plan.b.bytes); };
   const auto first_of = [&](int step) { return std::int64_t{step} * plan.depth; };
-  const auto depth_of = [&](int step) { return share_of(problem.k - first_of(step), plan.depth); };
+  const auto depth_of = [&](int step) { return clipped(problem.k - first_of(step), plan.depth); };
 
   int index = 0;
 #pragma unroll 1
@@ -71,7 +71,7 @@ __device__ inline void walk_along_k(Tile& tile, const SkinnyArguments& args, uns
   __syncthreads();
 }
 
-/// Leaves the sum of all slices in the first, by folding them in halves through shared memory.
+/// Leaves the sum of all slices in the first, by a tree reduction through shared memory.
 template <class Tile>
 __device__ inline void add_slices(Tile& tile, int k_slice, int k_slices, int threads_per_slice,
                                   SharedAddress buffer) {
@@ -103,12 +103,12 @@ __global__ void __launch_bounds__(plan::skinny_max_threads, resident_blocks)
   constexpr plan::Tile shape{unit, tile_rows, tile_cols};
   const GemmProblem& problem = args.problem;
   const plan::SkinnyPlan& plan = args.plan;
-  // Slices take the steps in turn, so blocks that run together read neighbouring block tiles.
+  // The splits of k take the steps in turn, so blocks that run together read neighbouring memory.
   const unsigned later = blockIdx.x / plan.k_splits;
   const unsigned k_split = blockIdx.x - later * plan.k_splits;
   const unsigned matrix = later / static_cast<unsigned>(plan.row_blocks);
   const std::int64_t first_row = (later - matrix * plan.row_blocks) * plan.rows;
-  const int rows = share_of(problem.m - first_row, plan.rows);
+  const int rows = clipped(problem.m - first_row, plan.rows);
   const auto [rest, tile_col] = plan.col_tiles.divide(threadIdx.x / shape.threads());
   const auto [k_slice, tile_row] = plan.row_tiles.divide(rest);
   RegisterTile<T, shape> tile{tile_row, tile_col, plan.row_tiles.value(), plan.col_tiles.value()};

@@ -40,8 +40,8 @@ __global__ void __launch_bounds__(plan::skinny_max_threads, resident_blocks)
   const unsigned matrix = later / static_cast<unsigned>(plan.row_blocks);
   const std::int64_t col = (blockIdx.x - later * plan.col_blocks) * plan.cols;
   const std::int64_t first_row = (later - matrix * plan.row_blocks) * plan.steps * plan.rows;
-  const int cols = share_of(problem.n - col, plan.cols);
-  const int all_rows = share_of(problem.m - first_row, plan.steps * plan.rows);
+  const int cols = clipped(problem.n - col, plan.cols);
+  const int all_rows = clipped(problem.m - first_row, plan.steps * plan.rows);
 
   ptx::wait_for_earlier_kernels();
   const Epilogue<T> epilogue(problem);

@@ -4,8 +4,8 @@
 #include "device/epilogue.cuh"
 #include "device/mma/tile.cuh"
 #include "device/ptx/grid_overlap.cuh"
+#include "gemm/split/f32_tile.cuh"
 #include "gemm/split/launch.hpp"
-#include "gemm/split/patch.cuh"
 
 namespace cliffless::cuda {
 namespace {
@@ -18,10 +18,10 @@ constexpr int warp_cols = 32;
 constexpr int threads = rows / warp_rows * cols / warp_cols * plan::warp_size;
 constexpr int resident_blocks = 2;
 
-using PatchOfA = Patch<rows, depth, 4, 8, threads>;
-using PatchOfB = Patch<cols, depth, 4, 8, threads>;
+using TileOfA = F32Tile<rows, depth, 4, 8, threads>;
+using TileOfB = F32Tile<cols, depth, 4, 8, threads>;
 using Sums = TensorTile<float, warp_rows, warp_cols>;
-constexpr int stage_bytes = PatchOfA::bytes + PatchOfB::bytes;
+constexpr int stage_bytes = TileOfA::bytes + TileOfB::bytes;
 
 /// Of every eighth line from `first`, at a lane's place in four of k.
 template <int count>
@@ -41,8 +41,8 @@ __device__ void multiply(Sums& sums, SharedAddress stage) {
   for (int k = 0; k < depth; k += 4) {
     double a[warp_rows / 8];
     double b[warp_cols / 8];
-    gather(a, PatchOfA::at(stage, a_follows_k), sums.tile_row * warp_rows, k);
-    gather(b, PatchOfB::at(stage + PatchOfA::bytes, b_follows_k), sums.tile_col * warp_cols, k);
+    gather(a, TileOfA::at(stage, a_follows_k), sums.tile_row * warp_rows, k);
+    gather(b, TileOfB::at(stage + TileOfA::bytes, b_follows_k), sums.tile_col * warp_cols, k);
 #pragma unroll
     for (int i = 0; i < Sums::rows; i += 2) {
 #pragma unroll
@@ -65,8 +65,8 @@ __device__ void accumulate(Sums& sums, const SplitArguments& args, int matrix, i
     ptx::wait_for_async_copies();
     __syncthreads();
     if (step + 1 < steps) {
-      PatchOfA::load(stage(step + 1), a, row, (step + 1) * depth);
-      PatchOfB::load(stage(step + 1) + PatchOfA::bytes, b, col, (step + 1) * depth);
+      TileOfA::load(stage(step + 1), a, row, (step + 1) * depth);
+      TileOfB::load(stage(step + 1) + TileOfA::bytes, b, col, (step + 1) * depth);
     }
     if (step < 0) continue;
     if (a.is_dense_along_k()) {

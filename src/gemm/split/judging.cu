@@ -1,10 +1,11 @@
-// Decides which strips of a and b must take the full-range path.
+// Decides which strips of a and b must take the full-range path. A strip is the rows of a, or the
+// columns of b, of one tile of the split product.
 #include "core/cuda/launch.hpp"
 #include "device/epilogue.cuh"
 #include "device/mma/shapes.hpp"
 #include "device/ptx/grid_overlap.cuh"
+#include "gemm/split/f32_tile.cuh"
 #include "gemm/split/launch.hpp"
-#include "gemm/split/patch.cuh"
 #include "gemm/split/scaling.cuh"
 
 namespace cliffless::cuda {

@@ -1,5 +1,6 @@
-// The split product. Pairs of blocks take tiles of c in turn. In each block one thread keeps a ring
-// of steps filled, and two warpgroups multiply 64 rows each.
+// The split product, as a persistent kernel: clusters of two blocks take tiles of c in turn. In
+// each block one producer thread fills a ring of stages by TMA, and two warpgroups multiply 64 rows
+// each.
 #include <algorithm>
 
 #include "core/cuda/check.hpp"
@@ -54,11 +55,11 @@ class Stage {
 
   SharedAddress ring_;
   int index_ = 0;
-  int lap_ = 0;  ///< modulo 2
+  int lap_ = 0;  ///< modulo 2: the barriers' phase
 };
 
 /// A thread's sums of earlier steps, in shared memory. Starting anew now and then keeps the error
-/// of a long sum under that of cuBLAS, which may cut k into dozens of splits.
+/// of a long sum under that of cuBLAS, whose split-K may have dozens of splits.
 struct SetAside {
   static constexpr int every_steps = 64;
   SharedAddress first;
@@ -139,7 +140,7 @@ __device__ __forceinline__ void fill(const SplitArguments& args, Tile tile, Stag
   }
 }
 
-/// Tensor cores truncate as they add. So the products of high halves leave them after every step,
+/// Tensor cores truncate as they add. So the products of high parts leave them after every step,
 /// and are added in f32 while the corrections are multiplied. Those are small enough to stay.
 __device__ __forceinline__ void multiply(Sums& total, int steps, int first_row, Stage& stage,
                                          SetAside earlier) {
@@ -182,7 +183,7 @@ __device__ __forceinline__ void multiply(Sums& total, int steps, int first_row, 
   release(previous);
 #pragma unroll
   for (int i = 0; i < std::ssize(total); ++i)
-    total[i] = fmaf(corrections[i], 1 / low_half_scale, total[i]);
+    total[i] = fmaf(corrections[i], 1 / low_part_scale, total[i]);
 }
 
 /// Undoes the lines' scaling, and updates c. All loads come before the first store.

@@ -1,4 +1,5 @@
-// How a line is scaled, and which lines the halves can hold. docs/split.md gives the reasons.
+// How a line is scaled, and which lines a high and a low f16 part can hold. docs/split.md gives
+// the reasons.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -7,8 +8,8 @@
 
 namespace cliffless::cuda {
 
-/// A low half counts for this much less than a high one.
-inline constexpr float low_half_scale = 2048;
+/// A low part counts for this much less than a high one.
+inline constexpr float low_part_scale = 2048;
 
 // Scaled, a line's greatest magnitude lies from 2¹⁴ up to 2¹⁵.
 inline constexpr int top_exponent = 14;

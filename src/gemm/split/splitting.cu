@@ -3,8 +3,8 @@
 #include "core/cuda/launch.hpp"
 #include "device/epilogue.cuh"
 #include "device/ptx/grid_overlap.cuh"
+#include "gemm/split/f32_tile.cuh"
 #include "gemm/split/launch.hpp"
-#include "gemm/split/patch.cuh"
 #include "gemm/split/scaling.cuh"
 
 namespace cliffless::cuda {
@@ -13,40 +13,42 @@ namespace {
 using plan::LineFacts;
 using plan::split_depth;
 
-// Four threads share a line of a patch. In each step they have a vector of eight halves each.
+constexpr int patch_threads = 256;
+
+// Four threads share a line of a block tile. In each step each has a vector of eight f16.
 constexpr int per_vector = 8;
 constexpr int line_threads = split_depth / per_vector;
-constexpr int patch_lines = patch_threads / line_threads;
-constexpr int patch_steps = 4;
-using SplitPatch = Patch<patch_lines, patch_steps * split_depth, 1, 1>;
+constexpr int tile_lines = patch_threads / line_threads;
+constexpr int tile_steps = 4;
+using InputTile = F32Tile<tile_lines, tile_steps * split_depth, 1, 1, patch_threads>;
 
 CLIFFLESS_HOST_DEVICE unsigned patches_of(const SplitArguments& args,
                                           const plan::SplitOperand& operand) {
-  return ceil_div(operand.lines, patch_lines) * ceil_div(args.plan.steps, patch_steps) *
+  return ceil_div(operand.lines, tile_lines) * ceil_div(args.plan.steps, tile_steps) *
          static_cast<unsigned>(args.matrices_of(operand));
 }
 
-/// A thread's part of the block's patch, which is in shared memory once this is made.
+/// A thread's part of the block tile, which is in shared memory once this is made.
 class Assignment {
  public:
-  __device__ Assignment(const SplitArguments& args, unsigned patch)
-      : operand(patch < patches_of(args, args.plan.a) ? args.plan.a : args.plan.b) {
-    const bool of_a = patch < patches_of(args, args.plan.a);
-    __shared__ __align__(16) char buffer[SplitPatch::bytes];
-    const unsigned across = ceil_div(operand.lines, patch_lines);
-    const unsigned along = ceil_div(args.plan.steps, patch_steps);
-    const unsigned index = patch - (of_a ? 0 : patches_of(args, args.plan.a));
+  __device__ Assignment(const SplitArguments& args, unsigned block_tile)
+      : operand(block_tile < patches_of(args, args.plan.a) ? args.plan.a : args.plan.b) {
+    const bool of_a = block_tile < patches_of(args, args.plan.a);
+    __shared__ __align__(16) char buffer[InputTile::bytes];
+    const unsigned across = ceil_div(operand.lines, tile_lines);
+    const unsigned along = ceil_div(args.plan.steps, tile_steps);
+    const unsigned index = block_tile - (of_a ? 0 : patches_of(args, args.plan.a));
     const unsigned within = index % (across * along);
     matrix = static_cast<int>(index / (across * along));
     const Lines source(args, of_a, matrix);
     // Blocks that run together read neighbouring memory.
     const bool along_first = source.is_dense_along_k();
-    const int first_line = (along_first ? within / along : within % across) * patch_lines;
-    first_step = (along_first ? within % along : within / across) * patch_steps;
+    const int first_line = (along_first ? within / along : within % across) * tile_lines;
+    first_step = (along_first ? within % along : within / across) * tile_steps;
     line = first_line + threadIdx.x / line_threads;
-    SplitPatch::load(shared_address(buffer), source, first_line, first_step * split_depth);
-    patch_ = SplitPatch::at(shared_address(buffer), along_first);
-    patch_.origin += threadIdx.x / line_threads * patch_.row_pitch;
+    InputTile::load(shared_address(buffer), source, first_line, first_step * split_depth);
+    in_shared_ = InputTile::at(shared_address(buffer), along_first);
+    in_shared_.origin += threadIdx.x / line_threads * in_shared_.row_pitch;
     ptx::wait_for_async_copies();
     __syncthreads();
   }
@@ -54,8 +56,8 @@ class Assignment {
   __device__ static int vector() { return threadIdx.x % line_threads; }
 
   __device__ float element(int step, int i) const {
-    return element_at<float>(patch_.origin +
-                             (step * split_depth + vector() * per_vector + i) * patch_.col_pitch);
+    return element_at<float>(in_shared_.origin + (step * split_depth + vector() * per_vector + i) *
+                                                     in_shared_.col_pitch);
   }
 
   __device__ bool is_past_edge() const { return line >= operand.lines; }
@@ -73,23 +75,22 @@ class Assignment {
   int matrix = 0, line = 0, first_step = 0;
 
  private:
-  SharedMatrix patch_ = {};
+  SharedMatrix in_shared_ = {};
 };
 
 __global__ void __launch_bounds__(patch_threads)
     survey_lines(const __grid_constant__ SplitArguments args) {
   ptx::wait_for_earlier_kernels();
   if (Epilogue<float>(args.problem).skips_product()) return;
-  const Assignment share(args, blockIdx.x);
+  const Assignment own(args, blockIdx.x);
   // As integers, NaNs are the greatest of all.
   unsigned largest = 0;
 #pragma unroll
-  for (int i = 0; i < patch_steps * per_vector; ++i)
-    largest =
-        max(largest, __float_as_uint(share.element(i / per_vector, i % per_vector)) << 1 >> 1);
+  for (int i = 0; i < tile_steps * per_vector; ++i)
+    largest = max(largest, __float_as_uint(own.element(i / per_vector, i % per_vector)) << 1 >> 1);
   largest = Assignment::combined(largest, [](unsigned x, unsigned y) { return max(x, y); });
-  if (Assignment::vector() == 0 && !share.is_past_edge())
-    atomicMax(&args.facts(share.operand, share.matrix)[share.line].largest, largest);
+  if (Assignment::vector() == 0 && !own.is_past_edge())
+    atomicMax(&args.facts(own.operand, own.matrix)[own.line].largest, largest);
 }
 
 /// Counts what is to become of a thread's elements.
@@ -109,32 +110,31 @@ __global__ void __launch_bounds__(patch_threads)
   ptx::wait_for_earlier_kernels();
   if (Epilogue<float>(args.problem).skips_product()) return;
   // Backwards, to start with what the survey has left in the cache.
-  const Assignment share(args, gridDim.x - 1 - blockIdx.x);
-  LineFacts& facts =
-      args.facts(share.operand, share.matrix)[min(share.line, share.operand.lines - 1)];
+  const Assignment own(args, gridDim.x - 1 - blockIdx.x);
+  LineFacts& facts = args.facts(own.operand, own.matrix)[min(own.line, own.operand.lines - 1)];
   const int shift = shift_for(facts.largest);
 
   Census census;
 #pragma unroll
-  for (int step = 0; step < patch_steps; ++step) {
-    if (share.first_step + step >= args.plan.steps || share.is_past_edge()) break;
+  for (int step = 0; step < tile_steps; ++step) {
+    if (own.first_step + step >= args.plan.steps || own.is_past_edge()) break;
     struct alignas(16) Vector {
       __half2 pairs[per_vector / 2];
     } high, low;
 #pragma unroll
     for (int i = 0; i < per_vector; i += 2) {
-      const float2 given = {share.element(step, i), share.element(step, i + 1)};
+      const float2 given = {own.element(step, i), own.element(step, i + 1)};
       const float2 scaled = {shifted(given.x, shift), shifted(given.y, shift)};
       census.add(given.x, scaled.x, args.problem.k);
       census.add(given.y, scaled.y, args.problem.k);
       high.pairs[i / 2] = __float22half2_rn(scaled);
       const float2 taken = __half22float2(high.pairs[i / 2]);
       low.pairs[i / 2] = __float22half2_rn(
-          {(scaled.x - taken.x) * low_half_scale, (scaled.y - taken.y) * low_half_scale});
+          {(scaled.x - taken.x) * low_part_scale, (scaled.y - taken.y) * low_part_scale});
     }
     auto* vectors = reinterpret_cast<uint4*>(
-        args.halves(share.operand, share.matrix, share.first_step + step, share.line));
-    const int swizzle = share.line % 8;
+        args.halves(own.operand, own.matrix, own.first_step + step, own.line));
+    const int swizzle = own.line % 8;
     vectors[Assignment::vector() ^ swizzle] = reinterpret_cast<const uint4&>(high);
     vectors[(Assignment::vector() + line_threads) ^ swizzle] = reinterpret_cast<const uint4&>(low);
   }

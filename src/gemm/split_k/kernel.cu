@@ -12,7 +12,8 @@ namespace {
 constexpr unsigned threads = 512;
 constexpr unsigned loads_in_flight = 8;
 
-/// A block takes `width` elements of c, a power of two, and its other threads share their splits.
+/// A block takes `width` elements of c, a power of two, and its threads divide the splits
+/// of each among them.
 template <class T>
 __global__ void __launch_bounds__(threads)
     reduce_split_k(const __grid_constant__ GemmProblem problem, unsigned k_splits, unsigned width,

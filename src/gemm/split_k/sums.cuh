@@ -1,4 +1,4 @@
-// Where finished sums go.
+// Where finished sums go: to scratch memory under split-K, and otherwise to c.
 #pragma once
 
 #include "device/element.cuh"
@@ -7,7 +7,7 @@
 
 namespace cliffless::cuda {
 
-/// One split's sums for one matrix of c (splits/launch.hpp). Strides are in bytes.
+/// One split's sums for one matrix of c (gemm/split_k/launch.hpp). Strides are in bytes.
 struct PartialSums {
   GlobalAddress origin;
   int row_stride, col_stride;

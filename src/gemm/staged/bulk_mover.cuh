@@ -1,4 +1,4 @@
-// Operands that lie in one piece: each of a block's moves as a single range.
+// Contiguous operands: a block's part of each moves in one bulk copy.
 #pragma once
 
 #include "device/element.cuh"
@@ -8,10 +8,11 @@
 
 namespace cliffless::cuda {
 
-/// Starts to copy a range. With `bulk` one warp calls this, and without it the whole block.
+/// Starts to copy a contiguous segment. For a `bulk` copy (TMA) one warp calls this, and otherwise
+/// the whole block.
 template <Direction direction, class Word>
-__device__ inline void copy_span(const Partition& partition, Ends start, int bytes, bool can_widen,
-                                 bool bulk) {
+__device__ inline void copy_segment(const Partition& partition, Ends start, int bytes,
+                                    bool can_widen, bool bulk) {
   const int member = bulk ? Partition::lane() : threadIdx.x;
   const bool widened = direction == Direction::load && can_widen;
   const int head = widened ? -start.misalignment() : min(start.bytes_to_vector(), bytes);
@@ -55,8 +56,9 @@ class BulkMover {
   }
 
   __device__ SharedMatrix in_shared(int x, int matrix) const {
-    const Arguments::Span& span = args_.operands[x];
-    return {start_of(span).shared + matrix * span.matrix_stride, span.row_pitch, span.col_pitch};
+    const Arguments::Span& operand = args_.operands[x];
+    return {start_of(operand).shared + matrix * operand.matrix_stride, operand.row_pitch,
+            operand.col_pitch};
   }
 
   __device__ void store() const {
@@ -64,17 +66,19 @@ class BulkMover {
   }
 
  private:
-  __device__ Ends start_of(const Arguments::Span& span) const {
-    const GlobalAddress global = global_address(span.data) + partition_.first * span.matrix_stride;
-    return {partition_.shared + span.offset + static_cast<SharedAddress>(global % vector_bytes),
+  __device__ Ends start_of(const Arguments::Span& operand) const {
+    const GlobalAddress global =
+        global_address(operand.data) + partition_.first * operand.matrix_stride;
+    return {partition_.shared + operand.offset + static_cast<SharedAddress>(global % vector_bytes),
             global};
   }
 
   template <Direction direction>
-  __device__ void copy(const Arguments::Span& span) const {
-    copy_span<direction, Bits<T>>(partition_, start_of(span),
-                                  (partition_.count - 1) * span.matrix_stride + span.matrix_bytes,
-                                  partition_.can_widen(span.matrix_stride), true);
+  __device__ void copy(const Arguments::Span& operand) const {
+    copy_segment<direction, Bits<T>>(
+        partition_, start_of(operand),
+        (partition_.count - 1) * operand.matrix_stride + operand.matrix_bytes,
+        partition_.can_widen(operand.matrix_stride), true);
   }
 
   const Arguments& args_;

@@ -1,8 +1,8 @@
 // The staged kernel: batches of products that fit in shared memory.
 //
-// A block loads a run of whole matrices, multiplies them, and stores the results. Global memory so
-// sees long, aligned copies whatever the shape. Nothing overlaps within a block: several blocks
-// share a multiprocessor, and while one computes the others load.
+// A block loads consecutive whole matrices, multiplies them, and stores the results, so that global
+// memory sees long, aligned copies whatever the shape. Nothing overlaps within a block: several
+// blocks share a multiprocessor, and while one computes the others load.
 #pragma once
 
 #include <array>
@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(plan::staged_max_threads,
     if (runs_bulk_copies) ptx::wait_for_bulk_loads(partition.bulk_barrier());
     __syncthreads();
 
-    // Each misalignment works the share out again, which is cheaper than keeping it in registers.
+    // Each phase rematerialises the partition, which is cheaper than keeping it in registers.
     multiply_in_shared<T, plan::Tile{unit, rows, cols}, Mover>(
         args, Partition(products, shared), reads_inputs ? products.k : 0, epilogue);
     if (mover.is_bulk()) ptx::fence_for_bulk_copies();

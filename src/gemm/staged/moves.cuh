@@ -38,8 +38,8 @@ struct Move {
   bool ends_late = false;     ///< or from after it
 };
 
-/// Loads the few bytes at one end of a line. Halves go in pairs where they can, since only a copy
-/// of at least four bytes is asynchronous.
+/// Loads the few bytes at one end of a line. 16-bit elements go in pairs where they can, since
+/// cp.async needs at least four bytes.
 template <class Word>
 __device__ inline void load_fragment(Ends from, int bytes) {
 #pragma unroll 1

@@ -8,7 +8,7 @@
 
 namespace cliffless::cuda {
 
-/// The matrices of one block, and who is there to work on them.
+/// One block's matrices of the batch, and this thread's place in the block.
 struct Partition {
   __device__ Partition(const Products& products, const void* shared_memory)
       : shared(shared_address(shared_memory)),

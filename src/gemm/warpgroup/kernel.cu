@@ -1,4 +1,4 @@
-// The general kernel for halves on Hopper; gemm/warpgroup/plan.hpp describes its blocks.
+// The general kernel for 16-bit floats on Hopper; gemm/warpgroup/plan.hpp describes its blocks.
 #include <array>
 
 #include "device/epilogue.cuh"
@@ -15,7 +15,7 @@ namespace {
 using plan::slab_side;
 using plan::strip_bytes;
 
-/// One warp's way along k.
+/// One warp's main loop along k.
 template <class T, int warpgroups>
 class Walk {
  public:
@@ -48,12 +48,12 @@ class Walk {
     }
   }
 
-  /// While the tensor cores multiply one step, the warps tidy the next, and the later ones load.
+  /// While the tensor cores multiply one step, the warps realign the next, and the later ones load.
   __device__ void accumulate(Sums& sums) {
 #pragma unroll 1
     for (SharedAddress stage = ring_; step_ < end_; ++step_, stage = after(stage)) {
       ptx::wait_for_copy_groups<plan::warpgroup_max_stages - 1>(loaded_ - step_ - 1);
-      mover_.tidy(strip_in(stage), depth_of(step_));
+      mover_.realign(strip_in(stage), depth_of(step_));
       ptx::fence_for_bulk_copies();
       ptx::wait_for_products<0>(sums);
       __syncthreads();

@@ -1,8 +1,9 @@
-// Brings halves of any alignment to shared memory in the form that warpgroups multiply
-// (gemm/warpgroup/plan.hpp). A warp looks after one strip alone, and so waits for no other.
+// Brings 16-bit floats of any alignment to shared memory in the swizzled layout that wgmma reads
+// (gemm/warpgroup/plan.hpp). Each warp loads a strip of 32 lines alone, and so waits for no other.
 //
-// A sector whose vectors part ways costs shared memory a second pass. So the place of a misaligned
-// line first gets its four whole sectors, and the vector before or after them lies apart.
+// A sector whose two vectors land apart costs shared memory a second wavefront. So a misaligned
+// line's place first gets its four whole sectors, and the lone vector before or after them is kept
+// elsewhere.
 #pragma once
 
 #include "device/copy/block_tile.cuh"
@@ -62,8 +63,8 @@ class StripMover {
     next_ += panel_.step_stride;
   }
 
-  /// Once this thread's copies have landed, each lane puts a line in order.
-  __device__ void tidy(Buffer buffer, int depth) const {
+  /// Once this thread's copies have landed, each lane shifts a line into place and pads it.
+  __device__ void realign(Buffer buffer, int depth) const {
     if (rows_ <= 0) return;
     __syncwarp();
     const SharedAddress line = buffer.place(lane(), 0);

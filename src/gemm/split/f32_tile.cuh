@@ -1,4 +1,4 @@
-// Brings a rectangle of f32 to shared memory, from any strides.
+// Brings a block tile of f32 to shared memory, from any strides.
 #pragma once
 
 #include <algorithm>
@@ -8,8 +8,6 @@
 #include "gemm/split/arguments.hpp"
 
 namespace cliffless::cuda {
-
-inline constexpr int patch_threads = 256;
 
 /// One matrix of a, or of bᵀ. Strides are in bytes.
 struct Lines {
@@ -32,10 +30,10 @@ struct Lines {
   __device__ bool is_dense_along_k() const { return llabs(k_stride) <= llabs(line_stride); }
 };
 
-/// It lies in shared memory as it does in global memory. The paddings, for the banks' sake, are
-/// those of its two possible directions.
-template <int lines, int depth, int k_padding, int line_padding, int threads = patch_threads>
-struct Patch {
+/// It is K-major in shared memory if it is in global memory. Each of the two layouts has its own
+/// padding against bank conflicts.
+template <int lines, int depth, int k_padding, int line_padding, int threads>
+struct F32Tile {
   static constexpr int bytes =
       4 * std::max(lines * (depth + k_padding), (lines + line_padding) * depth);
 
@@ -80,13 +78,13 @@ struct Patch {
     constexpr int words = width / per_word;
     constexpr int segments_at_once = threads / words;
     const int position = static_cast<int>(threadIdx.x % words * per_word);
-    const int run = static_cast<int>(threadIdx.x / words);
-    const int segments_left = position < dense.left ? sparse.left - run : 0;
+    const int segment = static_cast<int>(threadIdx.x / words);
+    const int segments_left = position < dense.left ? sparse.left - segment : 0;
     const int word_bytes = per_word == 1 ? 4 : 4 * min(dense.left - position, per_word);
-    GlobalAddress from = corner + position * dense.stride + run * sparse.stride;
+    GlobalAddress from = corner + position * dense.stride + segment * sparse.stride;
 #pragma unroll
     for (int ahead = 0; ahead < lines * depth / width; ahead += segments_at_once) {
-      ptx::copy_async_padded<Word>(buffer + 4 * ((run + ahead) * pitch + position), from,
+      ptx::copy_async_padded<Word>(buffer + 4 * ((segment + ahead) * pitch + position), from,
                                    ahead < segments_left ? word_bytes : 0);
       from = pinned(from + segments_at_once * sparse.stride);
     }
