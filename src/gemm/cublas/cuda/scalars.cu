@@ -17,8 +17,8 @@ __global__ void write(void* target, Coefficient coefficient) {
 template <class T>
 __global__ void keep_scaled_c(const __grid_constant__ GemmProblem problem, void* saved,
                               bool restores) {
+  if (!Epilogue<T>(problem).skips_product()) return;  // the usual case, which needs no beta
   const Epilogue<T> epilogue(problem);
-  if (!epilogue.skips_product()) return;
   for (std::int64_t index = blockIdx.x * blockDim.x + threadIdx.x;
        index < problem.m * problem.n * problem.batch.total; index += gridDim.x * blockDim.x) {
     const std::int64_t column = index / problem.m;
