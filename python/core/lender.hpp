@@ -5,10 +5,11 @@
 #include <exception>
 
 #include "array.hpp"
+#include "gil.hpp"
 
 namespace cliffless::python {
 
-/// Made and destroyed with the GIL.
+/// Made and destroyed with the GIL, and used without it by the same thread.
 class Lender {
  public:
   /// allocate(device, bytes) gives an owner and an address on the current stream, or else None.
@@ -28,20 +29,22 @@ class Lender {
 
  private:
   void* lend(std::size_t bytes) noexcept {
-    const nb::gil_scoped_acquire acquired;
+    call_python(PyEval_RestoreThread, thread_);
+    void* address = nullptr;
     try {
       loan_.reset();
-      loan_ = allocate_(device_, bytes);
-      return loan_.is_none() ? nullptr
-                             : reinterpret_cast<void*>(nb::cast<std::uintptr_t>(loan_[1]));
+      loan_ = call_python(allocate_, device_, bytes);
+      if (!loan_.is_none()) address = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(loan_[1]));
     } catch (...) {
       failure_ = std::current_exception();
-      return nullptr;
     }
+    PyEval_SaveThread();
+    return address;
   }
 
   nb::handle allocate_;
   int device_;
+  PyThreadState* thread_ = PyThreadState_Get();
   nb::object loan_;
   std::exception_ptr failure_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "gil.hpp"
 #include "lender.hpp"
 #include "stack.hpp"
 
@@ -71,7 +72,7 @@ bool may_need_much_scratch(std::initializer_list<const Array*> operands) {
 
 void transpose_stack(const Stack& from, const Stack& to, std::uintptr_t stream) {
   const cliffless_type type = movable_type(to.array);
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   const Context context = context_of(to.array.device(), stream);
   for_each_part(std::array{from, to}, type, [&](const auto& views) {
     detail::throw_if_failed(cliffless_transpose(context.raw(), &views[0], &views[1], nullptr));
@@ -124,7 +125,7 @@ bool multiply(const Array& a, const Array& b, const Array& out, double alpha, do
   const bool borrows = !allocate.is_none() && may_need_much_scratch({&a, &b, &out});
   const Stack result = Stack::of(out, !is_vector(a), !is_vector(b));
   try {
-    const nb::gil_scoped_release released;
+    const WithoutGil released;
     const Context context =
         context_of(out.device(), stream, borrows ? lender.allocator() : Allocator{});
     for_each_part(std::array{left_factor(a), right_factor(b), result}, type,

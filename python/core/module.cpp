@@ -9,6 +9,7 @@
 #include "array.hpp"
 #include "cliffless/measure.hpp"
 #include "cliffless/powmod.hpp"
+#include "gil.hpp"
 #include "matrices.hpp"
 
 namespace cliffless::python {
@@ -34,7 +35,7 @@ void reduce(bool is_power, bool secret_exponent, const std::vector<const Array*>
   const cliffless_powmod_options power{sizeof power, word, secret_exponent ? 1 : 0};
   const cliffless_mulmod_options product{sizeof product, word};
 
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   const Context context = context_of(device, stream);
   detail::throw_if_failed(
       is_power ? cliffless_powmod(context.raw(), &x[0], &x[1], &x[2], &x[3], &power)
@@ -46,23 +47,24 @@ std::optional<Timing> time_calls(const nb::callable& run, const nb::callable& pr
                                  const std::optional<nb::callable>& check, std::size_t bytes,
                                  std::int64_t copies, bool hot, bool wait, double seconds,
                                  int device, std::uintptr_t stream) {
-  MeasureOptions options{.prepare = [&] { prepare(); },
+  MeasureOptions options{.prepare = [&] { call_python(prepare); },
                          .bytes = bytes,
                          .copies = copies,
                          .hot = hot,
                          .wait = wait,
                          .seconds = seconds};
   if (check) {
-    options.check = [&] {
+    const auto is_right = [&] {
       const nb::object verdict = (*check)();
       if (verdict.is_none())
         throw nb::type_error("check returned None, not whether the result is right");
       return static_cast<bool>(nb::bool_(verdict));
     };
+    options.check = [is_right] { return call_python(is_right); };
   }
   const auto work = [&](std::int64_t copy) {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    run(copy);
+    call_python(run, copy);
   };
   try {
     return measure(context_of(device, stream), work, options);
@@ -132,10 +134,10 @@ void define(nb::module_& module) {
   module.def("time_calls", time_calls, "run"_a, "prepare"_a, "check"_a.none(), "nbytes"_a,
              "copies"_a, "hot"_a, "wait"_a, "seconds"_a, "device"_a, "stream"_a);
   module.def("version", cliffless_version);
-  module.def("cuda_device_count", cuda_device_count, nb::call_guard<nb::gil_scoped_release>());
+  module.def("cuda_device_count", cuda_device_count, nb::call_guard<WithoutGil>());
   module.def(
       "current_device", [] { return Context::cuda().device(); },
-      nb::call_guard<nb::gil_scoped_release>());
+      nb::call_guard<WithoutGil>());
   module.def("cpu_threads", [] { return Context::cpu().threads(); });
 }
 

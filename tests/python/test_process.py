@@ -102,6 +102,39 @@ os.wait()
     assert output_of(process) == "2700000.0\n"
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "cliffless.matmul(a, a)",
+        "cliffless.transpose(a)",
+        "cliffless.powmod([3] * 50, 2**500 + 1, 2**521 - 1, device='cpu')",
+        "cliffless.measure(lambda: time.sleep(0.001))",
+        "cliffless.measure(int, check=lambda: wait())",
+        "cliffless.measure(int, check=bool, prepare=lambda: wait())",
+    ],
+)
+def test_python_may_end_while_a_daemon_thread_is_in_a_call(call):
+    process = python(f"""
+import cliffless, numpy, sys, threading, time
+a = numpy.ones((20_000, 3, 3))
+def wait():
+    while True:
+        time.sleep(0.001)
+def repeat():
+    while True:
+        {call}
+class SlowToEnd:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.2)  # in which the thread asks for the GIL
+sys.modules["slow"] = SlowToEnd()
+thread = threading.Thread(target=repeat, daemon=True)
+thread.start()
+time.sleep(0.3)
+print(thread.is_alive())
+""")
+    assert (output_of(process), process.returncode) == ("True\n", 0)
+
+
 def test_importing_starts_no_framework():
     code = "import cliffless, sys; print({'numpy', 'torch', 'cupy', 'jax'} & set(sys.modules))"
     assert output_of(python(code)) == "set()\n"
