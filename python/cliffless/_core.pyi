@@ -44,7 +44,15 @@ class Timing:
 
 def product_shape(a: Array, b: Array, /) -> list[int]: ...
 def multiply(
-    a: Array, b: Array, out: Array, alpha: float, beta: float, split: bool, stream: int, allocate: object
+    a: Array,
+    b: Array,
+    out: Array,
+    alpha: float,
+    beta: float,
+    split: bool,
+    stream: int,
+    framework: object,
+    /,
 ) -> bool: ...
 def transposed_shape(a: Array, /) -> list[int]: ...
 def transpose(a: Array, out: Array, stream: int, /) -> bool: ...

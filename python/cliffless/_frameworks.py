@@ -22,8 +22,6 @@ class Framework:
 
     dlpack_stream: int | None = None
     has_dispatcher = False
-    # From a device and a size to scratch memory on the current stream: see core/lender.hpp.
-    allocate: Callable[[int, int], tuple[object, int] | None] | None = None
 
     def view(self, array: Any, name: str, is_written: bool = False) -> _core.Array:
         """The producer may hand over a copy, unless the view `is_written`."""
@@ -65,6 +63,18 @@ class Framework:
 
         return np.empty(shape, dtype or view.dtype)
 
+    def stand_in(self, out: Any, view: _core.Array) -> Any:
+        """An array like `out`, which is dropped when the call returns."""
+        return self.empty(out, view.shape)
+
+    def can_lend(self, device: int) -> bool:
+        """Whether a large call may take its scratch memory from `lend`. See core/lender.hpp."""
+        return False
+
+    def lend(self, device: int, size: int) -> tuple[object, int] | None:
+        """The owner and address of memory on the current stream, or None if there is too little."""
+        raise NotImplementedError
+
     def stream(self, device: int) -> int:
         return LEGACY_DEFAULT_STREAM
 
@@ -92,11 +102,18 @@ class Masked(Framework):
 class CuPy(Framework):
     dlpack_stream = -1  # we work on its current stream
 
-    def __init__(self) -> None:
-        self.allocate = self._allocate
+    def stand_in(self, out: Any, view: _core.Array) -> Any:
+        if not self.can_lend(view.device):
+            raise ValueError("out may overlap an input, and a CuPy graph cannot own the copy")
+        return super().stand_in(out, view)
 
-    @staticmethod
-    def _allocate(device: int, size: int) -> tuple[object, int] | None:
+    def can_lend(self, device: int) -> bool:
+        # A graph would keep the address after the pool has given the memory to another array.
+        cuda = sys.modules["cupy"].cuda
+        with cuda.Device(device):
+            return not cuda.get_current_stream().is_capturing()
+
+    def lend(self, device: int, size: int) -> tuple[object, int] | None:
         cuda = sys.modules["cupy"].cuda
         try:
             with cuda.Device(device):

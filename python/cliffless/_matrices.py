@@ -67,9 +67,9 @@ def matmul_in_memory(
         require_one_framework(a, b, out)
 
     split, stream = precision == "split", of_a.stream(device)
-    if not _core.multiply(left, right, result, alpha, beta, split, stream, of_a.allocate):
+    if not _core.multiply(left, right, result, alpha, beta, split, stream, of_a):
         with _copy_of(out, result) as copy:
-            _core.multiply(left, right, copy, alpha, beta, split, stream, of_a.allocate)
+            _core.multiply(left, right, copy, alpha, beta, split, stream, of_a)
     of_a.finish(device)
     return out  # type: ignore[no-any-return]
 
@@ -136,7 +136,7 @@ def _copy_of(out: Any, result: _core.Array) -> Iterator[_core.Array]:
     """To be written in place of an `out` that overlaps an input."""
     framework = framework_of(type(out))
     stream = framework.stream(result.device)
-    copy = framework.view(framework.empty(out, result.shape), "a copy of out", True)
+    copy = framework.view(framework.stand_in(out, result), "a copy of out", True)
     _core.copy(result, copy, stream)
     yield copy
     _core.copy(copy, result, stream)

@@ -46,11 +46,10 @@ class Torch(Framework):
 
     has_dispatcher = True
 
-    def __init__(self) -> None:
-        self.allocate = self._allocate
+    def can_lend(self, device: int) -> bool:
+        return True  # in a capture too, as a graph has a pool of its own
 
-    @staticmethod
-    def _allocate(device: int, size: int) -> tuple[object, int] | None:
+    def lend(self, device: int, size: int) -> tuple[object, int] | None:
         try:
             storage = torch.UntypedStorage(size, device=torch.device("cuda", device))
         except torch.cuda.OutOfMemoryError:

@@ -9,20 +9,22 @@
 
 namespace cliffless::python {
 
-/// Made and destroyed with the GIL, and used without it by the same thread.
+/// Made and destroyed with the GIL. It lends without it, on the same thread.
 class Lender {
  public:
-  /// allocate(device, bytes) gives an owner and an address on the current stream, or else None.
-  Lender(nb::handle allocate, int device) : allocate_(allocate), device_(device) {}
+  /// For a Framework of _frameworks.py.
+  Lender(nb::handle framework, int device) : framework_(framework), device_(device) {}
 
+  /// Needs the GIL. It is empty if the framework will not lend now.
   Allocator allocator() {
+    if (!nb::cast<bool>(call_python(framework_.attr("can_lend"), device_))) return {};
     const auto lend = [](void* self, std::size_t bytes, Stream /*stream*/) {
       return static_cast<Lender*>(self)->lend(bytes);
     };
     return {lend, [](void*, void*, std::size_t, Stream) {}, this};
   }
 
-  /// What `allocate` raised, which could not pass through the library.
+  /// What the framework raised, which could not pass through the library.
   void throw_if_failed() const {
     if (failure_) std::rethrow_exception(failure_);
   }
@@ -33,7 +35,7 @@ class Lender {
     void* address = nullptr;
     try {
       loan_.reset();
-      loan_ = call_python(allocate_, device_, bytes);
+      loan_ = call_python(framework_.attr("lend"), device_, bytes);
       if (!loan_.is_none()) address = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(loan_[1]));
     } catch (...) {
       failure_ = std::current_exception();
@@ -42,7 +44,7 @@ class Lender {
     return address;
   }
 
-  nb::handle allocate_;
+  nb::handle framework_;
   int device_;
   PyThreadState* thread_ = PyThreadState_Get();
   nb::object loan_;

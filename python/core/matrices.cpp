@@ -111,7 +111,7 @@ std::vector<std::int64_t> product_shape(const Array& a, const Array& b) {
 }
 
 bool multiply(const Array& a, const Array& b, const Array& out, double alpha, double beta,
-              bool split, std::uintptr_t stream, nb::handle allocate) {
+              bool split, std::uintptr_t stream, nb::handle framework) {
   require_shape(out, product_shape(a, b));
   require_alike(a, out);
   if (out.may_overlap(a) || out.may_overlap(b)) return false;
@@ -121,13 +121,13 @@ bool multiply(const Array& a, const Array& b, const Array& out, double alpha, do
   options.beta.value = beta;
   options.precision = split ? CLIFFLESS_PRECISION_SPLIT : CLIFFLESS_PRECISION_PLAIN;
 
-  Lender lender(allocate, out.device());
-  const bool borrows = !allocate.is_none() && may_need_much_scratch({&a, &b, &out});
+  Lender lender(framework, out.device());
+  const bool borrows = out.device() != on_host && may_need_much_scratch({&a, &b, &out});
+  const Allocator allocator = borrows ? lender.allocator() : Allocator{};
   const Stack result = Stack::of(out, !is_vector(a), !is_vector(b));
   try {
     const WithoutGil released;
-    const Context context =
-        context_of(out.device(), stream, borrows ? lender.allocator() : Allocator{});
+    const Context context = context_of(out.device(), stream, allocator);
     for_each_part(std::array{left_factor(a), right_factor(b), result}, type,
                   [&](const auto& views) {
                     detail::throw_if_failed(

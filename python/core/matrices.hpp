@@ -11,9 +11,10 @@ namespace cliffless::python {
 /// By the rules of numpy.matmul. Throws if a and b cannot be multiplied.
 std::vector<std::int64_t> product_shape(const Array& a, const Array& b);
 
-/// Returns false, having done nothing, if `out` may overlap an input.
+/// Returns false, having done nothing, if `out` may overlap an input. `framework` is asked for
+/// scratch memory, but only by large calls on a GPU.
 bool multiply(const Array& a, const Array& b, const Array& out, double alpha, double beta,
-              bool split, std::uintptr_t stream, nb::handle allocate);
+              bool split, std::uintptr_t stream, nb::handle framework);
 
 std::vector<std::int64_t> transposed_shape(const Array& a);
 

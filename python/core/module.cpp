@@ -124,8 +124,7 @@ void define(nb::module_& module) {
       .def("warnings", &Timing::warnings);
 
   module.def("product_shape", product_shape);
-  module.def("multiply", multiply, "a"_a, "b"_a, "out"_a, "alpha"_a, "beta"_a, "split"_a,
-             "stream"_a, "allocate"_a.none());
+  module.def("multiply", multiply);
   module.def("transposed_shape", transposed_shape);
   module.def("transpose", transpose);
   module.def("copy", copy);
@@ -136,8 +135,7 @@ void define(nb::module_& module) {
   module.def("version", cliffless_version);
   module.def("cuda_device_count", cuda_device_count, nb::call_guard<WithoutGil>());
   module.def(
-      "current_device", [] { return Context::cuda().device(); },
-      nb::call_guard<WithoutGil>());
+      "current_device", [] { return Context::cuda().device(); }, nb::call_guard<WithoutGil>());
   module.def("cpu_threads", [] { return Context::cpu().threads(); });
 }
 

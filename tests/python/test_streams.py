@@ -51,6 +51,40 @@ def test_calls_are_captured_in_a_graph(kind):
     assert_array_equal(kind.numpy(result), (VALUES @ VALUES).mT)
 
 
+@only("cupy")
+def test_a_cupy_graph_keeps_no_memory_of_the_pool(kind):
+    cupy, pool = kind.module, kind.module.get_default_memory_pool()
+    with side_stream(kind) as stream:
+        a = kind.array(np.ones((6001, 6001), "float16"))
+        out = cliffless.matmul(a, a)  # which loads the kernels, and leaves its loan in the pool
+        stream.begin_capture()
+        try:
+            cliffless.matmul(a, a, out)
+        finally:
+            graph = stream.end_capture()
+
+        # These take all that the pool has free on this stream, and so any loan of the capture.
+        others = [cupy.ones(1 << 18, "uint8") for _ in range(pool.free_bytes() >> 18)]
+        a.fill(2)
+        graph.launch(stream)
+        stream.synchronize()
+        assert_array_equal(kind.numpy(out[-1]), np.float16(4 * 6001))
+        assert all((kind.numpy(other) == 1).all() for other in others)
+
+
+@only("cupy")
+def test_a_cupy_capture_refuses_an_out_that_needs_a_copy(kind):
+    with side_stream(kind) as stream:
+        a = kind.array(VALUES)
+        stream.begin_capture()
+        try:
+            with pytest.raises(ValueError, match="CuPy graph"):
+                cliffless.matmul(a, a, a)
+        finally:
+            stream.end_capture()
+        assert_array_equal(kind.numpy(cliffless.matmul(a, a, a)), VALUES @ VALUES)
+
+
 @only("jax-cuda")
 def test_calls_are_ordered_with_the_work_of_jax(kind):
     for _ in range(3):
