@@ -70,6 +70,8 @@ class Torch(Framework):
         return view
 
     def output(self, array: Any) -> _core.Array:
+        if array.is_inference() and not torch.is_inference_mode_enabled():
+            raise RuntimeError("out is an inference tensor, which only inference mode may change")
         view = self.view(array, "out")
         _increment_version((array,))  # so that a backward pass that needs the old values fails
         return view

@@ -30,6 +30,17 @@ def test_plain_calls_skip_the_dispatcher(kind, monkeypatch):
 
 
 @on_torch
+def test_an_inference_tensor_is_written_only_in_inference_mode(kind):
+    a = kind.array(np.eye(2))
+    with kind.module.inference_mode():
+        out = cliffless.matmul(a, a, a * 0, alpha=2)
+    for call in (lambda: cliffless.matmul(a, a, out), lambda: cliffless.transpose(a, out)):
+        with pytest.raises(RuntimeError, match="inference tensor"):
+            call()
+    assert cliffless.matmul(out, a).tolist() == [[2, 0], [0, 2]]
+
+
+@on_torch
 def test_a_pending_sign_is_applied(kind):
     conjugate = kind.array([[1 + 2j, 3 + 4j]]).conj()
     assert cliffless.transpose(conjugate).tolist() == [[1 - 2j], [3 - 4j]]
