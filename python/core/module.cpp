@@ -86,6 +86,7 @@ void translate(const std::exception_ptr& thrown, void* general_type) {
 }
 
 void define(nb::module_& module) {
+  nb::set_leak_warnings(false);  // a daemon thread's arrays rightly outlive Python
   PyObject* error = PyErr_NewExceptionWithDoc(
       "cliffless.Error", "A GPU is absent or has failed, or measured work gave a wrong result.",
       PyExc_RuntimeError, nullptr);

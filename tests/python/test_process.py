@@ -113,7 +113,7 @@ os.wait()
         "cliffless.measure(int, check=bool, prepare=lambda: wait())",
     ],
 )
-def test_python_may_end_while_a_daemon_thread_is_in_a_call(call):
+def test_python_may_end_while_a_daemon_thread_is_in_a_call(call, capfd):
     process = python(f"""
 import cliffless, numpy, sys, threading, time
 a = numpy.ones((20_000, 3, 3))
@@ -133,6 +133,7 @@ time.sleep(0.3)
 print(thread.is_alive())
 """)
     assert (output_of(process), process.returncode) == ("True\n", 0)
+    assert capfd.readouterr().err == ""
 
 
 def test_importing_starts_no_framework():
