@@ -63,9 +63,11 @@ TEST_F(PowmodCommand, TakesFilesAsPeopleSaveThem) {
            "2\t10 1000\n3,4,7,#TODO\n",
            "Test vectors,,\n\n2,10,1000\n3,4,7\n",
            "RSA, DSA, DH\nExported on 5 Jan 2024\nmod,base,exp\n1000,2,10\n7,3,4\n",
-           "# columns: base, exponent, modulus\n# b^e mod m\n// m,e,b\n2 10 1000\n3 4 7\n",
-           "# For each modulus, raise the base, to the exponent\n2 10 1000\n3 4 7\n",
-           "# power tests, random base, odd modulus\n2 10 1000\n3 4 7\n",
+           "# Source: mine\n# made by hand, for a test\n// m,e,b\n2 10 1000\n3 4 7\n",
+           "Test vectors for RSA\nExported on 5 Jan 2024\n2 10 1000\n3 4 7\n",
+           "Each base to its exponent by modulus\nRun 2\n2 10 1000\n3 4 7\n",
+           "# my test data\n# mod base exp result\n# n e m\n1000 2 10 24\n7 3 4 4\n",
+           "# n e m c\nRSA test vectors\nmod base exp\n1000 2 10\n7 3 4\n",
            "########\n#### 1 ####\n#1,2,3\n#\t1\t2\t3\n2 10 1000\n3 4 7\n",
        }) {
     EXPECT_EQ(answers_to(text), "24\n4\n") << text;
@@ -88,6 +90,17 @@ TEST_F(PowmodCommand, RefusesByNameAHeaderThatItDoesNotUnderstand) {
                                    "the modulus and then the base",
                                    "# m,e,b",
                                    "# c n d",
+                                   "# n e m c",
+                                   "## n e m",
+                                   "(n) (e) (m)",
+                                   "# prime key message",
+                                   "# public modulus, public key, message",
+                                   "Prime key message",
+                                   "prime key msg result",
+                                   "the prime,the key,the message",
+                                   "number to raise  key  prime",
+                                   "# first the modulus and last the base",
+                                   "ff ab 7",
                                    "# message, key, prime",
                                    "# columns: modulus, exponent, base",
                                    "NaN,NaN,NaN",
@@ -99,20 +112,29 @@ TEST_F(PowmodCommand, RefusesByNameAHeaderThatItDoesNotUnderstand) {
   }
 }
 
-TEST_F(PowmodCommand, WarnsOfATitleThatCouldBeMore) {
-  for (const std::string title :
-       {"RSA test vectors", "A few tests", "Each base to its exponent by modulus", "Run 2"}) {
-    write("in", title + "\n2 10 1000\n");
-    EXPECT_EQ(run("powmod in"), 0);
-    EXPECT_EQ(read("out"), "24\n");
-    EXPECT_PRED_FORMAT2(IsSubstring, "'" + title + "' is skipped as a title", read("err"));
+TEST_F(PowmodCommand, LetsNoCommentVouchForAPlainHeader) {
+  for (const char* text : {"# base,exponent,modulus\nmodulus,exponent,message\n7,3,5\n",
+                           "prime key message\n# base exponent modulus\n7 3 5\n"}) {
+    write("in", text);
+    expect_refusal("powmod in", 1, "message' is not understood");
   }
+}
+
+TEST_F(PowmodCommand, RefusesARowThatIsShorterThanItsHeader) {
+  for (const char* text :
+       {"id,base,exponent,modulus,expected\n5,3,7,6\n", "base exp mod expected\n5 7 6\n",
+        "id base exp mod\n5\t3\t7\n", "# base,exp,mod,expected\n5,7,6\n"}) {
+    write("in", text);
+    expect_refusal("powmod in", 1, "line 2: it has cells for");
+  }
+  EXPECT_EQ(answers_to("id,base,exponent,modulus,expected\n,5,3,7,\n"), "6\n");
 }
 
 TEST_F(PowmodCommand, LetsNoCommentBelowAHeaderOrARowChangeTheOrder) {
   EXPECT_EQ(answers_to("2,3,5\n# modulus, exponent, base\n2,3,5\n# m,e,b\n2,3,5\n"), "3\n3\n3\n");
   EXPECT_EQ(answers_to("mod,exp,base\n# base, exponent, modulus\n5,3,2\n"), "3\n");
   EXPECT_EQ(answers_to("# mod exp base\n5 3 2\n# base exp mod\n5 3 2\n"), "3\n3\n");
+  EXPECT_EQ(answers_to("# modulus,exponent,base\n# base,exponent,modulus\n7,3,5\n"), "6\n");
 }
 
 TEST_F(PowmodCommand, NamesABadLineAndItsFault) {

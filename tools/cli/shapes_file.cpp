@@ -83,7 +83,8 @@ const table::Format shapes_format = {.columns_named = columns_named,
                                                {"m", "cols"},
                                                {"rows", "n"}},
                                      .usual = {"m", "n", "k", "batch"},
-                                     .fewest_cells = 2};
+                                     .fewest_cells = 2,
+                                     .has_defaults = true};
 
 /// Lists have commas too, so one in a number must not be left for them.
 std::string number_text(const std::string& column, std::string cell) {

@@ -99,7 +99,8 @@ BigNumber number_in(const table::Row& row, std::string_view column) {
 const table::Format powmod_format = {.columns_named = columns_named,
                                      .needs = {{"base", "exponent", "modulus"}},
                                      .usual = {"base", "exponent", "modulus"},
-                                     .fewest_cells = 3};
+                                     .fewest_cells = 3,
+                                     .has_defaults = false};
 
 PowmodItem item_in(const table::Row& row) {
   const BigNumber base = number_in(row, "base");

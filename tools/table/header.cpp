@@ -19,44 +19,40 @@ std::string without_remarks(std::string_view text) {
   return rest;
 }
 
-/// As in "list of keys" or "RSA test vectors": a header's names are all capitalised, or none is.
-bool is_sentence(const Cells& words) {
-  const auto is_link = [](std::string_view x) { return x == "the" || x == "of" || x == "for"; };
-  const auto is_small = [](std::string_view word) { return word >= "a" && word < "{"; };
-  return std::ranges::any_of(words, is_link) ||
-         (std::ranges::any_of(words, is_small) && words[0] >= "A" && words[0] < "[");
+/// As "list of keys", by a word that names no column, unless blanks line the words up.
+bool is_sentence(std::string_view line) {
+  static const Cells links = {"the", "this", "of", "for", "from", "by", "on", "to", "with"};
+  const auto is_link = [](std::string_view word) { return std::ranges::count(links, word) > 0; };
+  return std::ranges::any_of(words_in(line), is_link) &&
+         line.find("  ", line.find_first_not_of(' ')) >= line.find_last_not_of(' ');
 }
 
-/// As m or x1.
-bool is_symbol(std::string_view name) {
-  return name > "A" && (name.size() == 1 || (name.size() == 2 && name[1] <= '9'));
-}
-
-/// Whether the names are a list, and no prose that happens to mention a column.
-bool is_list(const Header& header, const Cells& names, bool is_comment, const Format& format) {
+/// Whether the names are a list, and no prose that happens to mention the columns.
+bool is_list(const Header& header, std::string_view line, bool is_comment) {
   const auto is_phrase = [](std::string_view x) {
     return x < "A" || x.find_first_of(" ^*=.:") != x.npos;
   };
-  if (header.ignored.empty()) return true;
-  if (is_comment && std::ranges::any_of(header.ignored, is_phrase)) return false;
   const std::size_t known = filled(header.columns);
-  const std::size_t likely = known + std::ranges::count_if(header.ignored, is_symbol);
-  if (header.delimiter != blanks) return !is_comment || likely > 0 || names.size() > 2;
-  const bool is_long = names.size() > format.usual.size();
-  if (2 * likely > names.size()) return !is_comment || !is_long;
-  if (is_comment) return false;
-  return is_long ? known > 1 && !is_sentence(names) : likely > 0 || !is_sentence(names);
+  const std::size_t others = header.ignored.size();
+  if (is_comment && std::ranges::any_of(header.ignored, is_phrase)) return false;
+  if (others == 0 || header.delimiter != blanks) return true;
+  return !is_sentence(line) && (is_comment ? known > 2 * others : known > 1 || others == 1);
 }
 
-/// A comment may do so in passing, among many other words.
-bool speaks_of_another_order(std::string_view line, bool is_comment, const Format& format) {
-  const auto words = words_in(line);
+bool speaks_of_another_order(std::string_view line, const Format& format) {
   std::vector<Cells::const_iterator> places;
-  places.reserve(words.size());
-  for (const std::string& word : words)
-    places.push_back(std::ranges::find(format.usual, format.columns_named({word}, false)[0]));
-  std::erase(places, format.usual.end());
-  return !std::ranges::is_sorted(places) && (!is_comment || 2 * places.size() > words.size());
+  for (const std::string& word : words_in(line)) {
+    const auto place = std::ranges::find(format.usual, format.columns_named({word}, false)[0]);
+    if (place != format.usual.end()) places.push_back(place);
+  }
+  return !std::ranges::is_sorted(places);
+}
+
+std::size_t count_names(const Cells& cells) {
+  const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0 || c > 127; };
+  return std::ranges::count_if(cells, [&](std::string_view cell) {
+    return !starts_as_number(cell) && std::ranges::any_of(cell, is_letter);
+  });
 }
 
 Header judged(std::string_view line, bool is_comment, const Format& format) {
@@ -72,23 +68,23 @@ Header judged(std::string_view line, bool is_comment, const Format& format) {
 
   const auto has = [&](std::string_view x) { return std::ranges::count(header.columns, x) > 0; };
   const auto is_met = [&](const Cells& need) { return std::ranges::all_of(need, has); };
-  const bool lists = is_list(header, names, is_comment, format);
-  const bool has_enough =
-      filled(names) >= format.fewest_cells || std::ranges::count_if(names, is_symbol) > 1;
-  const bool is_lined_up =
-      !is_comment && bare.find("  ", bare.find_first_not_of(' ')) < bare.find_last_not_of(' ');
-  if (lists && std::ranges::any_of(format.needs, is_met)) {
-    header.kind = Header::Kind::understood;
-  } else if (((lists || is_lined_up) && has_enough) ||
-             speaks_of_another_order(line, is_comment, format)) {
-    header.kind = Header::Kind::unknown;
-  }
+  header.is_understood =
+      is_list(header, bare, is_comment) && std::ranges::any_of(format.needs, is_met);
+
+  // A comment may hold a row that was taken out, but a plain line of numbers is a damaged one.
+  const auto count = is_comment ? count_names : filled;
+  if (header.delimiter != blanks) header.width = count(names);
+  if (!is_sentence(bare)) header.width = std::max(header.width, count(split(line, blanks)));
+  const bool is_in_cells = !is_comment && header.delimiter != blanks && count_names(names) > 1;
+  if (header.width > any_width || is_in_cells || speaks_of_another_order(line, format))
+    header.width = any_width;
   return header;
 }
 
 }  // namespace
 
 Header header_in(std::string_view line, bool is_comment, const Format& format) {
+  if (is_comment) line.remove_prefix(std::min(line.find_first_not_of("# "), line.size()));
   const Header cut = judged(without_comment(line), is_comment, format);
   const Header whole = judged(line, is_comment, format);  // in "Run #", no comment starts
   return whole.delimiter != blanks && filled(whole.columns) >= filled(cut.columns) ? whole : cut;

@@ -12,10 +12,15 @@ struct Format {
   std::vector<Cells> needs;  ///< a header has all the columns of one of these
   Cells usual;               ///< the columns where there is no header
   std::size_t fewest_cells;  ///< of a row that has several
+  bool has_defaults;         ///< so that a row may end before its header does
 };
 
+/// So many names could be the header of any rows, which may lack a column or have an index.
+inline constexpr std::size_t any_width = 3;
+
 struct Header {
-  enum class Kind { prose, unknown, understood } kind = Kind::prose;
+  bool is_understood = false;
+  std::size_t width = 0;             ///< how many columns it could be naming, up to any_width
   Cells columns;                     ///< empty ones are ignored
   std::vector<std::string> ignored;  ///< the names of those
   char delimiter = 0;

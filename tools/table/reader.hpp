@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <optional>
-#include <utility>
+#include <tuple>
 
 #include "table/header.hpp"
 #include "table/line_reader.hpp"
@@ -29,7 +29,7 @@ class Reader {
  private:
   Row row_in(std::string_view line);
   bool takes_as_header(std::string_view line, bool is_comment);
-  void refuse_unknown_header();
+  void refuse_unknown_header(std::size_t fewest);
 
   /// Ignored cells may hold any text, so only the header's delimiter has a meaning there.
   [[nodiscard]] bool has_notes() const {
@@ -39,8 +39,9 @@ class Reader {
   LineReader& input_;
   const Format& format_;
   std::optional<Header> header_;
-  std::optional<std::pair<std::int64_t, std::string>> unknown_header_;  ///< its line and text
-  std::vector<std::string> titles_;
+  /// The lines that are likeliest to be headers with unknown names: width, number and text.
+  std::tuple<std::size_t, std::int64_t, std::string> title_, comment_;
+  std::size_t titles_ = 0;
   std::string record_;  ///< a line, with those that continue a quoted cell
   std::int64_t lines_read_ = 0;
   std::int64_t line_number_ = 0;  ///< that an error is about
