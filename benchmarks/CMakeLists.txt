@@ -9,4 +9,19 @@ if(TARGET CUDA::cublas)
 
   add_executable(forwarding_cost forwarding_cost.cpp)
   target_link_libraries(forwarding_cost PRIVATE CUDA::cublas CUDA::cudart_static ${CMAKE_DL_LIBS})
+
+  # It links nothing of the library, so that one binary can run under any release.
+  find_package(nlohmann_json REQUIRED)
+  find_package(Threads REQUIRED)
+  add_executable(dropin_speed
+    dropin_speed.cpp
+    dropin_speed/cases.cpp
+    dropin_speed/kernels.cu
+    dropin_speed/report.cpp
+    dropin_speed/rig.cpp
+    ../tools/bench/gemm_case.cpp
+    ../tools/bench/gemm_cases.cpp)
+  target_include_directories(dropin_speed PRIVATE . ../include ../tests ../tools)
+  target_link_libraries(dropin_speed PRIVATE CUDA::cublas CUDA::cudart_static ${CLIFFLESS_FMT}
+                        nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 endif()
