@@ -1,8 +1,9 @@
+#pragma once
+
 #include "modular/cuda/kernel.cuh"
 #include "modular/thread_arithmetic.hpp"
 
 namespace cliffless::cuda {
-namespace {
 
 template <int limbs>
 __global__ void __launch_bounds__(plan::modular_threads, 1)
@@ -13,11 +14,13 @@ __global__ void __launch_bounds__(plan::modular_threads, 1)
   run_group(ring, work, work.problem.secret_exponent, first_index);
 }
 
-}  // namespace
-
-ModularKernel thread_kernel(int limbs) {
-  return kernel_among<plan::thread_limbs>(
-      limbs, [](auto size) { return modular_by_thread<decltype(size)::value>; });
+template <ThreadLength length>
+ModularKernel thread_kernel_of(int limbs) {
+  return kernel_among<plan::thread_limbs>(limbs, []<int size>(std::integral_constant<int, size>) {
+    ModularKernel kernel = nullptr;
+    if constexpr (thread_length(size) == length) kernel = modular_by_thread<size>;
+    return kernel;
+  });
 }
 
 }  // namespace cliffless::cuda
