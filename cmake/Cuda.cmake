@@ -27,7 +27,8 @@ if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   endif()
 endif()
 
-# The cards present; with none, Hopper plus code and PTX that every newer card can run.
+# The cards present; with none, code for every card up to Hopper, and PTX for the newer ones. That
+# is sm_80's, which comes with its machine code at no cost: all that is newer is made for Hopper.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
                   OUTPUT_VARIABLE capabilities RESULT_VARIABLE smi_failed ERROR_QUIET)
@@ -43,15 +44,17 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     string(REPLACE "." "" architecture "${capability}")
     if(known_code AND NOT known_code MATCHES "sm_${architecture}\n")
       message(WARNING "cliffless: ${nvcc} does not know sm_${architecture}, so that card gets PTX "
-                      "for sm_75. A newer CUDA toolkit would make faster kernels.")
-      list(APPEND architectures 75-virtual)
+                      "for sm_80. A newer CUDA toolkit would make faster kernels.")
+      list(APPEND architectures 80-virtual)
     else()
       string(REGEX REPLACE "^90$" "90a" architecture "${architecture}")
       list(APPEND architectures "${architecture}-real")
     endif()
   endforeach()
   if(smi_failed OR NOT architectures)
-    set(architectures 90a-real 75)
+    set(architectures 75-real 80 90a-real)
+    message(STATUS "cliffless: no GPU found, so the kernels are compiled three times. For a quicker "
+                   "build, set CMAKE_CUDA_ARCHITECTURES to one card's, or CLIFFLESS_CUDA to OFF.")
   endif()
   list(REMOVE_DUPLICATES architectures)
   set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "CUDA architectures")
