@@ -18,6 +18,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Cuda.cmake)
 include(cmake/CompileOptions.cmake)
+include(cmake/BuildSpeed.cmake)
 
 find_package(fmt REQUIRED)
 if(CLIFFLESS_SHARED_FMT)

@@ -16,11 +16,16 @@ target_include_directories(cliffless_objects PUBLIC . "${PROJECT_SOURCE_DIR}/inc
 target_compile_definitions(cliffless_objects PRIVATE CLIFFLESS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cliffless_objects
   PUBLIC ${CLIFFLESS_FMT} OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+cliffless_precompile(cliffless_objects fmt/format.h)
 
 add_subdirectory(cpu)
 if(CLIFFLESS_WITH_CUDA)
   target_sources(cliffless_objects PRIVATE ${cuda_sources})
   target_link_libraries(cliffless_objects PUBLIC CUDA::cudart_static)
+  # Each architecture would add over 10 MiB.
+  if(CMAKE_CUDA_ARCHITECTURES MATCHES ";|all")
+    target_compile_options(cliffless_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>)
+  endif()
   set_source_files_properties(gemm/cublas/cuda/library.cpp PROPERTIES
     COMPILE_DEFINITIONS CLIFFLESS_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
   set_source_files_properties(gemm/cublas/calls.cpp PROPERTIES

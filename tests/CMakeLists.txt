@@ -22,3 +22,16 @@ endif()
 if(TARGET cliffless_dropin AND NOT CLIFFLESS_SANITIZE)
   add_subdirectory(dropin)
 endif()
+
+# Optimising GoogleTest's macros takes far longer than running them. The long loops are in support/.
+if(CLIFFLESS_SANITIZE)
+  set(lightly -Og)
+else()
+  set(lightly $<$<CONFIG:Release>:-O1>)
+endif()
+foreach(suite cliffless_conformance cpu_tests dropin_tests explain_tests inspect_tests tool_tests
+              unit_tests)
+  if(TARGET ${suite})
+    target_compile_options(${suite} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${lightly}>)
+  endif()
+endforeach()

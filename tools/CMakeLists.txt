@@ -99,6 +99,7 @@ target_compile_options(cliffless_tools PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-c
 target_link_libraries(cliffless_tools
   PUBLIC cliffless_findings ${CLIFFLESS_FMT} OpenSSL::Crypto
   PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX "${CLIFFLESS_OPENBLAS_LIBRARY}")
+cliffless_precompile(cliffless_tools fmt/format.h)
 if(CLIFFLESS_WITH_CUDA)
   target_sources(cliffless_tools PRIVATE bench/cuda/cublas_peer.cpp bench/cuda/workbench.cu)
   target_compile_definitions(cliffless_tools
@@ -108,6 +109,8 @@ endif()
 
 add_executable(cliffless_cli cli/main.cpp)
 set_target_properties(cliffless_cli PROPERTIES OUTPUT_NAME cliffless)
+# It only reads the arguments, and CLI11 is slow to optimise.
+target_compile_options(cliffless_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(cliffless_cli PRIVATE cliffless_tools cliffless::cliffless CLI11::CLI11)
 if(TARGET cliffless_dropin)
   add_dependencies(cliffless_cli cliffless_dropin)

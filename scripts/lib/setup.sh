@@ -104,7 +104,10 @@ configure() {
   mention_missing_cuda
   read -ra options <<<"${CLIFFLESS_CMAKE_OPTIONS-}"
   options=("${python_options[@]}" "${options[@]}")
-  if ((${#options[@]} > 0)) || [[ ! -e $build_dir/build.ninja && ! -e $build_dir/Makefile ]]; then
+  # What is built here runs here, where fmt is installed. Its headers alone cost seconds a file.
+  [[ -e $build_dir/build.ninja || -e $build_dir/Makefile ]] ||
+    options=(-DCLIFFLESS_SHARED_FMT=ON "${options[@]}")
+  if ((${#options[@]} > 0)); then
     # Unlike -G, the variable leaves a directory that was set up in another way as it is.
     CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build_dir" "${options[@]}" >&2
   fi

@@ -38,8 +38,8 @@ target_link_options(cliffless_objects INTERFACE LINKER:-z,nodelete)
 # At -O3, g++ makes the kernels larger and no faster. Unoptimised, they are unusably slow.
 function(add_kernels file)
   target_sources(cliffless_objects PRIVATE ${file})
-  set_source_files_properties(${file} TARGET_DIRECTORY cliffless_objects
-                              PROPERTIES COMPILE_OPTIONS "-O2;-falign-loops=32;${ARGN}")
+  set_source_files_properties(${file} TARGET_DIRECTORY cliffless_objects PROPERTIES
+    COMPILE_OPTIONS "-O2;-falign-loops=32;${ARGN}" SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
 add_kernels(kernels/generic.cpp)

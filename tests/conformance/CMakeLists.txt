@@ -33,5 +33,6 @@ set_source_files_properties(modular_vectors_test.cpp PROPERTIES
   COMPILE_DEFINITIONS CLIFFLESS_USUAL_VECTORS="${PROJECT_SOURCE_DIR}/../shared/vectors")
 set_target_properties(cliffless_conformance PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_link_libraries(cliffless_conformance PRIVATE cliffless_test_support)
+cliffless_precompile(cliffless_conformance future gtest/gtest.h random)
 gtest_discover_tests(cliffless_conformance DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                      PROPERTIES LABELS conformance)

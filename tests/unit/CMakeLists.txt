@@ -8,6 +8,7 @@ set_source_files_properties(modular_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-psa
 target_include_directories(unit_tests PRIVATE ..)
 target_include_directories(unit_tests SYSTEM PRIVATE "${CLIFFLESS_GMP_INCLUDE_DIR}")
 target_link_libraries(unit_tests PRIVATE cliffless_objects GTest::gtest_main "${CLIFFLESS_GMP_LIBRARY}")
+cliffless_precompile(unit_tests gtest/gtest.h random)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
 # Such a call shows as an imported symbol, whose name begins with __cuda_syscall.

@@ -19,3 +19,4 @@ target_include_directories(cliffless_binary PUBLIC ..)
 target_link_libraries(cliffless_binary
   PUBLIC ${CLIFFLESS_FMT}
   PRIVATE PkgConfig::CLIFFLESS_CODECS)
+cliffless_precompile(cliffless_binary fmt/format.h)
