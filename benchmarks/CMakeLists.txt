@@ -1,7 +1,5 @@
-foreach(sweep plan_sweep time_sweep)
-  add_executable(${sweep} ${sweep}.cpp)
-  target_link_libraries(${sweep} PRIVATE cliffless_tools cliffless_objects)
-endforeach()
+add_executable(choice_time choice_time.cpp)
+target_link_libraries(choice_time PRIVATE cliffless_tools cliffless::cliffless)
 
 if(TARGET CUDA::cublas)
   add_executable(split_accuracy split_accuracy.cu)

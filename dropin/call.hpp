@@ -19,8 +19,6 @@ struct Call {
   const void* b = nullptr;
   const void* c = nullptr;
   bool has_usual_modes = true;  ///< the compute type and algorithm, where the call names them
-  bool allows_tf32 = false;
-  bool may_split = false;
   cudaStream_t stream = nullptr;
 };
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "cliffless/tune.h"
 #include "shape.hpp"
 
 namespace cliffless::dropin {
@@ -78,9 +79,10 @@ struct CallStatistics {
   std::uint64_t signature;
   Purpose purpose;
   std::atomic<std::uint64_t> unlisted_calls;
+  WrittenOnce<cliffless_profile_info> profile;  ///< of the first card that a call was planned for
   std::array<Record, capacity> records;
 
-  /// Null if the call statistics is too full.
+  /// Null if there are too many.
   Record* record_for(const Shape& shape, Reason reason, const char* detail) {
     constexpr std::size_t most_probes = 64;
     const std::size_t start = ShapeHash()(shape);

@@ -14,10 +14,10 @@ cliffless_scalar scalar(const void* given, const Shape& x) {
 
 Job::Job(const Call& call)
     : is_transposition_(call.shape.operation == Operation::geam),
-      operands_(operands_of(call.shape, call.a, call.b, call.c)) {
+      operands_(operands_of(call.shape, call.a, call.b, call.c)),
+      scalars_(options_of(call.shape)) {
   scalars_.alpha = scalar(call.alpha, call.shape);
   scalars_.beta = scalar(call.beta, call.shape);
-  if (call.may_split) scalars_.precision = CLIFFLESS_PRECISION_SPLIT;
 }
 
 cliffless_status Job::plan(const cliffless_context* context, cliffless_plan& plan) const {

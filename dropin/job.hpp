@@ -22,7 +22,7 @@ class Job {
 
   bool is_transposition_;
   Operands operands_;
-  cliffless_gemm_options scalars_ = cliffless_gemm_defaults();
+  cliffless_gemm_options scalars_;
 };
 
 /// `scalar` is the call's alpha or beta, in host memory.

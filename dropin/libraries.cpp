@@ -76,6 +76,7 @@ void load(Libraries& all) {
   need(all.transpose, "cliffless_transpose");
   need(all.plan_transpose, "cliffless_plan_transpose");
   need(all.measure, "cliffless_measure");
+  need(all.describe_profile, "cliffless_describe_profile");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "cliffless/measure.h"
+#include "cliffless/tune.h"
 
 namespace cliffless::dropin {
 
@@ -21,6 +22,7 @@ struct Libraries {
   decltype(&cliffless_transpose) transpose;
   decltype(&cliffless_plan_transpose) plan_transpose;
   decltype(&cliffless_measure) measure;
+  decltype(&cliffless_describe_profile) describe_profile;
 
   decltype(&cuCtxGetId) get_context_id;
   decltype(&cuCtxGetDevice) get_device;

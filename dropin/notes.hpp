@@ -13,8 +13,8 @@ bool is_asked_to(Purpose purpose);
 /// Whether the environment variable is something other than "" and "0".
 bool is_set(const char* variable);
 
-/// In the call statistics if there is one, and with CLIFFLESS_LOG on standard error. Returns the
-/// call statistics's record, or null.
+/// In the launcher's statistics, and with CLIFFLESS_LOG on standard error. Returns the record, or
+/// null.
 const Record* note(const Shape& shape, Reason reason, const char* detail);
 
 }  // namespace cliffless::dropin

@@ -52,4 +52,17 @@ Operands operands_of(const Shape& x, const void* a, const void* b, const void* c
           lacks_b ? out : matrix(b, x, 1, x.m, x.n), out};
 }
 
+cliffless_gemm_options options_of(const Shape& x) {
+  cliffless_gemm_options options = cliffless_gemm_defaults();
+  if (x.scalars == Scalars::both_count) options.beta.value = 0.5;
+  if (x.scalars == Scalars::beta_is_one) options.beta.value = 1;
+  if (x.scalars == Scalars::on_device) {
+    options.alpha = options.beta = {0, 0, reinterpret_cast<void*>(alignof(double)),
+                                    x.type == CLIFFLESS_F64 ? CLIFFLESS_F64 : CLIFFLESS_F32};
+  }
+  if (x.may_split) options.precision = CLIFFLESS_PRECISION_SPLIT;
+  options.cublas_uses_tf32 = x.allows_tf32 && x.operation == Operation::gemm ? 1 : 0;
+  return options;
+}
+
 }  // namespace cliffless::dropin

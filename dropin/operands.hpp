@@ -13,4 +13,7 @@ struct Operands {
 
 Operands operands_of(const Shape& x, const void* a, const void* b, const void* c);
 
+/// With scalars of the right kind, in place of the call's own. Nothing lies at their addresses.
+cliffless_gemm_options options_of(const Shape& x);
+
 }  // namespace cliffless::dropin

@@ -140,7 +140,7 @@ class Readers {
         (c == CUDA_R_32F && compute == CUBLAS_COMPUTE_32F_FAST_TF32);
     call.has_usual_modes = sums_as_we_do && (algorithm == CUBLAS_GEMM_DEFAULT ||
                                              algorithm == CUBLAS_GEMM_DEFAULT_TENSOR_OP);
-    call.allows_tf32 = compute == CUBLAS_COMPUTE_32F_FAST_TF32;
+    call.shape.allows_tf32 = compute == CUBLAS_COMPUTE_32F_FAST_TF32;
     return call;
   }
 };

@@ -76,10 +76,10 @@ std::optional<Reason> read_handle(Call& call, const Cublas& cublas) {
   // We never lower the precision, which these two modes leave open.
   const int mode = math & ~CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
   if (mode != CUBLAS_DEFAULT_MATH && mode != CUBLAS_TF32_TENSOR_OP_MATH) return Reason::mode;
-  if (mode == CUBLAS_TF32_TENSOR_OP_MATH || is_forced_to_tf32()) call.allows_tf32 = true;
-  call.may_split = is_asked_to_split();
 
   Shape& x = call.shape;
+  if (mode == CUBLAS_TF32_TENSOR_OP_MATH || is_forced_to_tf32()) x.allows_tf32 = true;
+  x.may_split = is_asked_to_split();
   x.misaligned = misaligned_operands(call);
   if (pointers == CUBLAS_POINTER_MODE_DEVICE) {
     x.scalars = Scalars::on_device;
@@ -87,26 +87,17 @@ std::optional<Reason> read_handle(Call& call, const Cublas& cublas) {
     x.scalars = Scalars::alpha_is_zero;
     return Reason::empty;
   } else {
-    x.scalars = value_of(call.beta, x) == 0 ? Scalars::beta_is_zero : Scalars::both_count;
+    const double beta = value_of(call.beta, x);
+    x.scalars = beta == 0 ? Scalars::beta_is_zero : Scalars::both_count;
+    if (beta == 1) x.scalars = Scalars::beta_is_one;
   }
   return std::nullopt;
-}
-
-/// The planner compares us with cuBLAS in plain f32, which TF32 outruns unless memory holds both.
-bool gains_by_tf32(const Call& call) {
-  const Shape& x = call.shape;
-  if (!call.allows_tf32 || x.type != CLIFFLESS_F32 || x.operation != Operation::gemm) return false;
-  const auto [shortest, longest] = std::minmax({x.m, x.n, x.k});
-  const double elements = x.count * (1.0 * x.m * x.k + 1.0 * x.k * x.n + 1.0 * x.m * x.n);
-  const bool is_held_by_memory = (shortest <= 32 || longest <= 64) && elements >= 4e6;
-  return longest > 32 && std::min(x.m, x.n) > 1 && !is_held_by_memory;
 }
 
 Outcome try_to_serve(Call& call, const Cublas& cublas, const Forward& forward, Server* server) {
   if (const auto obstacle = obstacle_in(call)) return {*obstacle};
   if (const auto obstacle = read_handle(call, cublas)) return {*obstacle};
   if (is_asked_to(Purpose::watch)) return {Reason::watched};
-  if (gains_by_tf32(call)) return {Reason::no_win};
   try {
     if (server != nullptr) return server->try_to_serve(call, forward);
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): cuBLAS may do without

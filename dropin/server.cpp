@@ -1,7 +1,5 @@
 #include "server.hpp"
 
-#include <algorithm>
-
 #include "job.hpp"
 #include "libraries.hpp"
 #include "notes.hpp"
@@ -14,11 +12,22 @@ constexpr std::size_t most_verdicts = 16384;
 
 Outcome refusal() { return {Reason::refused, libraries().last_error()}; }
 
-/// Should the copies fail midway, cuBLAS takes the call, which is right only if it ignores C.
-bool may_get_aligned_copies(const Shape& x) {
-  return x.operation == Operation::gemm && (x.type == CLIFFLESS_F16 || x.type == CLIFFLESS_BF16) &&
-         x.scalars == Scalars::beta_is_zero && std::min({x.m, x.n, x.k}) > 32 &&
-         has_our_release_of_cublas();
+/// Large aligned copies go in pieces. Should a later one fail, cuBLAS takes the whole call, which
+/// is right only if it ignores C.
+bool may_fail_midway(const cliffless_plan& plan) {
+  constexpr std::size_t least_bytes_of_piece = std::size_t{100} << 20;
+  return std::string_view(plan.kernel) == "packed" && plan.scratch_bytes >= least_bytes_of_piece;
+}
+
+void note_profile(const cliffless_context* context) {
+  CallStatistics* statistics = shared_statistics();
+  if (statistics == nullptr) return;
+  statistics->profile.try_write([context] {
+    cliffless_profile_info info{};
+    info.size = sizeof info;
+    libraries().describe_profile(context, &info);
+    return info;
+  });
 }
 
 bool is_captured(CUstream stream) {
@@ -52,18 +61,22 @@ Outcome Server::try_to_serve(const Call& call, const Forward& forward) {
 
 std::optional<Outcome> Server::judge(const Call& call, Contexts& contexts) {
   const Job job(call);
-  Verdict verdict;
-  for (const bool uses_cublas : {false, true}) {
-    if (uses_cublas && !may_get_aligned_copies(call.shape)) break;
+  cliffless_plan plan{};
+  const auto plan_with = [&](bool uses_cublas) -> std::optional<Outcome> {
     // Those that borrow reserve nothing, so moving them to this stream gives nothing back.
     const cliffless_context* context = contexts.get({uses_cublas, true}, call.stream);
     if (context == nullptr) return contexts.failure();
-    cliffless_plan plan{};
-    if (job.plan(context, plan) != CLIFFLESS_OK) return refusal();
-    const bool wins = plan.beats_cublas != 0;
-    if (!uses_cublas || (wins && std::string_view(plan.kernel) == "packed"))
-      verdict = {wins, uses_cublas, plan.scratch_bytes, plan.kernel};
+    note_profile(context);
+    return job.plan(context, plan) == CLIFFLESS_OK ? std::nullopt : std::optional(refusal());
+  };
+  bool uses_cublas = has_our_release_of_cublas();
+  if (const auto failure = plan_with(uses_cublas)) return failure;
+  if (plan.beats_cublas != 0 && may_fail_midway(plan) &&
+      call.shape.scalars != Scalars::beta_is_zero) {
+    uses_cublas = false;
+    if (const auto failure = plan_with(uses_cublas)) return failure;
   }
+  Verdict verdict{plan.beats_cublas != 0, uses_cublas, plan.scratch_bytes, plan.kernel};
   if (verdicts_.size() >= most_verdicts) verdicts_.clear();
   verdicts_.emplace(call.shape, std::move(verdict));
   return std::nullopt;

@@ -11,7 +11,14 @@ enum class Operation : std::uint8_t { gemm, gemv, geam };
 enum class Batch : std::uint8_t { single, strided, pointers };
 
 /// Of alpha and beta.
-enum class Scalars : std::uint8_t { unread, on_device, alpha_is_zero, beta_is_zero, both_count };
+enum class Scalars : std::uint8_t {
+  unread,
+  on_device,
+  alpha_is_zero,
+  beta_is_zero,
+  beta_is_one,
+  both_count
+};
 
 /// A call's arguments as cuBLAS names them, less the addresses. Arrays are for A, B and C, or for
 /// A, x and y.
@@ -27,6 +34,18 @@ struct Shape {
   Scalars scalars = Scalars::unread;
   /// Two bits for each operand: how often 16 bytes must be halved to divide its address.
   std::uint8_t misaligned = 0;
+  bool allows_tf32 = false;
+  bool may_split = false;
+  std::array<std::uint8_t, 6> unused = {};  ///< in place of padding, since the bytes are hashed
+
+  [[nodiscard]] bool adds_to_c() const {
+    return scalars == Scalars::beta_is_one || scalars == Scalars::both_count;
+  }
+
+  /// An offset from a multiple of 16 bytes that is as well aligned as the operand.
+  [[nodiscard]] int misalignment_of(int operand) const {
+    return (16 >> (misaligned >> 2 * operand & 3)) % 16;
+  }
 
   bool operator==(const Shape&) const = default;
 };

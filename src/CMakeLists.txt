@@ -13,10 +13,21 @@ list(FILTER host_sources EXCLUDE REGEX "${needs_cuda}")
 # The library's code, apart from the shared library so that unit tests can reach its internals.
 add_library(cliffless_objects OBJECT ${host_sources})
 target_include_directories(cliffless_objects PUBLIC . "${PROJECT_SOURCE_DIR}/include")
-target_compile_definitions(cliffless_objects PRIVATE CLIFFLESS_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(cliffless_objects PRIVATE CLIFFLESS_VERSION="${PROJECT_VERSION}"
+                           "$<$<COMPILE_LANGUAGE:CXX>:CLIFFLESS_WITH_CUDA=$<BOOL:${CLIFFLESS_WITH_CUDA}>>")
 target_link_libraries(cliffless_objects
   PUBLIC ${CLIFFLESS_FMT} OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 cliffless_precompile(cliffless_objects fmt/format.h)
+
+# The built-in profiles become string literals.
+foreach(name h100 h100-portable)
+  set(profile "${PROJECT_SOURCE_DIR}/tuning/${name}.profile")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${profile}")
+  file(READ "${profile}" text)
+  file(CONFIGURE OUTPUT "profiles/${name}.profile.inc" CONTENT "R\"profile(@text@)profile\"" @ONLY)
+endforeach()
+set_source_files_properties(tuning/evidence.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings
+                            INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}/profiles")
 
 add_subdirectory(cpu)
 if(CLIFFLESS_WITH_CUDA)

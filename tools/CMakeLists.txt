@@ -40,6 +40,7 @@ add_library(cliffless_tools STATIC
   cli/results.cpp
   cli/run.cpp
   cli/shapes_file.cpp
+  cli/tune.cpp
   explain/counter_rules.cpp
   explain/counters.cpp
   explain/explanation.cpp
@@ -87,8 +88,8 @@ add_library(cliffless_tools STATIC
   trace/trials.cpp
   "${PROJECT_SOURCE_DIR}/dropin/operands.cpp")
 target_include_directories(cliffless_tools PUBLIC . "${PROJECT_SOURCE_DIR}/include")
-# These read the drop-in's ledger.
-set_source_files_properties(cli/run.cpp launch/shared_statistics.cpp report/calls.cpp
+# These read the drop-in's statistics.
+set_source_files_properties(cli/run.cpp cli/tune.cpp launch/shared_statistics.cpp report/calls.cpp
                             trace/recording.cpp trace/trials.cpp
                             PROPERTIES INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}")
 target_include_directories(cliffless_tools SYSTEM PRIVATE "${CLIFFLESS_OPENBLAS_INCLUDE_DIR}")

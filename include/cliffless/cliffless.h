@@ -178,11 +178,14 @@ typedef struct cliffless_gemm_options {
   size_t size;
   cliffless_scalar alpha, beta;
   int64_t precision; /* a cliffless_precision */
+  /* 1 if the cuBLAS call that this one would replace may use TF32. That bears on beats_cublas, and
+   * never lowers our precision. */
+  int64_t cublas_uses_tf32;
 } cliffless_gemm_options;
 
 static inline cliffless_gemm_options cliffless_gemm_defaults(void) {
   cliffless_gemm_options options = {
-      sizeof options, {1, 0, NULL, 0}, {0, 0, NULL, 0}, CLIFFLESS_PRECISION_PLAIN};
+      sizeof options, {1, 0, NULL, 0}, {0, 0, NULL, 0}, CLIFFLESS_PRECISION_PLAIN, 0};
   return options;
 }
 

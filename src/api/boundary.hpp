@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "cliffless/measure.h"
+#include "cliffless/tune.h"
 #include "support/fail.hpp"
 
 namespace cliffless::api {
@@ -55,6 +56,10 @@ template <>
 inline constexpr std::size_t first_size<cliffless_ceilings> = 72;
 template <>
 inline constexpr std::size_t first_size<cliffless_transfers> = 40;
+template <>
+inline constexpr std::size_t first_size<cliffless_profile_info> = 3920;
+template <>
+inline constexpr std::size_t first_size<cliffless_tune_options> = 56;
 
 template <class Struct>
 void check_size(const Struct& given, std::string_view name) {

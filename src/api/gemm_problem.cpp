@@ -40,6 +40,9 @@ std::optional<GemmProblem> make_problem(const cliffless_view& a, const cliffless
       options.precision != CLIFFLESS_PRECISION_SPLIT)
     refuse("options.precision is {}, which is no cliffless_precision", options.precision);
   problem.may_split = options.precision == CLIFFLESS_PRECISION_SPLIT && problem.type == Type::f32;
+  if (options.cublas_uses_tf32 != 0 && options.cublas_uses_tf32 != 1)
+    refuse("options.cublas_uses_tf32 is {}, not 0 or 1", options.cublas_uses_tf32);
+  problem.allows_tf32 = options.cublas_uses_tf32 == 1 && problem.type == Type::f32;
   if (is_empty(c)) return std::nullopt;
 
   check_data(c, names.c);
@@ -60,9 +63,7 @@ std::optional<GemmProblem> make_problem(const cliffless_view& a, const cliffless
     problem.b = operand_of(b, names.b);
   }
   problem.batch = merge_batch({{&a, &problem.a}, {&b, &problem.b}, {&c, &problem.c}});
-
-  const bool rows_are_denser = problem.n > 1 && lies_by_rows(problem.c);
-  return rows_are_denser ? transposed(problem) : problem;
+  return oriented(problem);
 }
 
 }  // namespace

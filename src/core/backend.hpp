@@ -8,6 +8,8 @@
 #include "measure/probe.hpp"
 #include "modular/problem.hpp"
 #include "permute/problem.hpp"
+#include "support/fail.hpp"
+#include "tuning/request.hpp"
 
 namespace cliffless {
 
@@ -23,6 +25,12 @@ class Backend {
   [[nodiscard]] virtual Plan plan(const TransposeProblem& problem) const = 0;
   [[nodiscard]] virtual Plan plan(const ModularProblem& problem) const = 0;
   [[nodiscard]] virtual std::unique_ptr<measuring::Probe> make_probe() const = 0;
+
+  [[nodiscard]] virtual ProfileInUse describe_profile() const {
+    return {.summary = "The CPU has no profile."};
+  }
+
+  virtual void tune(const TuningRequest& /*request*/) const { refuse("only a GPU can be tuned"); }
 };
 
 // Both factories replace the defaults in `options` by what they chose.

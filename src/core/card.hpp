@@ -1,8 +1,11 @@
+// All that planners know of a GPU: what it can do, and how fast.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+
+#include "core/type_traits.hpp"
 
 namespace cliffless::plan {
 
@@ -15,19 +18,38 @@ inline constexpr std::int64_t max_blocks = std::numeric_limits<std::int32_t>::ma
 /// Along k. Kernels count them in an int, with room to look ahead.
 inline constexpr std::int64_t max_steps = max_blocks - (1 << 24);
 
-/// All that the planner knows of a GPU.
+/// The most that one of our kernels takes, unless it splits.
+inline constexpr std::size_t max_scratch_bytes = std::size_t{24} << 20;
+
+/// Peaks, as the card states them.
+struct Rates {
+  double bytes_per_microsecond = 0;
+  double cycles_per_microsecond = 0;
+  double f32_fmas = 0;  ///< in a cycle of one multiprocessor
+  double f64_fmas = 0;
+};
+
 struct Card {
-  /// The instruction set that kernels may use, such as 90: the card's, or the build's if older.
-  int architecture = 0;
+  /// The PTX target of our kernels, such as 90: the card's, or the build's if that is older.
+  int instruction_set = 0;
   int multiprocessors = 0;
   int shared_bytes_per_block = 0;
   int shared_bytes_per_multiprocessor = 0;
+  Rates rates = {};
   bool has_warpgroup_products = false;  ///< only code for sm_90a does
-  /// Little work gets the direct kernel, or a staged plan of its own. Only Hopper has the
-  /// estimates.
-  bool plans_for_latency = false;
 
-  bool operator==(const Card&) const = default;
+  [[nodiscard]] constexpr bool has_bulk_copies() const { return instruction_set >= 90; }
+
+  /// Consumer cards, and some for data centres too, have a thirtieth of that or less.
+  [[nodiscard]] constexpr bool has_quick_f64() const {
+    return 4 * rates.f64_fmas >= rates.f32_fmas;
+  }
+
+  /// Whether our kernels multiply the type on tensor cores.
+  [[nodiscard]] constexpr bool has_mma_for(Type type) const {
+    if (traits_of(type).mma == Mma::f64) return instruction_set >= 90 && has_quick_f64();
+    return instruction_set >= (type == Type::bf16 ? 80 : 75);
+  }
 };
 
 /// The blocks that share a multiprocessor: at least one, and at most the `most` that registers
@@ -38,11 +60,10 @@ inline int blocks_that_fit(int shared_bytes, int most, const Card& card) {
 }
 
 /// The same card held to what sm_75 can do.
-inline Card portable(Card card) {
+constexpr Card portable(Card card) {
   constexpr int turing_shared_bytes = 64 * 1024;
-  card.architecture = 75;
+  card.instruction_set = 75;
   card.has_warpgroup_products = false;
-  card.plans_for_latency = false;
   card.shared_bytes_per_block = std::min(card.shared_bytes_per_block, turing_shared_bytes);
   card.shared_bytes_per_multiprocessor =
       std::min(card.shared_bytes_per_multiprocessor, turing_shared_bytes);

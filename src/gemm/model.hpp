@@ -1,96 +1,117 @@
-// The time that a plan is expected to take on an H100. Each thing that it does costs a fixed time
-// of one resource. Resources work side by side, but not perfectly, so their times add as the sides
-// of a right angle do. benchmarks/fit_times.py fits the weights.
+// The time that a plan is expected to take. Each thing that it does costs a fixed time of one
+// resource. Resources work side by side, but not perfectly, so their times add as the sides of a
+// right angle do. The code counts, and a profile has the weights.
 #pragma once
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <cstddef>
-#include <utility>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
 
 #include "core/card.hpp"
 #include "gemm/problem.hpp"
 
 namespace cliffless::plan {
 
-enum class Resource {
+/// All but `memory` are counted for the busiest multiprocessor, so that weights suit any card.
+enum class Resource : std::uint8_t {
   all,  ///< nothing else goes on meanwhile
   memory,
   cache,
   tensor_cores,
   issue,
+  banks,    ///< of shared memory
   waiting,  ///< a block's own time, in which only other blocks can work
+  factor,   ///< no resource: the logarithm of a factor on the whole time
 };
 
-/// A kernel's cases fall in families, such as halves and wider types, each with its own weights.
-template <std::size_t families = 2>
+inline constexpr std::array resource_names = {"all",   "memory", "cache",   "tensor cores",
+                                              "issue", "banks",  "waiting", "factor"};
+using ResourceTimes = std::array<double, resource_names.size()>;
+
+double total_of(const ResourceTimes& times);
+
 struct Term {
-  Resource resource;
+  Term() = default;
+  Term(Resource of, const char* label, double number)
+      : name(label), count(static_cast<float>(number)), resource(of) {}
+
   const char* name;
-  std::array<double, families> microseconds;
+  float count;
+  Resource resource;
 };
 
-template <std::size_t size, std::size_t families = 2>
-struct Estimate {
-  const std::array<Term<families>, size>* terms;
-  int family;
-  std::array<double, size> counts;
+inline constexpr int max_terms = 72;
+using Weights = std::array<float, max_terms>;
 
-  [[nodiscard]] double microseconds() const {
-    std::array<double, static_cast<int>(Resource::waiting) + 1> times{};
-    for (std::size_t i = 0; i < size; ++i) {
-      const Term<families>& term = (*terms)[i];
-      times[static_cast<int>(term.resource)] += counts[i] * term.microseconds[family];
-    }
-    double squares = 0;
-    for (std::size_t i = 1; i < times.size(); ++i) squares += times[i] * times[i];
-    return times[0] + std::sqrt(squares);
+/// What a plan does. An algorithm always lists the same terms, in the same order.
+struct Features {
+  int family = 0;  ///< plans that differ in kind, as by their type, have weights of their own
+  double least_microseconds = 0;  ///< what its arithmetic takes at the card's peak
+  int size = 0;
+  std::array<Term, max_terms> terms;
+
+  void add(std::initializer_list<Term> more) { append(more); }
+
+  void append(std::span<const Term> more) {
+    if (size + more.size() > terms.size()) throw std::length_error("a model has too many terms");
+    std::ranges::copy(more, terms.begin() + size);
+    size += static_cast<int>(more.size());
   }
 };
+
+/// One family's share of a model.
+struct Fit {
+  Weights microseconds{};  ///< for one of each term
+  float margin = 1;        ///< of cuBLAS's: ours must look so much quicker than room_beside() it
+  int cases = 0;           ///< that it was fitted to
+};
+
+struct Model {
+  std::vector<std::string> terms;  ///< "resource: name"
+  std::vector<Fit> families;
+
+  /// `slowdown` is how much longer each resource takes than on the card of the fit.
+  [[nodiscard]] double microseconds(const Features& features, const ResourceTimes& slowdown) const;
+};
+
+std::string label_of(const Term& term);
 
 /// A count of one or none.
 constexpr double once_if(bool condition) { return condition ? 1 : 0; }
 
 /// A problem's sizes, in a type whose products cannot overflow.
 struct Sizes {
-  explicit Sizes(const GemmProblem& problem)
-      : m(problem.m),
-        n(problem.n),
-        k(problem.k),
-        batch(problem.batch.total),
-        moved_bytes(batch * size_of(problem.type) *
-                    (m * k + k * n + m * n * (problem.beta.is(0) ? 1 : 2))) {}
+  explicit Sizes(const GemmProblem& problem);
 
   double m, n, k, batch;
-  double moved_bytes;
+  double moved_bytes;  ///< of device memory, from which a shared operand comes once
 };
 
-/// The gaps between short lines, which move with them in their sectors. c's are also read.
-inline double padding_bytes(const GemmProblem& problem) {
-  const double bytes = size_of(problem.type);
-  const auto of = [bytes](const Operand& x, double rows, double cols) {
-    const bool by_rows = lies_by_rows(x);
-    const double gap = by_rows ? std::abs(x.row_stride) - cols : std::abs(x.col_stride) - rows;
-    return (by_rows ? rows : cols) * std::clamp(gap * bytes, 0.0, 64.0);
-  };
-  const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
-  const double of_c = of(problem.c, m, n);
-  const auto [length, lines] = lies_by_rows(problem.c) ? std::pair(n, m) : std::pair(m, n);
-  return batch * (of(problem.a, m, k) + of(problem.b, k, n) + 2 * of_c +
-                  (of_c > 0 && problem.beta.is(0) ? std::min(length * bytes, 32.0) * lines : 0));
-}
+/// The gaps between short rows or columns, which move with them in their sectors. c's are also
+/// read.
+double padding_bytes(const GemmProblem& problem);
+
+/// Of a padded c, where nothing has loaded the rest of them. The memory must read them first.
+double sectors_written_in_part(const GemmProblem& x);
+
+using Factors = std::array<Term, 29>;
+
+/// What a problem is like, whatever the plan, each from 0 to 1. These terms follow an algorithm's
+/// own, and take up what those leave out, such as the caches and cuBLAS's choice of a kernel.
+Factors factors_of(const GemmProblem& x);
+
+/// For so many multiplications, padding included, at the card's peak.
+double arithmetic_microseconds(double multiplications, Type type, bool by_mma, const Card& card);
 
 /// What the busiest multiprocessor gets of a grid.
 struct Load {
   /// `most_resident` is the limit that registers set.
-  Load(double grid_blocks, int shared_bytes, int most_resident, const Card& card)
-      : blocks(std::ceil(grid_blocks / card.multiprocessors)) {
-    constexpr int most_blocks = 32;
-    if (grid_blocks > max_blocks) blocks *= 1e30;  // it cannot be launched, so any other is quicker
-    const int resident = blocks_that_fit(shared_bytes, std::min(most_resident, most_blocks), card);
-    waves = std::max(blocks / resident, 1.0);
-  }
+  Load(double grid_blocks, int shared_bytes, int most_resident, const Card& card);
 
   double blocks;
   double waves;

@@ -20,6 +20,12 @@ Reach reach_of(const Operand& operand, std::int64_t rows, std::int64_t cols, con
   return reach;
 }
 
+std::int64_t distinct_matrices(const Operand& operand, const Batch& batch) {
+  std::int64_t count = 1;
+  for (int d = 0; d < batch.dims; ++d) count *= operand.batch_stride[d] != 0 ? batch.count[d] : 1;
+  return count;
+}
+
 std::size_t partial_sum_bytes(const GemmProblem& problem) {
   return problem.m * problem.n * problem.batch.total * accumulator_bytes(problem.type);
 }
@@ -32,6 +38,31 @@ GemmProblem transposed(const GemmProblem& problem) {
     std::swap(operand->row_stride, operand->col_stride);
   }
   return result;
+}
+
+GemmProblem oriented(const GemmProblem& problem) {
+  return problem.n > 1 && lies_by_rows(problem.c) ? transposed(problem) : problem;
+}
+
+ProblemKey key_of(const GemmProblem& problem) {
+  ProblemKey key{};
+  auto* next = key.begin();
+  const auto add = [&next](auto... values) {
+    ((*next++ = static_cast<std::int64_t>(values)), ...);
+  };
+  add(problem.type, problem.m, problem.n, problem.k);
+  add(int{problem.may_split} + 2 * int{problem.allows_tf32} +
+      4 * int{problem.alpha.pointer != nullptr});
+  const Coefficient& beta = problem.beta;
+  add(int{!beta.is(0)} + 2 * int{beta.pointer != nullptr} +
+      4 * int{is_16_bit(problem.type) && beta.is(1)});
+  for (const std::int64_t count : problem.batch.count) add(count);
+  for (const Operand* operand : {&problem.a, &problem.b, &problem.c}) {
+    add(operand->indirect ? -operand->alignment : operand->alignment, operand->row_stride,
+        operand->col_stride);
+    for (const std::int64_t stride : operand->batch_stride) add(stride);
+  }
+  return key;
 }
 
 void advance(Operand& operand, std::int64_t steps, Type type) {

@@ -1,6 +1,7 @@
 // A product in the one form that planners and back ends see; api/gemm_problem.cpp makes it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstdlib>
@@ -58,7 +59,8 @@ struct Coefficient {
 /// Where both m and n exceed 1, c's columns are the denser direction.
 struct GemmProblem {
   Type type = Type::f32;
-  bool may_split = false;  ///< see Precision::split
+  bool may_split = false;    ///< see Precision::split
+  bool allows_tf32 = false;  ///< to the cuBLAS call that ours is compared with
   std::int64_t m = 0;
   std::int64_t n = 0;
   std::int64_t k = 0;
@@ -66,6 +68,15 @@ struct GemmProblem {
   Operand a, b, c;
   Coefficient alpha, beta;
 };
+
+/// Such a product is promised to need no scratch memory, and never goes to cuBLAS.
+inline bool is_small_product(const GemmProblem& problem) {
+  return std::max({problem.m, problem.n, problem.k}) <= 64;
+}
+
+/// Everything that a plan depends on.
+using ProblemKey = std::array<std::int64_t, 31>;
+ProblemKey key_of(const GemmProblem& problem);
 
 /// The batch strides that lead to matrix `index`, counted with dimension 0 fastest.
 CLIFFLESS_HOST_DEVICE inline std::int64_t batch_offset(const Operand& operand, const Batch& batch,
@@ -101,11 +112,17 @@ struct Reach {
 /// Of one matrix if the operand is indirect, else of the whole batch.
 Reach reach_of(const Operand& operand, std::int64_t rows, std::int64_t cols, const Batch& batch);
 
+/// A batch may repeat an operand along some of its dimensions.
+std::int64_t distinct_matrices(const Operand& operand, const Batch& batch);
+
 /// The scratch memory for one split of k (gemm/split_k/launch.hpp).
 std::size_t partial_sum_bytes(const GemmProblem& problem);
 
 /// The same work seen as cᵀ = bᵀ·aᵀ.
 GemmProblem transposed(const GemmProblem& problem);
+
+/// The same work, with c's columns as its denser direction.
+GemmProblem oriented(const GemmProblem& problem);
 
 /// Moves its start by that many elements, or in a pointer array by that many pointers.
 void advance(Operand& operand, std::int64_t steps, Type type);

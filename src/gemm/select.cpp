@@ -1,216 +1,322 @@
 #include "gemm/select.hpp"
 
-#include <algorithm>
-#include <optional>
+#include <fmt/format.h>
 
-#include "gemm/cache.hpp"
-#include "gemm/cublas/algorithm.hpp"
-#include "gemm/staged/algorithm.hpp"
+#include <algorithm>
+#include <cmath>
+
+#include "gemm/cublas/calls.hpp"
+#include "gemm/cublas/rival.hpp"
+#include "gemm/split/plan.hpp"
+#include "support/fail.hpp"
 
 namespace cliffless::plan {
 namespace {
 
-/// If the shortest side is longer, the general kernel can win only with misaligned halves.
-constexpr std::int64_t longest_side_to_compare = 1024;
+/// On a card that was not tuned, a gain must look so much wider.
+constexpr double untuned_margin = 1.4;
 
-/// A smaller product with a short side is not worth loading cuBLAS, or its time on the host.
-constexpr double least_bytes_for_cublas = 1e6;
-
-/// Estimates err by about a tenth. So that a choice seldom loses, the general kernel's is raised by
-/// this much where it competes with a special one.
-constexpr double doubt_of_general = 1.05;
-
-/// Its plans of a few steps are the ones most often slower than their estimates.
-constexpr double doubt_of_general_with_short_side = 1.1;
-
-/// With an f32 or f64 vector, other kernels' estimates are too low more often than the GEMV's.
-constexpr double doubt_of_gemvs_rivals = 1.1;
-
-/// The direct kernel seldom reaches the card's limit, so a long run must promise a clear gain.
-double with_doubt(const DirectPlan& plan) {
-  constexpr double short_run = 4;  // µs
-  return plan.microseconds + 0.1 * std::max(plan.microseconds - short_run, 0.0);
-}
-
-GemmPlan quicker(const std::optional<GemmPlan>& best, const GemmPlan& rival, double doubt = 1) {
-  return best && best->microseconds <= doubt * rival.microseconds ? *best : rival;
-}
-
-class Chooser {
+/// A problem in one form, with the planners that have been begun on it.
+class Attempt {
  public:
-  Chooser(const GemmProblem& problem, const Card& card, const Resources& resources)
-      : problem_(problem),
-        card_(card),
-        resources_(resources),
-        shortest_(std::min({problem.m, problem.n, problem.k})),
-        longest_(std::max({problem.m, problem.n, problem.k})),
-        scratch_bytes_(longest_ <= small_side ? 0 : resources.scratch_bytes),
-        has_vector_(std::min(problem.m, problem.n) == 1 && problem.k > 0),
-        // Its estimates hold on Hopper's tensor cores, and for lines that move in vectors.
-        general_competes_(card.architecture == 90 && shortest_ > 1 && has_blas_layouts(problem)) {}
+  Attempt(Form form, const Formed& formed, const Request& given)
+      : form_(form),
+        formed_(formed),
+        request_{formed_.problem, given.card, given.estimator,
+                 given.scratch_bytes - formed.scratch_bytes,
+                 formed.gather ? given.scratch_bytes - formed.scratch_bytes
+                               : given.large_scratch_bytes} {}
+  Attempt(const Attempt&) = delete;
+  Attempt& operator=(const Attempt&) = delete;
 
-  GemmPlan choose() const {
-    std::optional<GemmPlan> best = staged();
-    const bool is_small = best && longest_ <= small_side;
-    if (const auto direct = cached_plan_direct(problem_, card_)) {
-      best = quicker(best, {.kernel = Kernel::direct,
-                            .reason = "staging would cost more than it saves",
-                            .microseconds = with_doubt(*direct),
-                            .direct = *direct});
-    }
-    if (is_small) {
-      if (longest_ > tiny_side && general_competes_)
-        return quicker(best, general("the batch is short"), doubt_of_general);
-      return *best;
-    }
-    if (has_vector_) return for_vector(best);
-    if (shortest_ <= skinny_side) return for_short_side(best);
-    if (longest_ <= small_side) return general("this card's shared memory cannot hold a product");
+  [[nodiscard]] Form form() const { return form_; }
+  [[nodiscard]] const GemmProblem& problem() const { return formed_.problem; }
 
-    const SplitPlan split = problem_.may_split
-                                ? plan_split(problem_, card_, resources_.large_scratch_bytes)
-                                : SplitPlan{};
-    GemmPlan plan = problem_.may_split && split.obstacle == nullptr
-                        ? GemmPlan{.kernel = Kernel::split, .reason = "the products are large"}
-                        : for_long_sides(best);
-    plan.split = split;
-    return plan;
+  /// Null if the algorithm cannot serve.
+  Planner* planner(int algorithm) {
+    auto& slot = planners_.at(algorithm);
+    if (!slot) slot = algorithms()[algorithm]->begin(request_);
+    return slot->get();
+  }
+
+  /// Of the copy, which costs a launch, and a cache line for each element.
+  [[nodiscard]] double gather_microseconds() const {
+    if (!formed_.gather) return 0;
+    constexpr double launch = 2;
+    return launch + 128.0 * problem().k / request_.card.rates.bytes_per_microsecond;
   }
 
  private:
-  [[nodiscard]] std::optional<GemmPlan> staged() const {
-    const bool fills_card = problem_.batch.total >= card_.multiprocessors;
-    // Only Hopper's estimates can tell when a few blocks will do for larger products.
-    const bool few_may_do = card_.architecture == 90;
-    const bool may_stage = fills_card || (!has_vector_ && (longest_ <= small_side || few_may_do));
-    const auto plan = may_stage ? cached_plan_staged(problem_, card_) : nullptr;
-    if (plan == nullptr) return std::nullopt;
-    return GemmPlan{.kernel = Kernel::staged,
-                    .reason = "each product fits in shared memory",
-                    .microseconds = estimate(problem_, *plan, card_).microseconds(),
-                    .staged = plan};
-  }
+  Form form_;
+  Formed formed_;
+  Request request_;
+  std::array<std::optional<std::unique_ptr<Planner>>, max_algorithms> planners_;
+};
 
-  [[nodiscard]] GemmPlan skinny() const {
-    const auto plan = cached_plan_skinny(problem_, card_, scratch_bytes_);
-    return {.kernel = Kernel::skinny,
-            .reason = "a side is short",
-            .microseconds = plan->microseconds,
-            .skinny = plan};
-  }
-
-  [[nodiscard]] GemmPlan general(const char* reason) const {
-    const auto plan = cached_plan_general(problem_, card_, scratch_bytes_);
-    return {.kernel = Kernel::general,
-            .reason = reason,
-            .microseconds = plan->microseconds,
-            .general = plan};
-  }
-
-  /// With a short side. An alpha on the device would cost cuBLAS two more kernels.
-  [[nodiscard]] bool yields_to_cublas(const GemmPlan& ours) const {
-    if (card_.architecture != 90 || longest_ <= small_side ||
-        Sizes(problem_).moved_bytes < least_bytes_for_cublas || problem_.alpha.pointer != nullptr)
-      return false;
-    const double theirs = estimate_for_cublas(problem_, card_).microseconds();
-    return ours.microseconds > microseconds_to_beat_cublas(problem_, theirs);
-  }
-
-  [[nodiscard]] GemmPlan for_vector(std::optional<GemmPlan> best) const {
-    const bool is_wide = !is_16_bit(problem_.type);
-    // Shorter rows seldom gain by passing through shared memory, even where the estimate says so.
-    constexpr int least_k_for_skinny = 16;
-    if (!is_wide || problem_.k >= least_k_for_skinny) best = quicker(best, skinny());
-    const GemvPlan gemv = *cached_plan_gemv(problem_, card_, scratch_bytes_);
-    return quicker(best,
-                   {.kernel = Kernel::gemv,
-                    .reason = "a matrix times a vector",
-                    .microseconds = gemv.microseconds,
-                    .gemv = gemv},
-                   is_wide ? 1 / doubt_of_gemvs_rivals : 1);
-  }
-
-  [[nodiscard]] GemmPlan for_short_side(const std::optional<GemmPlan>& so_far) const {
-    GemmPlan best = quicker(so_far, skinny());
-    if (general_competes_) {
-      best =
-          quicker(best, general("it is expected to be quickest"), doubt_of_general_with_short_side);
+/// Weighs candidates, and keeps the quickest.
+class Search {
+ public:
+  Search(const Request& request, const Evidence& evidence, bool may_use_cublas)
+      : request_(request), evidence_(evidence), may_use_cublas_(may_use_cublas) {
+    for (const Form form : all_forms) {
+      const auto formed = in_form(form, request.problem, nullptr);
+      if (formed && formed->scratch_bytes <= request.scratch_bytes)
+        attempts_[static_cast<int>(form)].emplace(form, *formed, request);
     }
-    if (yields_to_cublas(best)) {
-      const CublasCalls calls = plan_cublas_calls(problem_, scratch_bytes_);
-      if (calls.obstacle == nullptr && resources_.has_cublas())
-        return {
-            .kernel = Kernel::cublas, .reason = "it is expected to be quickest", .cublas = calls};
-    }
-    return best;
   }
 
-  /// With or without copies. Its reason is the obstacle, if there is no way.
-  [[nodiscard]] GemmPlan through_cublas() const {
-    if (const auto packing = plan_packing(problem_, card_, resources_.large_scratch_bytes)) {
-      return {.kernel = Kernel::packed,
-              .reason = "the products are large, and cuBLAS gets aligned copies",
-              .microseconds = packing->microseconds,
-              .packing = *packing};
+  Choice run(const std::optional<Forced>& forced) {
+    const Rival rival = rival_for(request_.problem);
+    if (forced) force(*forced);
+    if (has_winner()) return choice(rival.microseconds, "CLIFFLESS_KERNEL asks for it", true);
+
+    if (const MeasuredCall* call = measured_call()) {
+      for (const Timed& timed : call->best) offer(timed);
+      const double theirs = call->cublas_microseconds;
+      if (has_winner()) return choice(theirs, "as measured", best_.microseconds < theirs);
     }
-    const CublasCalls calls = plan_cublas_calls(problem_, scratch_bytes_);
-    if (calls.obstacle != nullptr) return {.reason = calls.obstacle};
-    return {.kernel = Kernel::cublas,
-            .reason = "the products are large",
-            .microseconds = estimate_for_cublas(problem_, card_).microseconds(),
-            .cublas = calls};
+
+    // Folded, a small product would lose the staged kernel, which is at the limit with it.
+    auto& folded = attempts_[static_cast<int>(Form::folded)];
+    const bool folds = folded && !is_small_product(request_.problem);
+    for_each_attempt([&](Attempt& attempt) {
+      if (!folds || attempt.form() == Form::folded) weigh_shortlist(attempt);
+    });
+    // Only a batch can take a short workspace in turns.
+    if (auto& as_given = attempts_[static_cast<int>(Form::as_given)]; as_given && folds)
+      weigh(*as_given, {index_of(split_algorithm), 0});
+    // A shortlist may have no word on a problem that is unlike the others of its class.
+    if (!has_met_shortlisted_) for_each_attempt([&](Attempt& attempt) { weigh_all(attempt); });
+    if (!has_winner()) refuse("k = {} is too long for a GPU", request_.problem.k);
+
+    const bool wins = folds ? settle_folded(*folded, rival) : settle(rival);
+    return choice(rival.microseconds,
+                  rival.is_known ? "as estimated" : "as estimated from another card", wins);
   }
 
-  [[nodiscard]] GemmPlan for_long_sides(std::optional<GemmPlan> best) const {
-    const GemmPlan theirs = through_cublas();
-    const bool has_way = theirs.kernel != Kernel::general;
-    const bool suits_cublas =
-        !is_16_bit(problem_.type) || alignment_for_cublas(with_aligned_pointers(problem_)) == 16;
-    const bool is_theirs = has_way && suits_cublas && shortest_ > longest_side_to_compare;
-    if (general_competes_ && !is_theirs) {
-      const char* reason = has_way ? "it is expected to be quickest" : theirs.reason;
-      best = quicker(best, general(reason), doubt_of_general);
-    }
-    const double to_beat = theirs.kernel == Kernel::cublas
-                               ? microseconds_to_beat_cublas(problem_, theirs.microseconds)
-                               : theirs.microseconds;
-    if (best && (!has_way || best->microseconds < to_beat)) return *best;
-    if (has_way && resources_.has_cublas()) return theirs;
-    if (best && best->kernel != Kernel::general) return *best;
-    return general(has_way ? "the products are large, and cuBLAS is not at hand" : theirs.reason);
+  Choice run_without_cublas(const std::optional<Forced>& forced) {
+    may_use_cublas_ = has_met_shortlisted_ = false;
+    best_ = {};
+    return run(forced);
   }
 
-  const GemmProblem& problem_;
-  const Card& card_;
-  const Resources& resources_;
-  std::int64_t shortest_, longest_;
-  std::size_t scratch_bytes_;  ///< small products are promised to need none
-  bool has_vector_, general_competes_;
+ private:
+  struct Winner {
+    Attempt* attempt = nullptr;
+    Candidate candidate;
+    double microseconds = HUGE_VAL;
+  };
+
+  /// cuBLAS with some problem.
+  struct Rival {
+    double microseconds;
+    double margin;
+    bool is_known = false;  ///< on this kind of card
+    bool is_near_peak =
+        false;  ///< of the card's arithmetic, where a slight lead of ours is an error
+
+    [[nodiscard]] bool loses_to(double ours) const {
+      return ours < microseconds && ours * margin <= room_beside(microseconds);
+    }
+  };
+
+  [[nodiscard]] Rival rival_for(const GemmProblem& problem) const {
+    const Features features = cublas_features(problem, request_.card);
+    const Fit& fit = request_.estimator.fit(cublas_algorithm, features.family);
+    const bool is_known = evidence_.is_tuned && fit.cases > 0;
+    const double microseconds = request_.estimator(cublas_algorithm, features);
+    return {microseconds, fit.margin * (is_known ? 1 : untuned_margin), is_known,
+            features.least_microseconds > 0.6 * microseconds};
+  }
+
+  /// Returns whether a program would gain by the winner.
+  bool settle(const Rival& same_call) {
+    if (same_call.loses_to(best_.microseconds)) return true;
+    const Rival rival =
+        request_.problem.allows_tf32 ? rival_for(in_full_precision(request_.problem)) : same_call;
+    if (rival.loses_to(best_.microseconds)) return false;
+    // Where it is close, our kernel still spares the host cuBLAS's time.
+    const bool is_close =
+        rival.is_known && !rival.is_near_peak && best_.microseconds < rival.microseconds + 0.5;
+    if (auto& as_given = attempts_[static_cast<int>(Form::as_given)]; as_given && !is_close)
+      yield_to_cublas(*as_given, rival.microseconds);
+    return false;
+  }
+
+  /// It is served as if it had been folded by hand. cuBLAS seldom does better with the batch,
+  /// unless it may use TF32.
+  bool settle_folded(Attempt& folded, const Rival& with_batch) {
+    const Rival by_hand = rival_for(in_full_precision(folded.problem()));
+    const bool is_as_good =
+        by_hand.loses_to(best_.microseconds) || yield_to_cublas(folded, by_hand.microseconds);
+    if (!is_as_good || request_.problem.allows_tf32) return with_batch.loses_to(best_.microseconds);
+    return Rival{with_batch.microseconds, std::sqrt(with_batch.margin)}.loses_to(
+        best_.microseconds);
+  }
+
+  [[nodiscard]] bool has_winner() const { return best_.attempt != nullptr; }
+
+  void for_each_attempt(const auto& visit) {
+    for (auto& attempt : attempts_) {
+      if (attempt) visit(*attempt);
+    }
+  }
+
+  [[nodiscard]] const MeasuredCall* measured_call() const {
+    const auto& calls = evidence_.profile.calls;
+    const auto found = calls.empty() ? calls.end() : calls.find(key_of(request_.problem));
+    return found != calls.end() ? &found->second : nullptr;
+  }
+
+  /// Sets features_.
+  bool is_legal(Attempt& attempt, Candidate candidate) {
+    if (algorithms()[candidate.algorithm]->uses_cublas && !may_use_cublas_) return false;
+    Planner* planner = attempt.planner(candidate.algorithm);
+    return planner != nullptr && planner->weigh(candidate.configuration, features_);
+  }
+
+  void weigh(Attempt& attempt, Candidate candidate) {
+    if (!is_legal(attempt, candidate)) return;
+    const Algorithm& algorithm = *algorithms()[candidate.algorithm];
+    has_met_shortlisted_ |= needs_shortlist(algorithm);
+    const double expected =
+        request_.estimator(algorithm, features_) + attempt.gather_microseconds();
+    if (!has_winner() || expected < best_.microseconds || std::isnan(best_.microseconds))
+      best_ = {&attempt, candidate, expected};
+  }
+
+  void weigh_each_configuration(Attempt& attempt, int algorithm) {
+    if (attempt.planner(algorithm) == nullptr) return;
+    for (int i = 0; i < algorithms()[algorithm]->configurations; ++i)
+      weigh(attempt, {algorithm, i});
+  }
+
+  /// The rival itself is no candidate.
+  static bool is_rival(const Attempt& attempt, int algorithm) {
+    return attempt.form() == Form::as_given && algorithms()[algorithm] == &cublas_algorithm;
+  }
+
+  void weigh_all(Attempt& attempt) {
+    for (int i = 0; i < std::ssize(algorithms()); ++i) {
+      if (!is_rival(attempt, i)) weigh_each_configuration(attempt, i);
+    }
+  }
+
+  void weigh_shortlist(Attempt& attempt) {
+    for (const Candidate candidate :
+         shortlist_for(evidence_.profile, class_of(attempt.problem(), request_.card)))
+      weigh(attempt, candidate);
+    for (int i = 0; i < std::ssize(algorithms()); ++i) {
+      if (!needs_shortlist(*algorithms()[i]) && !is_rival(attempt, i))
+        weigh_each_configuration(attempt, i);
+    }
+  }
+
+  void offer(const Timed& timed) {
+    auto& attempt = attempts_[static_cast<int>(timed.form)];
+    if (attempt && timed.microseconds < best_.microseconds && is_legal(*attempt, timed.candidate))
+      best_ = {&*attempt, timed.candidate, timed.microseconds};
+  }
+
+  void force(Forced forced) {
+    if (!forced.takes_any)
+      return for_each_attempt(
+          [&](Attempt& attempt) { weigh_each_configuration(attempt, forced.algorithm); });
+    const GemmProblem& x = request_.problem;
+    const std::uint64_t seed = checksum_of(cliffless::describe(x));
+    const int count = algorithms()[forced.algorithm]->configurations;
+    std::vector<std::pair<Attempt*, Candidate>> legal;
+    for_each_attempt([&](Attempt& attempt) {
+      for (Candidate candidate{forced.algorithm, 0}; candidate.configuration < count;
+           ++candidate.configuration) {
+        if (is_legal(attempt, candidate)) legal.emplace_back(&attempt, candidate);
+      }
+    });
+    if (!legal.empty()) weigh(*legal[seed % legal.size()].first, legal[seed % legal.size()].second);
+  }
+
+  /// Returns whether cuBLAS can take it.
+  bool yield_to_cublas(Attempt& attempt, double microseconds) {
+    const Candidate cublas{index_of(cublas_algorithm), 0};
+    if (!is_legal(attempt, cublas)) return false;
+    best_ = {&attempt, cublas, microseconds};
+    return true;
+  }
+
+  Choice choice(double rival, const char* grounds, bool wins) {
+    const auto [algorithm, configuration] = best_.candidate;
+    return {{best_.attempt->form(), best_.attempt->planner(algorithm)->launch(configuration)},
+            best_.candidate,
+            best_.microseconds,
+            rival,
+            wins && request_.problem.k > 0 && !is_rival(*best_.attempt, algorithm),
+            grounds};
+  }
+
+  const Request& request_;
+  const Evidence& evidence_;
+  bool may_use_cublas_;
+  std::array<std::optional<Attempt>, all_forms.size()> attempts_;
+  Features features_;
+  Winner best_;
+  bool has_met_shortlisted_ = false;
 };
 
 }  // namespace
 
-GemmPlan plan_gemm(const GemmProblem& problem, const Card& card, const Resources& resources) {
-  return Chooser(problem, card, resources).choose();
+std::optional<Forced> parse_forced(std::string_view text) {
+  if (text.empty()) return std::nullopt;
+  constexpr std::string_view suffix = ":any";
+  const bool takes_any = text.ends_with(suffix);
+  if (const auto index =
+          algorithm_named(text.substr(0, text.size() - (takes_any ? suffix.size() : 0))))
+    return Forced{*index, takes_any};
+  std::string names;
+  for (const Algorithm* algorithm : algorithms()) names += fmt::format(" {}", algorithm->name);
+  refuse("CLIFFLESS_KERNEL is '{}', which is none of:{}", text, names);
 }
 
-Plan describe(const GemmPlan& plan) {
-  std::string reason = plan.reason;
-  if (plan.split.obstacle != nullptr) reason += std::string("; ") + plan.split.obstacle;
-  const auto with_details = [&](const char* kernel, const auto& details) {
-    return Plan{kernel, reason + "; " + describe(details), false, details.scratch_bytes};
-  };
-  switch (plan.kernel) {
-    case Kernel::staged: return {"staged", reason + "; " + describe(*plan.staged)};
-    case Kernel::direct: return {"direct", reason + "; " + describe(plan.direct)};
-    case Kernel::gemv: return with_details("gemv", plan.gemv);
-    case Kernel::skinny: return with_details("skinny", *plan.skinny);
-    case Kernel::split: return with_details("split", plan.split);
-    case Kernel::packed: return with_details("packed", plan.packing);
-    case Kernel::general: return with_details("general", *plan.general);
-    case Kernel::cublas: break;
+Selector::Selector(Evidence evidence)
+    : evidence_(std::move(evidence)), estimator_(evidence_.profile, evidence_.card) {}
+
+std::shared_ptr<const Choice> Selector::choose(const GemmProblem& problem,
+                                               const Resources& resources) const {
+  decltype(known_)::Key key{
+      static_cast<std::int64_t>(resources.scratch_bytes),
+      static_cast<std::int64_t>(resources.large_scratch_bytes),
+      reinterpret_cast<std::intptr_t>(resources.has_cublas),
+      resources.forced ? 2 * resources.forced->algorithm + int{resources.forced->takes_any} : -1};
+  std::ranges::copy(key_of(problem), key.begin() + 4);
+  return known_.get(key, [&] {
+    const bool is_small = is_small_product(problem);
+    const Request request{problem, evidence_.card, estimator_,
+                          is_small ? 0 : resources.scratch_bytes,
+                          is_small ? 0 : resources.large_scratch_bytes};
+    Search search(request, evidence_, !is_small);
+    Choice choice = search.run(resources.forced);
+    return choice.algorithm().uses_cublas && !resources.has_cublas()
+               ? search.run_without_cublas(resources.forced)
+               : choice;
+  });
+}
+
+Plan Selector::describe(const Choice& choice, const GemmProblem& problem,
+                        const Resources& resources) const {
+  constexpr std::array forms = {"", "the batch is folded into one product; ",
+                                "the vector is gathered; "};
+  std::string reason =
+      fmt::format("{:.3g} us {}, and {:.3g} in cuBLAS's same call; {}{}", choice.microseconds,
+                  choice.grounds, choice.cublas_microseconds,
+                  forms.at(static_cast<int>(choice.route.form)), choice.route.launch->describe());
+  if (problem.may_split && &choice.algorithm() != &split_algorithm) {
+    const char* obstacle =
+        plan_split(problem, evidence_.card, resources.large_scratch_bytes).obstacle;
+    reason +=
+        fmt::format("; {}", obstacle != nullptr ? obstacle : "splitting would not be quicker");
   }
-  return {"cublas", reason};
+  const auto formed = in_form(choice.route.form, problem, nullptr);
+  return {choice.algorithm().name, std::move(reason), choice.beats_cublas,
+          choice.route.launch->most_scratch_bytes() + (formed ? formed->scratch_bytes : 0)};
 }
 
 }  // namespace cliffless::plan

@@ -1,52 +1,67 @@
-// Chooses who serves a product on a GPU.
+// Chooses who serves a product on a GPU, for the library and the drop-in alike.
 #pragma once
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 
-#include "cliffless/gemm.hpp"
-#include "gemm/cublas/calls.hpp"
-#include "gemm/direct/plan.hpp"
-#include "gemm/gemv/plan.hpp"
-#include "gemm/general/plan.hpp"
-#include "gemm/packed/plan.hpp"
-#include "gemm/skinny/plan.hpp"
-#include "gemm/split/plan.hpp"
-#include "gemm/staged/plan.hpp"
+#include "cliffless/plan.hpp"
+#include "gemm/estimator.hpp"
+#include "support/memo.hpp"
+#include "tuning/evidence.hpp"
 
 namespace cliffless::plan {
 
-/// Up to this side the staged kernel has no rival but the direct one.
-inline constexpr std::int64_t tiny_side = 32;
-
-/// Up to this side a product needs no scratch memory, and never goes to cuBLAS.
-inline constexpr std::int64_t small_side = 64;
-
-enum class Kernel { staged, direct, gemv, skinny, split, cublas, packed, general };
-
-struct GemmPlan {
-  Kernel kernel = Kernel::general;
-  const char* reason = "";
-  double microseconds = 0;                       ///< see time_model.hpp; 0 where a rule chose it
-  std::shared_ptr<const StagedPlan> staged{};    ///< for Kernel::staged
-  std::shared_ptr<const SkinnyPlan> skinny{};    ///< for Kernel::skinny
-  std::shared_ptr<const GeneralPlan> general{};  ///< for Kernel::general
-  DirectPlan direct{};                           ///< for Kernel::direct
-  GemvPlan gemv{};                               ///< for Kernel::gemv
-  SplitPlan split{};                             ///< for Kernel::split; else it may say why not
-  CublasCalls cublas{};                          ///< for Kernel::cublas
-  PackingPlan packing{};                         ///< for Kernel::packed
+/// From CLIFFLESS_KERNEL.
+struct Forced {
+  int algorithm = 0;
+  bool takes_any = false;  ///< a configuration that the sizes pick at random, for tests
 };
+
+/// Throws for a name that is none of an algorithm.
+std::optional<Forced> parse_forced(std::string_view text);
 
 /// What a context offers besides its device.
 struct Resources {
   std::size_t scratch_bytes;
-  bool (*has_cublas)();                 ///< asked only if the answer matters, since it loads cuBLAS
-  std::size_t large_scratch_bytes = 0;  ///< for the plans whose need grows with the operands
+  std::size_t large_scratch_bytes;  ///< for the plans whose need grows with the operands
+  bool (*has_cublas)();             ///< asked only if the answer matters, since it loads cuBLAS
+  std::optional<Forced> forced = std::nullopt;
 };
 
-GemmPlan plan_gemm(const GemmProblem& problem, const Card& card, const Resources& resources);
+struct Route {
+  Form form = Form::as_given;
+  std::shared_ptr<const Launch> launch;  ///< of the problem in that form
+};
 
-Plan describe(const GemmPlan& plan);
+struct Choice {
+  Route route;
+  Candidate candidate;
+  double microseconds = 0;
+  double cublas_microseconds = 0;  ///< of the same call there
+  bool beats_cublas = false;       ///< a program can gain by it, and hardly lose
+  const char* grounds = "";
+
+  [[nodiscard]] const Algorithm& algorithm() const { return *algorithms()[candidate.algorithm]; }
+};
+
+class Selector {
+ public:
+  explicit Selector(Evidence evidence);
+
+  /// Remembered for all threads.
+  std::shared_ptr<const Choice> choose(const GemmProblem& problem,
+                                       const Resources& resources) const;
+
+  [[nodiscard]] Plan describe(const Choice& choice, const GemmProblem& problem,
+                              const Resources& resources) const;
+
+  [[nodiscard]] const Evidence& evidence() const { return evidence_; }
+
+ private:
+  Evidence evidence_;
+  Estimator estimator_;
+  mutable Memo<Choice, std::tuple_size_v<ProblemKey> + 4> known_;
+};
 
 }  // namespace cliffless::plan

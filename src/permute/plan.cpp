@@ -168,4 +168,12 @@ Plan describe(const TransposePlan& plan) {
                   plan.in.flat ? "span" : "lines", plan.out.flat ? "span" : "lines")};
 }
 
+bool beats_cublas(const TransposePlan& plan, const TransposeProblem& problem) {
+  if (plan.obstacle != nullptr) return false;
+  // An addend is read an element at a time. A beta on the device is taken for 0, as it mostly is.
+  const Blend& blend = problem.blend;
+  return blend.beta.pointer != nullptr || blend.beta.is(0) ||
+         std::min(problem.length, problem.lines) < 16;
+}
+
 }  // namespace cliffless::plan

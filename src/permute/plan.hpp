@@ -50,4 +50,7 @@ TransposePlan plan_transpose(const TransposeProblem& problem, const Card& card);
 
 Plan describe(const TransposePlan& plan);
 
+/// Whether a program would gain by it, in place of cuBLAS's geam.
+bool beats_cublas(const TransposePlan& plan, const TransposeProblem& problem);
+
 }  // namespace cliffless::plan

@@ -27,7 +27,7 @@ class Memo {
   }
 
  private:
-  static constexpr std::size_t capacity = 8192;
+  static constexpr std::size_t capacity = 4096;
 
   struct Hash {
     std::size_t operator()(const Key& key) const noexcept {

@@ -1,5 +1,5 @@
 // The direct kernel, which serves most products that take only microseconds on Hopper.
-#include "support/gemm_trial.hpp"
+#include "support/forced.hpp"
 #include "support/random_case.hpp"
 
 namespace cliffless::test {
@@ -7,16 +7,9 @@ namespace {
 
 class Direct : public DeviceTest {
  protected:
-  static bool serves(const Context& context, const GemmTrial& trial) {
-    return plan_gemm(context, trial.a.view(), trial.b.view(), trial.c.view(), trial.options())
-               .kernel == "direct";
-  }
-
   /// `adjust` gives a case with random layouts its sizes.
   static void check(std::int64_t usual, void (*adjust)(GemmCase&, Random&)) {
-    const Context context = Context::cuda(nullptr, {.without_cublas = true});
-    if (!serves(context, {device(), {.m = 40, .n = 40, .k = 40}}))
-      GTEST_SKIP() << "the direct kernel is not in use here";
+    if (!can_serve("direct", {.m = 40, .n = 40, .k = 40})) GTEST_SKIP() << "it needs sm_90";
     const auto draw = [&](Random& random) {
       GemmCase x = random_case(random, Sizes::small, Layouts::any);
       x.edge = random.pick(
@@ -24,16 +17,11 @@ class Direct : public DeviceTest {
       if (random.chance(0.2)) x.values = Values::non_finite;
       x.alpha.value = x.alpha.on_device && random.chance(0.2) ? 0 : random.pick({1.0, -2.0});
       x.beta.value = random.pick({0.0, 0.5});
+      for (std::int64_t* side : {&x.m, &x.n, &x.k}) *side = std::max<std::int64_t>(*side, 1);
       adjust(x, random);
       return x;
     };
-    int served = 0;
-    for (const GemmCase& x : draw_cases(device(), usual, draw)) {
-      const GemmTrial trial(device(), x);
-      if (serves(context, trial)) ++served;
-      ASSERT_TRUE(trial.passes(context));
-    }
-    EXPECT_GT(served, 0);
+    EXPECT_TRUE(all_served_by("direct", device(), draw_cases(device(), usual, draw)));
   }
 };
 
@@ -49,7 +37,7 @@ TEST_P(Direct, ManyTilesOfOneProduct) {
   });
 }
 
-TEST_P(Direct, LayersOfALongK) {
+TEST_P(Direct, SlicesOfALongK) {
   check(30, [](GemmCase& x, Random& random) {
     x.k = random.log_uniform(65, size_of(x.type) == 2 ? 700 : 4096);
     x.batch = {random.uniform(1, 3)};

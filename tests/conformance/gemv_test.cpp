@@ -2,7 +2,7 @@
 #include <array>
 
 #include "support/errors.hpp"
-#include "support/gemm_trial.hpp"
+#include "support/forced.hpp"
 #include "support/random_case.hpp"
 
 namespace cliffless::test {
@@ -24,7 +24,7 @@ GemmCase random_gemv(Random& random, Layouts layouts) {
   x.k = elements / x.m;
   if (random.chance(0.2)) std::swap(x.m, x.n);
   if (x.k > 50'000 && x.type == Type::f16) x.type = Type::f32;  // or the sum could overflow
-  // Exact sums show a single missing term, but halves cannot hold long ones.
+  // Exact sums show a single missing term, but 16-bit floats cannot hold long ones.
   x.values = size_of(x.type) > 2 && x.k < 100'000 ? Values::exact : Values::real;
   x.alpha.value = random.pick({1.0, -2.0});
   x.beta.value = random.pick({0.0, 0.5});
@@ -33,12 +33,12 @@ GemmCase random_gemv(Random& random, Layouts layouts) {
 
 TEST_P(Gemv, AtAnyAspect) {
   const auto draw = [](Random& random) { return random_gemv(random, Layouts::blas); };
-  EXPECT_TRUE(all_conform(device(), draw_cases(device(), 60, draw)));
+  EXPECT_TRUE(all_served_by("gemv", device(), draw_cases(device(), 60, draw)));
 }
 
 TEST_P(Gemv, WithAnyIncrementsAndBatches) {
   const auto draw = [](Random& random) { return random_gemv(random, Layouts::any); };
-  EXPECT_TRUE(all_conform(device(), draw_cases(device(), 60, draw)));
+  EXPECT_TRUE(all_served_by("gemv", device(), draw_cases(device(), 60, draw)));
 }
 
 TEST_P(Gemv, AlignedColumns) {
@@ -50,10 +50,10 @@ TEST_P(Gemv, AlignedColumns) {
     x.edge = Edge::ends_with_allocation;
     return x;
   };
-  EXPECT_TRUE(all_conform(device(), draw_cases(device(), 20, draw)));
+  EXPECT_TRUE(all_served_by("gemv", device(), draw_cases(device(), 20, draw)));
 }
 
-TEST_P(Gemv, AlignedRowsOfHalves) {
+TEST_P(Gemv, AlignedRowsOf16BitFloats) {
   const auto draw = [](Random& random) {
     GemmCase x = random_gemv(random, Layouts::dense);
     x.type = x.k > 50'000 || random.chance(0.5) ? Type::bf16 : Type::f16;
@@ -66,7 +66,7 @@ TEST_P(Gemv, AlignedRowsOfHalves) {
     x.edge = Edge::ends_with_allocation;
     return affordable(x);
   };
-  EXPECT_TRUE(all_conform(device(), draw_cases(device(), 20, draw)));
+  EXPECT_TRUE(all_served_by("gemv", device(), draw_cases(device(), 20, draw)));
 }
 
 TEST_P(Gemv, ManyShortRows) {
@@ -84,7 +84,7 @@ TEST_P(Gemv, ManyShortRows) {
     if (random.chance(0.2)) x.b.indirect = true;
     return x;
   };
-  EXPECT_TRUE(all_conform(device(), draw_cases(device(), 8, draw)));
+  EXPECT_TRUE(all_served_by("gemv", device(), draw_cases(device(), 8, draw)));
 }
 
 TEST_P(Gemv, TakesColumns) {

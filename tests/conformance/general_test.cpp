@@ -1,5 +1,6 @@
-// The general kernel, which serves most middling products where there is no cuBLAS.
-#include "support/gemm_trial.hpp"
+// The general kernel and its form for warpgroups, which serve most middling products where there is
+// no cuBLAS.
+#include "support/forced.hpp"
 #include "support/random_case.hpp"
 
 namespace cliffless::test {
@@ -8,8 +9,8 @@ namespace {
 class General : public DeviceTest {
  protected:
   /// `adjust` gives a case with random layouts its sizes.
-  static void check(std::int64_t usual, Layouts layouts, void (*adjust)(GemmCase&, Random&)) {
-    const Context context = Context::cuda(nullptr, {.without_cublas = true});
+  static void check(std::int64_t usual, Layouts layouts, void (*adjust)(GemmCase&, Random&),
+                    const char* name = "general") {
     const auto draw = [&](Random& random) {
       GemmCase x = random_case(random, Sizes::large, layouts);
       x.edge = random.pick(
@@ -20,15 +21,16 @@ class General : public DeviceTest {
       adjust(x, random);
       return x;
     };
-    int served = 0;
-    for (const GemmCase& x : draw_cases(device(), usual, draw)) {
-      const GemmTrial trial(device(), x);
-      const Plan plan =
-          plan_gemm(context, trial.a.view(), trial.b.view(), trial.c.view(), trial.options());
-      if (plan.kernel == "general") ++served;
-      ASSERT_TRUE(trial.passes(context));
-    }
-    EXPECT_GT(served, 0);
+    EXPECT_TRUE(all_served_by(name, device(), draw_cases(device(), usual, draw)));
+  }
+};
+
+class Warpgroup : public General {
+ protected:
+  static void check(std::int64_t usual, Layouts layouts, void (*adjust)(GemmCase&, Random&)) {
+    if (!can_serve("warpgroup", {.type = Type::f16, .m = 80, .n = 80, .k = 80}))
+      GTEST_SKIP() << "it needs sm_90a";
+    General::check(usual, layouts, adjust, "warpgroup");
   }
 };
 
@@ -40,7 +42,7 @@ TEST_P(General, AnyLayouts) {
   });
 }
 
-/// These get the largest boxes.
+/// These get the largest block tiles.
 TEST_P(General, BatchesThatFillTheCard) {
   check(5, Layouts::blas, [](GemmCase& x, Random& random) {
     x.m = random.uniform(200, 400);
@@ -50,7 +52,7 @@ TEST_P(General, BatchesThatFillTheCard) {
   });
 }
 
-TEST_P(General, SlicesOfALongK) {
+TEST_P(General, SplitsOfALongK) {
   check(8, Layouts::blas, [](GemmCase& x, Random& random) {
     x.m = random.uniform(33, 100);
     x.n = random.uniform(33, 100);
@@ -59,8 +61,8 @@ TEST_P(General, SlicesOfALongK) {
   });
 }
 
-/// Under memcheck, this finds a chunk that passes an operand's end.
-TEST_P(General, OperandsThatEndWithinAChunk) {
+/// Under memcheck, this finds a vector that passes an operand's end.
+TEST_P(General, OperandsThatEndWithinAVector) {
   check(8, Layouts::dense, [](GemmCase& x, Random& random) {
     for (std::int64_t* side : {&x.m, &x.n, &x.k}) *side = random.uniform(200, 260) | 1;
     x.batch = {12};
@@ -68,8 +70,7 @@ TEST_P(General, OperandsThatEndWithinAChunk) {
   });
 }
 
-/// Hopper's warpgroups take these, in boxes of each size.
-TEST_P(General, HalvesOfAnyAlignment) {
+TEST_P(Warpgroup, AnyAlignment) {
   check(16, Layouts::blas, [](GemmCase& x, Random& random) {
     x.type = random.pick({Type::f16, Type::bf16});
     x.m = random.log_uniform(40, 600);
@@ -82,8 +83,8 @@ TEST_P(General, HalvesOfAnyAlignment) {
   });
 }
 
-/// There, a block of the largest boxes takes several in turn.
-TEST_P(General, MoreLargeBoxesOfHalvesThanMultiprocessors) {
+/// A block takes several of the largest block tiles in turn.
+TEST_P(Warpgroup, MoreLargeBlockTilesThanMultiprocessors) {
   check(2, Layouts::blas, [](GemmCase& x, Random& random) {
     x.type = random.pick({Type::f16, Type::bf16});
     x.m = random.uniform(161, 192);
@@ -94,6 +95,7 @@ TEST_P(General, MoreLargeBoxesOfHalvesThanMultiprocessors) {
 }
 
 CLIFFLESS_TEST_ON(General, Device::cuda);
+CLIFFLESS_TEST_ON(Warpgroup, Device::cuda);
 
 }  // namespace
 }  // namespace cliffless::test

@@ -81,8 +81,9 @@ TEST_P(Graph, RefusesHostMemory) {
   if (gpu_reads_pageable_memory()) GTEST_SKIP() << "this GPU reads host memory";
   std::array<float, 2> on_host{};
   const CapturedWork work([&](const Context& context) {
-    EXPECT_TRUE(is_refused(
-        "can reach", [&] { transpose(context, column(&on_host[0], 1), column(&on_host[1], 1)); }));
+    EXPECT_TRUE(is_refused("can reach", [&] {
+      transpose(context, column(on_host.data(), 1), column(&on_host[1], 1));
+    }));
   });
 }
 
@@ -113,7 +114,7 @@ TEST_P(FreshProcessGraph, NoCallDisturbsAnotherThreadsCapture) {
 
     beside_a_capture([&] {
       for (const auto& [trial, stream] : work) trial.run(Context::cuda(stream.get()));
-      powmod(Context::cuda(work[0].second.get()), integers(&on_host[0], 1),
+      powmod(Context::cuda(work[0].second.get()), integers(on_host.data(), 1),
              integers(&on_host[1], 1), integers(&on_host[2], 1), integers(&power, 1));
     });
     for (const auto& [trial, stream] : work) EXPECT_TRUE(trial.is_right());

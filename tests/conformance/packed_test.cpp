@@ -2,17 +2,16 @@
 #include "support/buffer.hpp"
 #include "support/captured_work.hpp"
 #include "support/cuda.hpp"
-#include "support/gemm_trial.hpp"
+#include "support/forced.hpp"
 #include "support/random_case.hpp"
 
 namespace cliffless::test {
 namespace {
 
-using Packed = DeviceTest;
-
-Plan plan_of(const GemmTrial& trial, const Context& context) {
-  return plan_gemm(context, trial.a.view(), trial.b.view(), trial.c.view(), trial.options());
-}
+class Packed : public DeviceTest {
+ protected:
+  static Context context() { return forced_context("packed"); }
+};
 
 /// Neither cuBLAS nor the general kernel is quick with its a.
 GemmCase draw_awkward(Random& random) {
@@ -74,7 +73,7 @@ TEST_P(Packed, OnlyTheMisalignedMatricesOfPointerArrays) {
   }
 }
 
-TEST_P(Packed, HalvesOfOddSizes) {
+TEST_P(Packed, OddSizesOf16BitFloats) {
   const auto draw = [](Random& random) {
     GemmCase x = draw_awkward(random);
     for (Layout* layout : {&x.a, &x.b, &x.c}) *layout = {.transposed = layout->transposed};
@@ -86,21 +85,14 @@ TEST_P(Packed, HalvesOfOddSizes) {
     x.values = random.pick({Values::exact, Values::real, Values::non_finite});
     return x;
   };
-  int packed = 0;
-  for (const GemmCase& x : draw_cases(device(), 5, draw)) {
-    const GemmTrial trial(device(), x);
-    if (plan_of(trial, context()).kernel == "packed") ++packed;
-    EXPECT_TRUE(trial.passes(context()));
-  }
-  if (packed == 0) GTEST_SKIP() << "none was packed: cards before Hopper need no alignment";
+  EXPECT_TRUE(all_served_by("packed", device(), draw_cases(device(), 5, draw)));
 }
 
 TEST_P(Packed, InPiecesWhereScratchMemoryIsShort) {
   constexpr std::size_t bytes = 8 << 20;
   Buffer memory(device(), bytes);
   const Context context =
-      Context::cuda(nullptr, {.workspace = memory.data(), .workspace_bytes = bytes});
-  // With a shorter k, the direct kernel would take the second.
+      forced_context("packed", {.workspace = memory.data(), .workspace_bytes = bytes});
   for (const GemmCase& x :
        {GemmCase{.m = 1501, .n = 1103, .k = 900, .a = {.step = 2}, .c = {.step = 2}, .beta = {0.5}},
         GemmCase{.m = 701,
@@ -119,7 +111,11 @@ TEST_P(Packed, InPiecesWhereScratchMemoryIsShort) {
 
 TEST_P(Packed, InAGraph) {
   const GemmTrial trial(device(), {.type = Type::f16, .m = 1001, .n = 1003, .k = 1005});
-  const CapturedWork graph([&](const Context& context) { trial.run(context); });
+  const CapturedWork graph([&](const Context& usual) {
+    const Context context = forced_context("packed", {}, usual.stream());
+    EXPECT_EQ(plan_of(trial, context).kernel, "packed");
+    trial.run(context);
+  });
   EXPECT_TRUE(trial.is_untouched());
   graph.launch();
   EXPECT_TRUE(trial.is_right());

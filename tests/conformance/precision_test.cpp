@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "support/buffer.hpp"
+#include "support/forced.hpp"
 #include "support/fresh_process.hpp"
 
 namespace cliffless::test {
@@ -20,7 +21,7 @@ void expect_every_bit() {
   const Buffer result(Device::cuda, sizeof(T) * values.size());
   const auto a = col_major(given.data<T>(), side, side);
   const auto c = col_major(result.data<T>(), side, side);
-  const Context context = Context::cuda();
+  const Context context = forced_context("cublas");
   EXPECT_EQ(plan_gemm(context, a, a, c).kernel, "cublas");
   gemm(context, a, a, c);
   result.read(std::as_writable_bytes(std::span(values)));

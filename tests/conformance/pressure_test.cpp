@@ -121,8 +121,9 @@ class HungryCalls {
   template <class T>
   void multiply(const Context& context, int m, int n, int k, Precision precision = {}) const {
     const auto operand = [&](int index, int rows, int cols) {
-      return col_major(static_cast<T*>(memory_.get()) + index * operand_bytes / sizeof(T), rows,
-                       cols);
+      return col_major(
+          reinterpret_cast<T*>(static_cast<char*>(memory_.get()) + index * operand_bytes), rows,
+          cols);
     };
     gemm(context, operand(0, m, k), operand(1, k, n), operand(2, m, n), {.precision = precision});
   }

@@ -4,7 +4,7 @@
 
 #include "support/cuda.hpp"
 #include "support/errors.hpp"
-#include "support/gemm_trial.hpp"
+#include "support/forced.hpp"
 #include "support/random_case.hpp"
 #include "support/typical_cases.hpp"
 
@@ -18,7 +18,8 @@ struct Ledger {
   int requests = 0;
   std::map<void*, std::size_t> lent = {};
 
-  Context context() { return Context::cuda(stream, {.allocator = {allocate, release, this}}); }
+  CudaOptions options() { return {.allocator = {allocate, release, this}}; }
+  Context context() { return Context::cuda(stream, options()); }
 
   static void* allocate(void* user, std::size_t bytes, Stream on) {
     Ledger& ledger = *static_cast<Ledger*>(user);
@@ -65,7 +66,7 @@ TEST_P(Scratch, IsNotNeededUpToSize64) {
 
 TEST_P(Scratch, RunningOutIsAnErrorThatPasses) {
   Ledger ledger = {.is_exhausted = true};
-  const Context context = ledger.context();
+  const Context context = forced_context("cublas", ledger.options());
   GemmCase needy = blas_case();
   needy.alpha.on_device = true;
   const GemmTrial trial(device(), needy);
@@ -102,7 +103,7 @@ TEST_P(Scratch, LessThanCServesAnAlphaOnTheDevice) {
   constexpr std::size_t bytes = 1 << 20;
   Buffer memory(device(), bytes);
   const Context context =
-      Context::cuda(nullptr, {.workspace = memory.data(), .workspace_bytes = bytes});
+      forced_context("cublas", {.workspace = memory.data(), .workspace_bytes = bytes});
   for (const double alpha : {0, 2}) {
     for (GemmCase gemm_case : {GemmCase{.m = 901, .n = 703, .k = 70},
                                GemmCase{.type = Type::f64,
@@ -124,6 +125,7 @@ TEST_P(Scratch, AWorkspaceServesThreadsThatShareItsContext) {
   const Context shared =
       Context::cuda(nullptr, {.workspace = memory.data(), .workspace_bytes = bytes});
   std::vector<GemmTrial> trials;
+  trials.reserve(8);
   for (std::uint64_t seed = 0; seed < 8; ++seed)
     trials.emplace_back(device(), GemmCase{.m = 5, .n = 1, .k = 200'000, .seed = seed});
   for (int round = 0; round < 5; ++round) {

@@ -1,7 +1,7 @@
 // Products in which one or two sides are at most 32, and the rest are large.
 #include <array>
 
-#include "support/gemm_trial.hpp"
+#include "support/forced.hpp"
 #include "support/random_case.hpp"
 
 namespace cliffless::test {
@@ -22,7 +22,8 @@ GemmCase random_skinny(Random& random, Layouts layouts) {
   x.n = sides[1];
   x.k = sides[2];
   if (x.k > 50'000 && x.type == Type::f16) x.type = Type::f32;  // or the sum could overflow
-  // Exact sums show a single missing term, but halves cannot hold long ones.
+  if (x.alpha.value == 0) x.alpha.value = 1;
+  // Exact sums show a single missing term, but 16-bit floats cannot hold long ones.
   if (x.k > 64) {
     x.values = size_of(x.type) > 2 && x.k < 100'000 ? Values::exact : Values::real;
     x.alpha.value = random.pick({1.0, -2.0});
@@ -33,7 +34,7 @@ GemmCase random_skinny(Random& random, Layouts layouts) {
 
 testing::AssertionResult conforms_with(Device device, Layouts layouts) {
   const auto draw = [layouts](Random& random) { return random_skinny(random, layouts); };
-  return all_conform(device, draw_cases(device, 40, draw));
+  return all_served_by("skinny", device, draw_cases(device, 40, draw));
 }
 
 TEST_P(Skinny, Dense) { EXPECT_TRUE(conforms_with(device(), Layouts::dense)); }
@@ -42,8 +43,8 @@ TEST_P(Skinny, ThroughPointers) { EXPECT_TRUE(conforms_with(device(), Layouts::p
 TEST_P(Skinny, WithAnyStrides) { EXPECT_TRUE(conforms_with(device(), Layouts::wild)); }
 
 TEST_P(SkinnyOnGpu, LargeEnoughForABlockToLoadAhead) {
-  EXPECT_TRUE(
-      all_conform(device(), {{.m = 5001, .n = 6003, .k = 3},
+  EXPECT_TRUE(all_served_by("skinny", device(),
+                            {{.m = 5001, .n = 6003, .k = 3},
                              {.m = 5001,
                               .n = 6003,
                               .k = 3,
@@ -53,16 +54,16 @@ TEST_P(SkinnyOnGpu, LargeEnoughForABlockToLoadAhead) {
                              {.type = Type::f16, .m = 5'000'003, .n = 5, .k = 6, .beta = {1}}}));
 }
 
-/// tests/unit/planner_test.cpp checks that these get enough steps.
+/// tests/unit/plans_test.cpp checks that these get enough steps.
 TEST_P(SkinnyOnGpu, LongEnoughForABlockToRefillItsStages) {
-  EXPECT_TRUE(
-      all_conform(device(), {{.m = 320'805, .n = 3, .k = 32, .beta = {0.5}},
+  EXPECT_TRUE(all_served_by("skinny", device(),
+                            {{.m = 320'805, .n = 3, .k = 32, .beta = {0.5}},
                              {.m = 1165, .n = 8377, .k = 3, .beta = {0.5}},
                              {.type = Type::f64, .m = 16'759, .n = 291, .k = 5},
                              {.type = Type::f16, .m = 591, .n = 26'775, .k = 2, .beta = {0.5}}}));
 }
 
-/// A box's ragged end must not pair a NaN with a zero.
+/// A block tile's ragged end must not pair a NaN with a zero.
 TEST_P(Skinny, NonFiniteValuesOverALongK) {
   const auto draw = [](Random& random) {
     return GemmCase{.type = random.pick({Type::f32, Type::f64}),
@@ -74,7 +75,7 @@ TEST_P(Skinny, NonFiniteValuesOverALongK) {
                     .values = Values::non_finite,
                     .seed = random.bits()};
   };
-  EXPECT_TRUE(all_conform(device(), draw_cases(device(), 10, draw)));
+  EXPECT_TRUE(all_served_by("skinny", device(), draw_cases(device(), 10, draw)));
 }
 
 TEST_P(Skinny, ReadsNoInputWithAnAlphaOfZeroOnTheDevice) {
@@ -83,7 +84,7 @@ TEST_P(Skinny, ReadsNoInputWithAnAlphaOfZeroOnTheDevice) {
     x.alpha = {0, true};
     x.beta = {2, true};
   }
-  EXPECT_TRUE(all_conform(device(), cases));
+  EXPECT_TRUE(all_served_by("skinny", device(), cases));
 }
 
 CLIFFLESS_TEST_ON(Skinny, Device::cpu, Device::cuda);

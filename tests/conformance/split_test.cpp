@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "support/captured_work.hpp"
-#include "support/gemm_trial.hpp"
+#include "support/forced.hpp"
 #include "support/random_case.hpp"
 
 namespace cliffless::test {
@@ -18,6 +18,8 @@ std::string kernel_for(const GemmTrial& trial, const Context& context) {
 
 class Split : public DeviceTest {
  protected:
+  static Context context() { return forced_context("split"); }
+
   void SetUp() override {
     DeviceTest::SetUp();
     if (IsSkipped() || HasFatalFailure()) return;
@@ -111,7 +113,8 @@ TEST_P(Split, AnIdentityMatrixChangesNoBit) {
 
 TEST_P(Split, RunsInAGraph) {
   GemmTrial trial(device(), large_case());
-  const CapturedWork call([&](const Context& context) { trial.run(context); });
+  const CapturedWork call(
+      [&](const Context& usual) { trial.run(forced_context("split", {}, usual.stream())); });
   EXPECT_TRUE(trial.is_untouched());
   for (int replay = 0; replay < 2; ++replay) {
     trial.c.restore();
@@ -124,7 +127,7 @@ TEST_P(Split, ABatchTakesAShortWorkspaceInTurns) {
   constexpr std::size_t bytes = 16 << 20;
   const Buffer memory(device(), bytes);
   const Context context =
-      Context::cuda(nullptr, {.workspace = memory.data(), .workspace_bytes = bytes});
+      forced_context("split", {.workspace = memory.data(), .workspace_bytes = bytes});
   GemmCase x = large_case();
   x.batch = {5};
   const GemmTrial trial(device(), x);
@@ -139,7 +142,7 @@ TEST_P(Split, SucceedsWithoutScratchMemory) {
     return nullptr;
   };
   const auto release = [](void*, void*, std::size_t, Stream) { ADD_FAILURE(); };
-  const Context context = Context::cuda(nullptr, {.allocator = {refuse, release, &refusals}});
+  const Context context = forced_context("split", {.allocator = {refuse, release, &refusals}});
   EXPECT_TRUE(GemmTrial(device(), large_case()).passes(context));
   EXPECT_GT(refusals, 0);
 }

@@ -76,13 +76,15 @@ TEST_F(DropInOnGpu, PyTorchAndCuPyAreServed) {
     ASSERT_FALSE(cliffless::test::gpu_is_required()) << "python3 lacks PyTorch or CuPy";
     GTEST_SKIP() << "python3 lacks PyTorch or CuPy";
   }
-  ASSERT_EQ(run(R"(run --stats python3 "$bin/dropin_frameworks.py")"), 0) << read("err");
+  // A GEMV gains too little to be taken on a card that is not tuned.
+  ASSERT_EQ(run(R"(run --stats env CLIFFLESS_KERNEL=gemv python3 "$bin/dropin_frameworks.py")"), 0)
+      << read("err");
   for (const char* line : {
            " f32 3x3x3 NN batch 5000 .* cliffless ",   // forward
            " bf16 3x3x3 TN batch 5000 .* cliffless ",  // backward
            " f64 3x1500000x3 .* cliffless ",
            " bf16 4101x4097x4099 NN .* cliffless .* packed",
-           " bf16 4101x4097x4099 NN .* cliffless .* general",  // with a beta
+           " bf16 4101x4097x4099 NN with beta .* cliffless ",
            "^cublasSgemv.* 777x3001 .* cliffless ",
            " 5x5x5 NN batch 4321 .* cliffless ",      // in a graph
            " 3x3x2000000 .* cliffless ",              // in a graph, with scratch memory

@@ -1,5 +1,5 @@
-// One quick case for each way in which a product can be served. On Hopper most go to the direct
-// kernel unless CLIFFLESS_THROUGHPUT is set.
+// One quick case for each way in which a product can be served. CLIFFLESS_KERNEL decides which way
+// they take, where several can.
 #pragma once
 
 #include <vector>

@@ -64,7 +64,7 @@ TEST_F(Shapes, MayBeOfEveryOperation) {
               "bytes1 8x9 transpose", "512-bit powmod batch 10 shared modulus,base"}));
 }
 
-TEST_F(Shapes, GiveASweepOnlyProducts) {
+TEST_F(Shapes, GiveTuningOnlyProducts) {
   write("products.csv", "op,size,ops,beta\ngemm,2..3x4x5,NT\ngemv,6x7,T,0.5\n");
   Labels labels;
   for (const auto& product : cli::products_in_file(path_of("products.csv")))
@@ -73,7 +73,7 @@ TEST_F(Shapes, GiveASweepOnlyProducts) {
             (Labels{"f32 2x4x5 NT batch 1", "f32 3x4x5 NT batch 1", "f32 6x7 gemv T beta 0.5"}));
 
   write("others.csv", "op,size\ngemm,3\ntranspose,3\n");
-  EXPECT_THROW(cli::products_in_file(path_of("others.csv")), std::invalid_argument);
+  EXPECT_EQ(cli::products_in_file(path_of("others.csv")).size(), 1);
 }
 
 TEST_F(Shapes, AreRefusedWithTheLineAndTheCause) {

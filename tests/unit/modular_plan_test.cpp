@@ -1,12 +1,11 @@
 #include <gtest/gtest.h>
 
+#include "cards.hpp"
 #include "modular/plan.hpp"
 
 namespace cliffless::plan {
 namespace {
 
-constexpr Card h100{90, 132, 227 << 10, 228 << 10};
-constexpr Card t4{75, 40, 64 << 10, 64 << 10};
 constexpr std::size_t scratch_bytes = 24 << 20;
 
 ModularProblem powers(int limbs, std::int64_t count, bool shares_base = false) {

@@ -5,14 +5,13 @@
 
 #include <vector>
 
+#include "gemm/cublas/calls.hpp"
 #include "support/random.hpp"
 
 namespace cliffless::plan {
 namespace {
 
-constexpr Card h100{90, 132, 227 << 10, 228 << 10};
-
-/// It stands in for a half. Its sums wrap, which keeps them exact.
+/// It stands in for a 16-bit float. Its sums wrap, which keeps them exact.
 using Element = std::uint16_t;
 
 Element& at(const Operand& operand, const Batch& batch, std::int64_t matrix, std::int64_t i,
@@ -93,7 +92,7 @@ TEST(Packing, GivesCublasAlignedPiecesThatMakeUpTheProduct) {
     run(direct);
 
     const std::size_t limit = random.pick({9, 64}) << 20;
-    const PackingPlan plan = plan_packing(problem, h100, limit).value_or(PackingPlan{});
+    const PackingPlan plan = plan_packing(problem, false, limit).value_or(PackingPlan{});
     ASSERT_TRUE(plan.a && plan.scratch_bytes <= limit);
     const std::vector<char> scratch(plan.copy_bytes, 77);
     const auto pieces = packed_pieces(problem, plan, scratch.data());
@@ -109,7 +108,7 @@ TEST(Packing, GivesCublasAlignedPiecesThatMakeUpTheProduct) {
   EXPECT_GT(cut, 1);
 }
 
-TEST(Packing, CopiesOnlyMisalignedMatricesWhereTheSizesSuitCublas) {
+TEST(Packing, CanCopyOnlyTheMisalignedMatrices) {
   const auto in_pointer_arrays = [](Type type, std::int64_t side) {
     GemmProblem problem = square(type, side);
     problem.batch = {.dims = 1, .total = 9, .count = {9, 1, 1, 1}};
@@ -122,9 +121,8 @@ TEST(Packing, CopiesOnlyMisalignedMatricesWhereTheSizesSuitCublas) {
     return problem;
   };
   const auto plan_for = [](const GemmProblem& problem) {
-    return plan_packing(problem, h100, SIZE_MAX).value_or(PackingPlan{});
+    return plan_packing(problem, true, SIZE_MAX).value_or(PackingPlan{});
   };
-  EXPECT_FALSE(plan_for(in_pointer_arrays(Type::f16, 2001)).only_misaligned);
 
   const GemmProblem problem = in_pointer_arrays(Type::f32, 1001);
   const PackingPlan plan = plan_for(problem);
@@ -141,24 +139,13 @@ TEST(Packing, CopiesOnlyMisalignedMatricesWhereTheSizesSuitCublas) {
   EXPECT_EQ(piece.before[1].to.col_stride, piece.product.c.col_stride);
 }
 
-TEST(Packing, IsChosenOnlyWhereItPays) {
-  const auto packs = [](const GemmProblem& problem, const Card& card = h100) {
-    return plan_packing(problem, card, SIZE_MAX).has_value();
-  };
-  EXPECT_TRUE(packs(square(Type::f16, 4097)));
-  EXPECT_FALSE(packs(square(Type::f16, 4096)));
-  EXPECT_FALSE(packs(square(Type::f16, 201)));
-  EXPECT_FALSE(packs(square(Type::f32, 4097)));
-  EXPECT_FALSE(packs(square(Type::f16, 4097), portable(h100)));
-  GemmProblem without_unit_stride = square(Type::f16, 801);
-  without_unit_stride.a = {.alignment = 16, .row_stride = 2, .col_stride = 1602};
-  EXPECT_TRUE(packs(without_unit_stride, portable(h100)));
-  GemmProblem alpha_may_be_zero = square(Type::f16, 4097);
-  alpha_may_be_zero.alpha.pointer = &h100;
-  EXPECT_FALSE(packs(alpha_may_be_zero));
-  EXPECT_LE(
-      plan_packing(square(Type::f16, 20'001), h100, SIZE_MAX).value_or(PackingPlan{}).scratch_bytes,
-      most_packed_bytes + cublas_workspace_bytes);
+TEST(Packing, CopiesNothingThatSuitsCublas) {
+  EXPECT_TRUE(plan_packing(square(Type::f16, 4097), false, SIZE_MAX));
+  EXPECT_FALSE(plan_packing(square(Type::f16, 4096), false, SIZE_MAX));
+  EXPECT_LE(plan_packing(square(Type::f16, 20'001), false, SIZE_MAX)
+                .value_or(PackingPlan{})
+                .scratch_bytes,
+            most_packed_bytes + cublas_workspace_bytes);
 }
 
 }  // namespace

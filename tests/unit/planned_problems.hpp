@@ -1,18 +1,21 @@
-// Cards and products for the planner's tests.
+// Products for the planner's tests.
 #pragma once
 
 #include "api/gemm_problem.hpp"
+#include "cards.hpp"
 #include "cliffless/gemm.hpp"
 #include "gemm/select.hpp"
 #include "support/random.hpp"
 
 namespace cliffless::plan {
 
-inline constexpr Card h100{90, 132, 227 << 10, 228 << 10, true, true};
-inline constexpr Card without_warpgroups{90, 132, 227 << 10, 228 << 10};
-inline constexpr Card rtx_3060{86, 28, 99 << 10, 100 << 10};
-inline constexpr Resources ample{24 << 20, [] { return true; }};
-inline constexpr Resources unlimited{24 << 20, [] { return true; }, ~std::size_t{0}};
+inline constexpr Resources ample{max_scratch_bytes, SIZE_MAX, [] { return true; }};
+inline constexpr Resources without_cublas{max_scratch_bytes, SIZE_MAX, [] { return false; }};
+
+/// With the built-in profile, which counts as tuned for the H100 alone.
+inline Selector selector_for(const Card& card, bool is_tuned = false) {
+  return Selector({card, built_in_profile(card), is_tuned, ""});
+}
 
 /// The planner reads no data, so any address will do.
 inline const void* address(std::uintptr_t operand, std::int64_t offset = 0) {

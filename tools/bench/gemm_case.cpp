@@ -61,6 +61,14 @@ GemmLayout GemmCase::layout() const {
   return {a, b, c, used, used * bytes + next_multiple(array_bytes, operand_alignment)};
 }
 
+View<void> GemmCase::view_of(void* data, const Storage& storage) const {
+  cliffless_view raw = cliffless_strided(static_cast<cliffless_type>(type), data, storage.rows,
+                                         storage.cols, 1, storage.ld);
+  if (pointers) raw.flags = CLIFFLESS_VIEW_INDIRECT;
+  const auto stored = View<void>(raw).batched(batch, pointers ? 1 : storage.stride);
+  return storage.transposed ? stored.transposed() : stored;
+}
+
 void GemmCase::size_batch(double bytes) {
   batch = static_cast<std::int64_t>(std::max(1.0, bytes / stored_bytes_per_product(*this)));
 }

@@ -52,6 +52,9 @@ struct GemmCase {
   [[nodiscard]] double bytes_at_most() const;
   [[nodiscard]] GemmLayout layout() const;
 
+  /// `data` is the operand's first element, or its array of pointers.
+  [[nodiscard]] View<void> view_of(void* data, const Storage& storage) const;
+
   /// Sets the batch so that the operands take about this much memory.
   void size_batch(double bytes);
 

@@ -28,15 +28,9 @@ GemmOperands GemmData::operands(std::int64_t copy) const {
 }
 
 std::array<View<void>, 3> GemmData::views(std::int64_t copy) const {
-  const auto view = [this](void* data, const Storage& storage) {
-    cliffless_view raw = cliffless_strided(static_cast<cliffless_type>(gemm_.type), data,
-                                           storage.rows, storage.cols, 1, storage.ld);
-    if (gemm_.pointers) raw.flags = CLIFFLESS_VIEW_INDIRECT;
-    const auto stored = View<void>(raw).batched(gemm_.batch, gemm_.pointers ? 1 : storage.stride);
-    return storage.transposed ? stored.transposed() : stored;
-  };
   const GemmOperands at = operands(copy);
-  return {view(at.a, layout_.a), view(at.b, layout_.b), view(at.c, layout_.c)};
+  return {gemm_.view_of(at.a, layout_.a), gemm_.view_of(at.b, layout_.b),
+          gemm_.view_of(at.c, layout_.c)};
 }
 
 cliffless_range GemmData::output() const {

@@ -75,6 +75,12 @@ struct RunFlags {
   std::string precision;  ///< empty leaves it to the environment
   bool stats = false;
   bool verify = false;
+  bool tune = false;
+  std::optional<std::string> shapes;
+};
+
+struct TuneFlags {
+  double seconds = 0;  ///< the library's default
   std::optional<std::string> shapes;
 };
 
@@ -88,6 +94,7 @@ int bench(const CommonFlags& common, const BenchFlags& flags);
 int draw(const ReportFlags& flags);
 int compare(const CompareFlags& flags);
 int powmod(const CommonFlags& common, const PowmodFlags& flags);
+int tune(const CommonFlags& common, const TuneFlags& flags);
 
 /// These end as the program does.
 [[noreturn]] void run(const RunFlags& flags, std::span<const std::string> program);

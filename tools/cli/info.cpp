@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
+#include "cliffless/tune.hpp"
 #include "report/files.hpp"
 #include "report/output_file.hpp"
 #include "report/text.hpp"
@@ -26,6 +27,7 @@ int info(const CommonFlags& common) {
   if (context.is_cuda()) machine.transfers = measure_transfers(context);
 
   std::string text = report::machine_text(machine);
+  if (context.is_cuda()) text += fmt::format("{}\n", describe_profile(context).summary);
   if (const int gpus = cuda_device_count(); gpus == 0) {
     text += fmt::format("No GPU ({})\n", why_no_gpu());
   } else if (gpus > 1) {

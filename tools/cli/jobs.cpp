@@ -153,11 +153,13 @@ std::vector<bench::GemmCase> products_in_file(const std::string& path) {
   constexpr double unused_bytes = 0;  // every row has a batch
   std::vector<bench::GemmCase> all;
   read_shapes(path, [&all](const std::string& operation, const CaseFlags& flags) {
-    if (operation != "gemm" && operation != "gemv")
-      throw std::invalid_argument(operation + " is neither gemm nor gemv");
+    if (operation != "gemm" && operation != "gemv") return;
     std::ranges::move((operation == "gemm" ? gemm_cases : gemv_cases)(flags, unused_bytes),
                       std::back_inserter(all));
     refuse_too_many(all.size());
+    constexpr double most_bytes = 1e15;
+    if (all.back().bytes_at_most() > most_bytes)
+      throw std::invalid_argument("no GPU has the memory for it");
   });
   return all;
 }

@@ -13,7 +13,7 @@ namespace cliffless::cli {
 /// With no operation and no file of shapes, the headline cases.
 std::vector<bench::Job> jobs_for(const BenchFlags& flags, const DeviceInfo& device);
 
-/// The GEMMs and GEMVs of a file of shapes. Refuses a row of another operation.
+/// The GEMMs and GEMVs of a file of shapes. Rows of other operations are passed over.
 std::vector<bench::GemmCase> products_in_file(const std::string& path);
 
 }  // namespace cliffless::cli

@@ -241,11 +241,26 @@ void add_run(CLI::App& app, RunFlags& flags) {
   app.add_flag("--stats", flags.stats, "At exit, list the cuBLAS calls, who served them and why");
   app.add_flag("--verify", flags.verify,
                "Compare and time each kind of call that we serve against cuBLAS");
+  app.add_flag("--tune", flags.tune, "At exit, time the candidates for each call, for later runs");
   app.add_option("--save-shapes", flags.shapes, "At exit, write the calls for bench --shapes")
       ->type_name("FILE");
   app.footer(
       "The program and its arguments follow the options, or --. Reports go to standard error.\n\n"
       "Example:\n  cliffless run --stats -- python train.py");
+}
+
+void add_tune(CLI::App& app, CommonFlags& common, TuneFlags& flags) {
+  app.add_option("--device", common.device, "cuda or cuda:N")->type_name("NAME");
+  app.add_option("--seconds", flags.seconds, "The most to take: 170")
+      ->type_name("N")
+      ->check(between(1, 3600));
+  app.add_option("--shapes", flags.shapes,
+                 "Measure the calls in a CSV file instead; - is standard input")
+      ->type_name("FILE");
+  app.footer(
+      "The GPU should be idle. The profile goes to CLIFFLESS_PROFILE, or else the cache "
+      "directory.\n\n"
+      "Examples:\n  cliffless tune\n  cliffless tune --shapes mine.csv");
 }
 
 void add_explain(CLI::App& app, CommonFlags& common, ExplainFlags& flags) {
@@ -300,6 +315,7 @@ int dispatch(int argc, char** argv) {
   PowmodFlags powmod_flags;
   ReportFlags report_flags;
   RunFlags run_flags;
+  TuneFlags tune_flags;
   common.command = command_line({argv, static_cast<std::size_t>(argc)});
 
   CLI::App app("Products, transpositions and modular powers near the hardware's limit",
@@ -340,6 +356,9 @@ int dispatch(int argc, char** argv) {
   CLI::App& run_app =
       *app.add_subcommand("run", "Run a program with our kernels where they beat its cuBLAS");
   add_run(run_app, run_flags);
+  CLI::App& tune_app =
+      *app.add_subcommand("tune", "Measure this GPU, so that kernels are chosen to suit it");
+  add_tune(tune_app, common, tune_flags);
   // Last, because subcommands would inherit it.
   app.footer("Examples:\n  cliffless bench\n  cliffless explain --help");
 
@@ -357,6 +376,7 @@ int dispatch(int argc, char** argv) {
   if (report_app) return draw(report_flags);
   if (compare_app) return compare(compare_flags);
   if (powmod_app) return powmod(common, powmod_flags);
+  if (tune_app) return tune(common, tune_flags);
   if (run_app) run(run_flags, program);
   if (explain_app) explain(common, explain_flags, program);
   std::fputs(app.help().c_str(), stderr);

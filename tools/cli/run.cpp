@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "cli/commands.hpp"
+#include "cli/tune.hpp"
 #include "launch/environment.hpp"
 #include "launch/program.hpp"
 #include "launch/shared_statistics.hpp"
@@ -14,6 +15,10 @@ namespace cliffless::cli {
 void run(const RunFlags& flags, std::span<const std::string> program) {
   if (program.empty())
     throw std::invalid_argument("name the program, as in: cliffless run -- python train.py");
+  const char* profile = std::getenv("CLIFFLESS_PROFILE");
+  if (flags.tune && profile != nullptr && std::string_view(profile) == "none")
+    throw std::invalid_argument(
+        "--tune needs a place for the profile, but CLIFFLESS_PROFILE is none");
   if (flags.shapes) report::refuse_to_overwrite(program[0], "--save-shapes", *flags.shapes);
   const auto shapes =
       flags.shapes ? std::optional<report::OutputFile>(*flags.shapes) : std::nullopt;
@@ -25,7 +30,7 @@ void run(const RunFlags& flags, std::span<const std::string> program) {
   unsetenv(
       dropin::statistics_variable);  // under `cliffless explain`, it would keep us from serving
   if (!flags.precision.empty()) setenv(dropin::precision_variable, flags.precision.c_str(), 1);
-  if (!flags.stats && !flags.verify && !shapes) launch::become(program);
+  if (!flags.stats && !flags.verify && !flags.tune && !shapes) launch::become(program);
 
   const dropin::CallStatistics& statistics =
       launch::share_statistics(flags.verify ? dropin::Purpose::verify : dropin::Purpose::count);
@@ -33,6 +38,7 @@ void run(const RunFlags& flags, std::span<const std::string> program) {
     if (flags.stats) std::fputs(report::calls_text(statistics).c_str(), stderr);
     if (flags.verify) std::fputs(report::verifications_text(statistics).c_str(), stderr);
     if (shapes) shapes->write(report::shapes_csv(statistics));
+    if (flags.tune) tune_for(statistics);
   });
 }
 

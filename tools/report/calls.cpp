@@ -48,7 +48,7 @@ std::string label_of(const Shape& x) {
   if (x.stride != packed(x).stride) text += fmt::format(" strides {}", fmt::join(x.stride, ","));
   if (x.misaligned != 0) text += " misaligned";
   if (x.scalars == Scalars::alpha_is_zero) text += " alpha 0";
-  if (x.scalars == Scalars::both_count) text += " with beta";
+  if (x.adds_to_c()) text += " with beta";
   if (x.scalars == Scalars::on_device) text += " device scalars";
   return text;
 }
@@ -111,7 +111,7 @@ std::optional<std::string> shape_row(const dropin::Kind& kind) {
       std::min({x.m, x.n, x.count}) < 1 || std::ranges::count(x.ops, '?') > 0)
     return std::nullopt;
   const std::string_view type = name_of(Type{x.type});
-  const int beta = x.scalars == Scalars::both_count ? 1 : 0;
+  const int beta = x.adds_to_c() ? 1 : 0;
   const int offset = x.misaligned != 0 ? 1 : 0;
   if (x.operation == Operation::gemv)
     return fmt::format("gemv,{},{},{},,{},{},{},{},", type, x.m, x.n, x.count, x.ops[0], beta,
@@ -161,6 +161,8 @@ std::string calls_text(const dropin::CallStatistics& statistics) {
   }
   if (const std::uint64_t more = statistics.unlisted_calls; more > 0)
     table += fmt::format("{} more calls were of more kinds than can be listed.\n", more);
+  if (const cliffless_profile_info* profile = statistics.profile.get())
+    table += fmt::format("{}\n", profile->summary);
   return fmt::format("cliffless: served {} of {} cuBLAS calls\n{}", served, calls, table);
 }
 

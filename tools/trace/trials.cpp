@@ -26,7 +26,7 @@ class Rehearsal {
     const auto [a, b, c] = dropin::operands_of(shape, nullptr, nullptr, nullptr);
     const std::array views = {a, b, c};
     for (int i = 0; i < 3; ++i) lay_out(i, views[i]);
-    scalars_.beta.value = shape.scalars == dropin::Scalars::both_count ? 0.5 : 0;
+    scalars_.beta.value = dropin::options_of(shape).beta.value;
 
     const auto count = static_cast<double>(shape.count);
     const auto elements = [&](int i) {
@@ -91,8 +91,7 @@ class Rehearsal {
                                          (view.cols - 1) * std::abs(view.col_stride));
     Place& place = places_[i];
     place.step = has_pointers() ? (span + 15) / 16 * 16 : element * shape_.stride[i];
-    place.data = take(span + (shape_.count - 1) * place.step) +
-                 (16 >> (shape_.misaligned >> 2 * i & 3)) % 16;
+    place.data = take(span + (shape_.count - 1) * place.step) + shape_.misalignment_of(i);
     place.argument = has_pointers() ? take(shape_.count * sizeof(void*)) : place.data;
   }
 

@@ -1,26 +1,21 @@
 #include "core/backend.hpp"
 
-#include <algorithm>
+#include <cstdlib>
 #include <limits>
 
 #include "core/cuda/pointers.hpp"
 #include "core/cuda/relaxed_capture.hpp"
 #include "core/cuda/scratch.hpp"
-#include "gemm/cublas/cuda/gemm.hpp"
-#include "gemm/direct/launch.hpp"
-#include "gemm/gemv/launch.hpp"
-#include "gemm/general/launch.hpp"
-#include "gemm/packed/launch.hpp"
+#include "gemm/cublas/launch.hpp"
+#include "gemm/launch.hpp"
 #include "gemm/select.hpp"
-#include "gemm/skinny/launch.hpp"
-#include "gemm/split/launch.hpp"
-#include "gemm/staged/launch.hpp"
-#include "gemm/wins.hpp"
 #include "measure/cuda/probe.hpp"
 #include "modular/cuda/run.hpp"
 #include "modular/plan.hpp"
 #include "permute/launch.hpp"
 #include "support/log.hpp"
+#include "tuning/cuda/timer.hpp"
+#include "tuning/tune.hpp"
 
 namespace cliffless::cuda {
 namespace {
@@ -35,6 +30,11 @@ bool has_memory_for(const Work& work) {
     if (error.status() != Status::out_of_memory) throw;
     return false;
   }
+}
+
+std::optional<plan::Forced> forced_algorithm() {
+  const char* name = std::getenv("CLIFFLESS_KERNEL");
+  return plan::parse_forced(name != nullptr ? name : "");
 }
 
 /// The thread's state during an operation.
@@ -52,23 +52,27 @@ class CudaBackend final : public Backend {
         device_(state_->device()),
         stream_(context.stream),
         scratch_(state_->pool(), context),
-        resources_{scratch_.limit(),
+        resources_{scratch_.limit(), scratch_.limit(std::numeric_limits<std::size_t>::max()),
                    context.without_cublas != 0 ? +[] { return false; } : has_cublas,
-                   scratch_.limit(std::numeric_limits<std::size_t>::max())} {}
+                   forced_algorithm()} {}
 
   void run(const GemmProblem& problem) const override {
     const CallScope scope(*state_);
     check_operands({&problem.a, &problem.b, &problem.c});
     check_scalars(problem.alpha, problem.beta);
-    const plan::GemmPlan plan = plan::plan_gemm(problem, device_.card, resources_);
-    if (plan.kernel == plan::Kernel::split) return run_split(problem, plan.split);
-    run_plain(problem, plan);
+    const auto choice = selector_->choose(problem, resources_);
+    if (&choice->algorithm() == &plan::split_algorithm) return run_split(problem, *choice);
+    launch(problem, *choice);
   }
 
   [[nodiscard]] Plan plan(const GemmProblem& problem) const override {
-    const plan::GemmPlan plan = plan::plan_gemm(problem, device_.card, resources_);
-    Plan described = describe(plan);
-    described.beats_cublas = plan::beats_cublas(plan, problem, device_.card);
+    const auto choice = selector_->choose(problem, resources_);
+    Plan described = selector_->describe(*choice, problem, resources_);
+    // Whoever takes a call from cuBLAS may have to find the memory first, and so needs the truth.
+    if (choice->beats_cublas && choice->algorithm().uses_cublas) {
+      const CallScope scope(*state_);
+      described.scratch_bytes = scratch_bytes(problem, choice->route, queue_);
+    }
     return described;
   }
 
@@ -101,6 +105,18 @@ class CudaBackend final : public Backend {
     return cuda::make_probe(*state_, stream_);
   }
 
+  [[nodiscard]] ProfileInUse describe_profile() const override {
+    const plan::Evidence& evidence = selector_->evidence();
+    return {device_.kind, plan::profile_path(device_.kind).value_or(""), evidence.summary,
+            evidence.is_tuned};
+  }
+
+  void tune(const TuningRequest& request) const override {
+    const CallScope scope(*state_);
+    plan::tune(request, device_.kind, device_.card, [&] { return make_timer(queue_); });
+    state_->forget_profile();
+  }
+
  private:
   void check_operands(std::initializer_list<const Operand*> operands) const {
     for (const Operand* operand : operands)
@@ -112,68 +128,30 @@ class CudaBackend final : public Backend {
     pointers_.require_accessible(beta.pointer, "beta", "pointer");
   }
 
-  template <class Launch, class KernelPlan>
-  void with_scratch(Launch launch, const GemmProblem& problem, const KernelPlan& plan) const {
-    const Scratch scratch(scratch_, plan.scratch_bytes);
-    launch(problem, plan, scratch.data(), device_, stream_);
-  }
-
-  void run_cublas(const GemmProblem& problem, const plan::CublasCalls& calls) const {
-    const CublasGemm cublas(*state_, scratch_.limit(plan::cublas_workspace_bytes), stream_);
-    const Scratch scratch(scratch_, cublas.scratch_bytes(problem, calls));
-    cublas.run(problem, calls, scratch.data());
-  }
-
-  void run_packed(const GemmProblem& problem, const plan::PackingPlan& plan) const {
-    const std::size_t most_bytes = plan.scratch_bytes - plan.copy_bytes;
-    const CublasGemm cublas(*state_, most_bytes, stream_);
-    const auto calls = [=](const plan::PackedPiece& piece) {
-      return plan::plan_cublas_calls(piece.product, most_bytes);
-    };
-    std::size_t bytes_for_cublas = 0;
-    for (const plan::PackedPiece& piece : packed_pieces(problem, plan, nullptr))
-      bytes_for_cublas =
-          std::max(bytes_for_cublas, cublas.scratch_bytes(piece.product, calls(piece)));
-
-    const Scratch scratch(scratch_, plan.copy_bytes + bytes_for_cublas);
-    for (const plan::PackedPiece& piece : packed_pieces(problem, plan, scratch.data())) {
-      if (!piece.before.empty()) launch_copies(piece.before, device_, stream_);
-      cublas.run(piece.product, calls(piece), scratch.data() + plan.copy_bytes);
-      if (!piece.after.empty()) launch_copies(piece.after, device_, stream_);
-    }
-  }
-
-  void run_plain(const GemmProblem& problem, const plan::GemmPlan& plan) const {
-    switch (plan.kernel) {
-      case plan::Kernel::staged: launch_staged(problem, *plan.staged, device_, stream_); break;
-      case plan::Kernel::direct: launch_direct(problem, plan.direct, device_, stream_); break;
-      case plan::Kernel::gemv: with_scratch(launch_gemv, problem, plan.gemv); break;
-      case plan::Kernel::skinny: with_scratch(launch_skinny, problem, *plan.skinny); break;
-      case plan::Kernel::split:
-        throw Error(Status::internal_error, "a split product is no plain one");
-      case plan::Kernel::cublas: run_cublas(problem, plan.cublas); break;
-      case plan::Kernel::packed: run_packed(problem, plan.packing); break;
-      case plan::Kernel::general: with_scratch(launch_general, problem, *plan.general); break;
-    }
+  void launch(const GemmProblem& problem, const plan::Choice& choice) const {
+    const Scratch scratch(scratch_, scratch_bytes(problem, choice.route, queue_));
+    cuda::launch(problem, choice.route, scratch.data(), queue_);
   }
 
   /// Short of memory, it takes the default path. If that has none either, the full-range path needs
   /// none.
-  void run_split(const GemmProblem& problem, const plan::SplitPlan& plan) const {
-    if (has_memory_for([&] { with_scratch(launch_split, problem, plan); })) return;
+  void run_split(const GemmProblem& problem, const plan::Choice& choice) const {
+    if (has_memory_for([&] { launch(problem, choice); })) return;
     GemmProblem plain = problem;
     plain.may_split = false;
-    const plan::GemmPlan usual = plan::plan_gemm(plain, device_.card, resources_);
-    const bool is_served = has_memory_for([&] { run_plain(plain, usual); });
-    if (!is_served) launch_split(problem, plan, nullptr, device_, stream_);
+    const auto usual = selector_->choose(plain, resources_);
+    const bool is_served = has_memory_for([&] { launch(plain, *usual); });
+    if (!is_served) cuda::launch(problem, choice.route, nullptr, queue_);
     log_line("gemm {} -> {}: the {} bytes of scratch memory for splitting could not be had",
-             describe(problem), is_served ? describe(usual).kernel : "full range",
-             plan.scratch_bytes);
+             describe(problem), is_served ? usual->algorithm().name : "full range",
+             choice.route.launch->most_scratch_bytes());
   }
 
   std::shared_ptr<ContextState> state_;
   const Device& device_;
   cudaStream_t stream_;
+  Queue queue_{device_, stream_, *state_};
+  std::shared_ptr<const plan::Selector> selector_ = state_->selector();
   PointerCheck pointers_{device_, stream_};
   mutable ScratchSource scratch_;
   plan::Resources resources_;

@@ -85,6 +85,20 @@ ContextState::ContextState(CUcontext context, int ordinal)
 /// The handle of a destroyed context may not be used, not even to ask. Its memory can tell.
 bool ContextState::is_alive() const { return allocation_id(one_) == allocation_of_one_; }
 
+std::shared_ptr<const plan::Selector> ContextState::selector() {
+  const std::scoped_lock lock(mutex_);
+  if (!selector_) {
+    selector_ = std::make_shared<plan::Selector>(
+        plan::find_evidence(device_.kind, device_.card, plan::profile_path(device_.kind)));
+  }
+  return selector_;
+}
+
+void ContextState::forget_profile() {
+  const std::scoped_lock lock(mutex_);
+  selector_.reset();
+}
+
 CurrentContext::CurrentContext(CUcontext context) { push(context); }
 
 CurrentContext::CurrentContext(const ContextState& state) {

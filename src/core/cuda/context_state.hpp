@@ -3,11 +3,13 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include "core/cuda/device.hpp"
 #include "core/cuda/driver.hpp"
 #include "core/cuda/scratch_pool.hpp"
 #include "gemm/cublas/cuda/matmuls.hpp"
+#include "gemm/select.hpp"
 
 namespace cliffless::cuda {
 
@@ -29,6 +31,10 @@ class ContextState {
   ScratchPool& pool() { return pool_; }
   Matmuls& matmuls() { return matmuls_; }
 
+  /// With the profile as it was when it was first asked for, or last forgotten.
+  std::shared_ptr<const plan::Selector> selector();
+  void forget_profile();
+
  private:
   friend class CurrentContext;
 
@@ -39,6 +45,8 @@ class ContextState {
   unsigned long long allocation_of_one_;
   ScratchPool pool_;
   Matmuls matmuls_;
+  std::mutex mutex_;  ///< for selector_
+  std::shared_ptr<const plan::Selector> selector_;
 };
 
 /// Makes a CUDA context the thread's current one while this object lives.

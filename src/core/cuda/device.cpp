@@ -1,16 +1,15 @@
 #include "core/cuda/device.hpp"
 
+#include <array>
+
 #include "core/backend.hpp"
 #include "core/cuda/check.hpp"
-#include "gemm/cublas/cuda/scalars.hpp"
-#include "gemm/direct/launch.hpp"
-#include "gemm/gemv/launch.hpp"
-#include "gemm/general/launch.hpp"
-#include "gemm/packed/launch.hpp"
-#include "gemm/skinny/launch.hpp"
+#include "core/cuda/driver.hpp"
+#include "core/cuda/launch.hpp"
+#include "gemm/algorithm.hpp"
+#include "gemm/cublas/launch.hpp"
 #include "gemm/split/launch.hpp"
 #include "gemm/split_k/launch.hpp"
-#include "gemm/staged/launch.hpp"
 #include "modular/cuda/launch.hpp"
 #include "permute/launch.hpp"
 #include "support/environment.hpp"
@@ -19,49 +18,76 @@
 namespace cliffless::cuda {
 namespace {
 
-/// Loading a kernel can wait for the whole device, so it happens here and not in a later call.
-/// Returns the instruction set that they were compiled for.
+int compute_capability(int ordinal) {
+  return 10 * device_attribute(cudaDevAttrComputeCapabilityMajor, ordinal) +
+         device_attribute(cudaDevAttrComputeCapabilityMinor, ordinal);
+}
+
+/// Loading a kernel can wait for the whole device, so it happens here and not in a later call. But
+/// compiling them all from PTX would take minutes, so those are left to their first launch. Returns
+/// the instruction set that they were compiled for.
 int load_kernels(int ordinal) {
-  const std::string loading =
-      fmt::format("load this build's kernels on CUDA device {}, which is sm_{}{}", ordinal,
-                  device_attribute(cudaDevAttrComputeCapabilityMajor, ordinal),
-                  device_attribute(cudaDevAttrComputeCapabilityMinor, ordinal));
-  const int shared_limit = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
-  cudaFuncAttributes attributes{};
-  for (const auto& kernels :
-       {all_staged_kernels(), all_scalar_kernels(), all_gemv_kernels(), all_skinny_kernels(),
-        all_split_k_kernels(), all_modular_kernels(), all_general_kernels(), all_tiled_transposes(),
-        all_element_transposes(), all_packing_kernels(), all_direct_kernels(),
-        all_split_kernels()}) {
-    for (const void* kernel : kernels) {
-      check(cudaFuncGetAttributes(&attributes, kernel), loading);
-      check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                 shared_limit - static_cast<int>(attributes.sharedSizeBytes)),
-            "raise a kernel's shared-memory limit");
-    }
+  cudaFuncAttributes first{};
+  check(cudaFuncGetAttributes(&first, all_scalar_kernels().front()),
+        fmt::format("load this build's kernels on CUDA device {}, which is sm_{}", ordinal,
+                    compute_capability(ordinal)));
+  if (first.binaryVersion != first.ptxVersion) {
+    prepare_kernels_at_launch();
+    return first.ptxVersion;
   }
-  return attributes.ptxVersion;
+  std::vector lists = {all_split_k_kernels(), all_modular_kernels(), all_tiled_transposes(),
+                       all_element_transposes()};
+  for (const plan::Algorithm* algorithm : plan::algorithms()) lists.push_back(algorithm->kernels());
+  for (const auto& kernels : lists) {
+    for (const void* kernel : kernels) allow_all_shared_memory(kernel, ordinal);
+  }
+  return first.ptxVersion;
+}
+
+plan::Rates rates_of(int ordinal) {
+  const auto attribute = [ordinal](cudaDeviceAttr which) {
+    return std::max(1.0, 1.0 * device_attribute(which, ordinal));
+  };
+  const double f32_fmas = compute_capability(ordinal) <= 80 ? 64 : 128;
+  // The clocks are in kHz. Memory moves its bus's width twice in a cycle.
+  return {
+      attribute(cudaDevAttrMemoryClockRate) / 1e3 * attribute(cudaDevAttrGlobalMemoryBusWidth) / 4,
+      attribute(cudaDevAttrClockRate) / 1e3, f32_fmas,
+      f32_fmas / attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio)};
+}
+
+std::string name_of(int ordinal) {
+  std::array<char, 256> name{};
+  check(driver().device_name(name.data(), name.size() - 1, ordinal), "query the device");
+  return name.data();
 }
 
 }  // namespace
 
 Device prepare_device(int ordinal) {
+  const int instruction_set = load_kernels(ordinal);
   plan::Card card{
-      .architecture = load_kernels(ordinal),
+      .instruction_set = instruction_set,
       .multiprocessors = device_attribute(cudaDevAttrMultiProcessorCount, ordinal),
       .shared_bytes_per_block = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal),
       .shared_bytes_per_multiprocessor =
           device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, ordinal),
-      .has_warpgroup_products = has_split_kernel()};
-  card.plans_for_latency = card.architecture == 90 && !environment_flag("CLIFFLESS_THROUGHPUT");
-  if (environment_flag("CLIFFLESS_PORTABLE")) card = plan::portable(card);
+      .rates = rates_of(ordinal)};
+  card.has_warpgroup_products = card.has_bulk_copies() && has_split_kernel();
+  std::string code =
+      fmt::format("sm_{}{}", instruction_set, card.has_warpgroup_products ? "a" : "");
+  if (environment_flag("CLIFFLESS_PORTABLE")) {
+    card = plan::portable(card);
+    code += " with portable plans";
+  }
   int driver = 0;
   check(cudaDriverGetVersion(&driver), "query the driver");
   constexpr int first_to_capture_overlap = 12030;  // in a graph
   return {.ordinal = ordinal,
+          .kind = fmt::format("{}, {} SMs, {}", name_of(ordinal), card.multiprocessors, code),
           .card = card,
           .reads_pageable_memory = device_attribute(cudaDevAttrPageableMemoryAccess, ordinal) != 0,
-          .overlaps_launches = card.architecture >= 90 && driver >= first_to_capture_overlap};
+          .overlaps_launches = card.instruction_set >= 90 && driver >= first_to_capture_overlap};
 }
 
 int device_attribute(cudaDeviceAttr attribute, int ordinal) {

@@ -2,17 +2,9 @@
 
 #include <cuda_runtime_api.h>
 
-#include "core/card.hpp"
+#include "core/device.hpp"
 
 namespace cliffless::cuda {
-
-/// What launches need to know of a GPU.
-struct Device {
-  int ordinal = 0;
-  plan::Card card;
-  bool reads_pageable_memory = false;
-  bool overlaps_launches = false;
-};
 
 /// Throws Status::no_device, with the cause, unless the ordinal names a GPU or is
 /// CLIFFLESS_CURRENT_DEVICE.

@@ -11,6 +11,7 @@ Driver bind_driver() {
   const Driver all{.error_string = library["cuGetErrorString"],
                    .current_context = library["cuCtxGetCurrent"],
                    .current_device = library["cuCtxGetDevice"],
+                   .device_name = library["cuDeviceGetName"],
                    .context_id = library["cuCtxGetId"],
                    .push_context = library["cuCtxPushCurrent_v2"],
                    .pop_context = library["cuCtxPopCurrent_v2"],

@@ -12,6 +12,7 @@ struct Driver {
   decltype(&cuGetErrorString) error_string;
   decltype(&cuCtxGetCurrent) current_context;
   decltype(&cuCtxGetDevice) current_device;
+  decltype(&cuDeviceGetName) device_name;
   decltype(&cuCtxGetId) context_id;
   decltype(&cuCtxPushCurrent) push_context;
   decltype(&cuCtxPopCurrent) pop_context;

@@ -1,13 +1,41 @@
 #include "core/cuda/launch.hpp"
 
+#include <atomic>
+
 #include "core/cuda/check.hpp"
+#include "core/cuda/device.hpp"
 #include "support/fail.hpp"
 
 namespace cliffless::cuda {
+namespace {
+
+std::atomic<bool> prepares_at_launch = false;
+
+/// Of the 48 KiB that any kernel may have, the rest is left for its static variables.
+constexpr int always_allowed_bytes = 32 << 10;
+
+}  // namespace
+
+void allow_all_shared_memory(const void* kernel, int ordinal) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");
+  const int most = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal) -
+                   static_cast<int>(attributes.sharedSizeBytes);
+  if (attributes.maxDynamicSharedSizeBytes == most) return;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most),
+        "raise a kernel's shared-memory limit");
+}
+
+void prepare_kernels_at_launch() { prepares_at_launch = true; }
 
 void launch_untyped(const void* kernel, const Grid& grid, cudaStream_t stream, void** arguments) {
   if (grid.blocks > plan::max_blocks)
     refuse("the call needs {} blocks, past CUDA's limit", grid.blocks);
+  if (grid.shared_bytes > always_allowed_bytes && prepares_at_launch) {
+    int ordinal = 0;
+    check(cudaGetDevice(&ordinal), "find the current device");
+    allow_all_shared_memory(kernel, ordinal);
+  }
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;

@@ -16,6 +16,12 @@ struct Grid {
   bool overlaps = false;  ///< see ptx/grid_overlap.cuh
 };
 
+/// Loads the kernel into the current CUDA context, which is on that GPU, and lifts its limit.
+void allow_all_shared_memory(const void* kernel, int ordinal);
+
+/// From now on, each launch does that if it needs to.
+void prepare_kernels_at_launch();
+
 void launch_untyped(const void* kernel, const Grid& grid, cudaStream_t stream, void** arguments);
 
 /// Launches a kernel, from plain C++ too, and checks the launch.

@@ -6,12 +6,10 @@
 #include <span>
 
 #include "cliffless/cliffless.h"
+#include "core/card.hpp"
 #include "core/cuda/scratch_pool.hpp"
 
 namespace cliffless::cuda {
-
-/// The most that one of our kernels takes, unless it splits.
-inline constexpr std::size_t max_scratch_bytes = std::size_t{24} << 20;
 
 /// Where one of our contexts gets scratch memory: from its workspace, its allocator, or the pool,
 /// which keeps enough for its largest call while it lives.
@@ -24,7 +22,7 @@ class ScratchSource {
   ~ScratchSource();
 
   /// How much of `most` a call can get.
-  [[nodiscard]] std::size_t limit(std::size_t most = max_scratch_bytes) const;
+  [[nodiscard]] std::size_t limit(std::size_t most = plan::max_scratch_bytes) const;
 
   [[nodiscard]] cudaStream_t stream() const { return context_.stream; }
 

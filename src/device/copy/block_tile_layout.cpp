@@ -57,7 +57,7 @@ BlockTile lay_out_block_tile(const GemmProblem& problem, const Operand& operand,
   }
   const int last_pitch = least_pitch + std::min(bank_row_bytes - 1, line_bytes / 3);
   int fewest = std::numeric_limits<int>::max();
-  for (int pitch = least_pitch; pitch <= last_pitch;
+  for (int pitch = least_pitch; pitch <= last_pitch && fewest > ceil_div(bytes, 4);
        pitch += is_vectorized ? vector_bytes : bytes) {
     if (const int passes = conflicts(lanes, by_rows, block_tile, pitch, bytes); passes < fewest) {
       fewest = passes;

@@ -56,14 +56,4 @@ constexpr bool is_built(Type type, Tile tile) {
   return sum_registers(type, tile) <= (tile.unit == Unit::fma ? 32 : 36);
 }
 
-constexpr bool has_tensor_cores_for(Type type, int architecture) {
-  switch (type) {
-    case Type::f16: return architecture >= 75;
-    case Type::bf16: return architecture >= 80;
-    case Type::f32:  // widened to f64, which is faster here than FMAs are
-    case Type::f64: return architecture == 90;  // later consumer cards have them, but slow
-    default: return false;
-  }
-}
-
 }  // namespace cliffless::plan

@@ -88,7 +88,10 @@ CublasCalls plan_cublas_calls(const GemmProblem& problem, std::size_t scratch_by
   const char* obstacle = obstacle_in_layouts(problem);
   return {.obstacle = obstacle != nullptr ? obstacle : obstacle_in_batch(problem, longest),
           .transposed = blas_layout(problem.c, problem.m, problem.n).transposed,
-          .batch_dim = longest};
+          .batch_dim = longest,
+          .most_scratch_bytes = scratch_bytes};
 }
+
+std::string describe(const CublasCalls& /*calls*/) { return "it chooses its own kernel"; }
 
 }  // namespace cliffless::plan

@@ -17,6 +17,7 @@ struct CublasCalls {
   const char* obstacle = nullptr;  ///< why cuBLAS cannot take the product; null if it can
   bool transposed = false;         ///< the calls are for transposed(problem)
   int batch_dim = 0;  ///< cuBLAS steps along this batch dimension, the host along the rest
+  std::size_t most_scratch_bytes = 0;  ///< on which its choice of kernels, and so the bits, depend
 };
 
 /// The bytes on a multiple of which every line starts: up to 16.
@@ -25,13 +26,22 @@ int alignment_of_lines(const Operand& operand, int element_bytes);
 /// The same for where all three operands' lines start and end. The quickest kernels need 16.
 int alignment_for_cublas(const GemmProblem& problem);
 
-/// Also for halves with a beta of 1: if cuBLAS sees that, it rounds the product before adding c.
+/// Also for 16-bit floats with a beta of 1: if cuBLAS sees that, it rounds the product before
+/// adding c.
 inline bool needs_scalars_on_device(const GemmProblem& problem) {
   return problem.alpha.pointer != nullptr || problem.beta.pointer != nullptr ||
          (is_16_bit(problem.type) && problem.beta.is(1));
 }
 
+/// Our own calls never lower the precision.
+inline GemmProblem in_full_precision(GemmProblem problem) {
+  problem.allows_tf32 = false;
+  return problem;
+}
+
 CublasCalls plan_cublas_calls(const GemmProblem& problem, std::size_t scratch_bytes);
+
+std::string describe(const CublasCalls& calls);
 
 /// As cuBLAS sees it, which takes for granted that the pointers in an array are aligned.
 GemmProblem with_aligned_pointers(GemmProblem problem);

@@ -3,13 +3,10 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <string>
-#include <vector>
 
-#include "core/card.hpp"
 #include "device/mma/shapes.hpp"
-#include "gemm/model.hpp"
+#include "gemm/problem.hpp"
 
 namespace cliffless::plan {
 
@@ -28,16 +25,7 @@ struct DirectPlan {
   int tiles_per_block = 1;
   int k_slices = 1;
   int slice_depth = 0;
-  double microseconds = 0;  ///< see time_model.hpp
 };
-
-/// None if the work is far too much for this kernel, or the card lacks it.
-std::vector<DirectPlan> direct_plans(const GemmProblem& problem, const Card& card);
-
-/// The quickest of those.
-std::optional<DirectPlan> plan_direct(const GemmProblem& problem, const Card& card);
-
-Estimate<22> estimate(const GemmProblem& problem, const DirectPlan& plan, const Card& card);
 
 std::string describe(const DirectPlan& plan);
 

@@ -5,10 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <vector>
 
-#include "core/card.hpp"
-#include "gemm/model.hpp"
 #include "gemm/problem.hpp"
 
 namespace cliffless::plan {
@@ -18,7 +15,8 @@ enum class Rows {
   one,
   four_apart,
   four_adjacent,    ///< of aligned columns, in one load
-  four_in_vectors,  ///< of aligned halves. Along k, the plan then counts vectors for elements
+  four_in_vectors,  ///< of aligned 16-bit floats. Along k, the plan then counts vectors for
+                    ///< elements
 };
 
 constexpr int count_of(Rows rows) { return rows == Rows::one ? 1 : 4; }
@@ -52,19 +50,10 @@ struct GemvPlan {
   int k_splits = 1;
   std::int64_t split_length = 0;
   std::size_t scratch_bytes = 0;
-  double microseconds = 0;  ///< see time_model.hpp
 };
 
 /// As the kernel sees it: n is 1, and k may count vectors.
 GemmProblem problem_for(const GemvPlan& plan, const GemmProblem& given);
-
-/// The quickest of gemv_plans. m or n is 1.
-GemvPlan plan_gemv(const GemmProblem& given, const Card& card, std::size_t scratch_bytes);
-
-std::vector<GemvPlan> gemv_plans(const GemmProblem& given, const Card& card,
-                                 std::size_t scratch_bytes);
-
-Estimate<28, 6> estimate(const GemmProblem& given, const GemvPlan& plan, const Card& card);
 
 std::string describe(const GemvPlan& plan);
 

@@ -109,26 +109,20 @@ int padded_part(std::int64_t length, int most, int unit) {
   return static_cast<int>(round_up(ceil_div(length, ceil_div(length, most)), unit));
 }
 
-std::vector<GeneralShape> walks_of(GeneralShape shape, const GemmProblem& problem, const Card& card,
-                                   std::size_t scratch_bytes, int most_stages) {
+bool set_walk(GeneralShape& shape, int walk, const GemmProblem& problem, const Card& card,
+              std::size_t scratch_bytes) {
+  const std::int64_t steps = ceil_div(problem.k, shape.depth);
+  if (steps > max_steps) return false;
   const auto most_splits = static_cast<std::int64_t>(scratch_bytes / partial_sum_bytes(problem));
   const std::int64_t block_tiles =
       ceil_div(problem.m, shape.rows) * ceil_div(problem.n, shape.cols) * problem.batch.total;
-  const std::int64_t steps = ceil_div(problem.k, shape.depth);
-  std::vector<GeneralShape> walks;
-  if (steps > max_steps) return walks;
-  shape.k_splits = 0;
-  for (const int blocks_each : {0, 1, 2, 4}) {
-    const std::int64_t wanted =
-        std::min(blocks_each * card.multiprocessors / block_tiles, most_splits);
-    const std::int64_t split_steps = ceil_div(steps, std::max<std::int64_t>(wanted, 1));
-    const auto k_splits = static_cast<int>(ceil_div(steps, split_steps));
-    if (std::exchange(shape.k_splits, k_splits) == k_splits) continue;
-    for (shape.stages = split_steps > 1 ? 2 : 1;
-         shape.stages <= std::min<std::int64_t>(split_steps, most_stages); ++shape.stages)
-      walks.push_back(shape);
-  }
-  return walks;
+  const auto [more_stages, aim] = std::div(walk, int{blocks_for_split_k.size()});
+  const std::int64_t wanted =
+      std::min(blocks_for_split_k.at(aim) * card.multiprocessors / block_tiles, most_splits);
+  const std::int64_t split_steps = ceil_div(steps, std::max<std::int64_t>(wanted, 1));
+  shape.k_splits = static_cast<int>(ceil_div(steps, split_steps));
+  shape.stages = static_cast<int>(std::min<std::int64_t>(2 + more_stages, split_steps));
+  return true;
 }
 
 bool has_ragged_ends(const GemmProblem& problem, const GeneralPlan& plan) {

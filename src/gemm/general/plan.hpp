@@ -1,6 +1,6 @@
 // Plans for the general kernel: any size, strides and alignment. A block keeps a block tile of c in
 // registers, and panels of a and b pass through a ring in shared memory. Warps multiply them, or
-// for halves on Hopper perhaps warpgroups (warpgroups.hpp).
+// warpgroups (gemm/warpgroup/).
 #pragma once
 
 #include <array>
@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "core/card.hpp"
 #include "device/copy/block_tile_layout.hpp"
@@ -74,7 +73,8 @@ struct GeneralShape {
   int rows = 0, cols = 0, depth = 0;  ///< a step's share of m, n and k
   int stages = 1;
   int k_splits = 1;
-  int warpgroups = 0;  ///< if not 0 they multiply, and warp_shape means nothing: see warpgroups.hpp
+  int warpgroups =
+      0;  ///< if not 0 they multiply, and warp_shape means nothing: see gemm/warpgroup/
 };
 
 /// It is for the transpose of the given problem, since a warp holds neighbours in a row of c.
@@ -92,7 +92,6 @@ struct GeneralPlan {
   Panel a, b;
   BlockTile c;
   std::size_t scratch_bytes = 0;
-  double microseconds = 0;  ///< see time_model.hpp
 };
 
 /// Of all splits and matrices.
@@ -109,9 +108,17 @@ GeneralPlan outline_general(const GemmProblem& problem, const GeneralShape& shap
 /// The size of equal parts of `length`, rounded up to whole `unit`s, and at most `most`.
 int padded_part(std::int64_t length, int most, int unit);
 
-/// `shape` with each sensible number of splits and of stages. None if k is too long.
-std::vector<GeneralShape> walks_of(GeneralShape shape, const GemmProblem& problem, const Card& card,
-                                   std::size_t scratch_bytes, int most_stages);
+/// That split-K aims at for each multiprocessor.
+inline constexpr std::array blocks_for_split_k = {0, 1, 2, 4};
+
+/// A walk along k is a number of splits and a number of stages.
+constexpr int walk_choices(int most_stages) {
+  return blocks_for_split_k.size() * (most_stages - 1);
+}
+
+/// Returns false if k is too long.
+bool set_walk(GeneralShape& shape, int walk, const GemmProblem& problem, const Card& card,
+              std::size_t scratch_bytes);
 
 /// Whether the lines of a block tile of c start or end within a sector.
 bool has_ragged_ends(const GemmProblem& problem, const GeneralPlan& plan);

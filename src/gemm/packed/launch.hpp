@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "core/cuda/device.hpp"
+#include "core/device.hpp"
 #include "gemm/packed/plan.hpp"
 
 namespace cliffless::cuda {

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "gemm/cublas/algorithm.hpp"
-
 namespace cliffless::plan {
 namespace {
 
@@ -87,6 +85,7 @@ LineCopy copy_to(const Twin& twin, const Role& role, const GemmProblem& problem)
 
 PackedPiece pack(const GemmProblem& piece, const PackingPlan& plan, std::uintptr_t scratch) {
   PackedPiece packed{.before = {}, .product = grown(piece, plan), .after = {}};
+  packed.product.allows_tf32 = false;
   for (const Role& role : copied_in(piece, plan)) {
     Twin twin = twin_of(role, piece, plan);
     twin.operand.data = reinterpret_cast<const void*>(scratch);
@@ -135,27 +134,6 @@ bool cut(const GemmProblem& problem, const PackingPlan& plan, std::vector<GemmPr
   return cut(first, plan, pieces) && cut(second, plan, pieces);
 }
 
-/// Of the general kernel at its slowest: the chooser knows where it is quicker.
-double microseconds_without_cublas(const GemmProblem& problem) {
-  const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
-  return 12 + 2 * m * n * k * batch / (is_16_bit(problem.type) ? 55e6 : 15e6) + moved_bytes / 2e6;
-}
-
-/// Pointers mostly come from an allocator, so their matrices are not expected to need copies.
-double microseconds_for(const PackedPiece& piece, const Card& card) {
-  constexpr double launch = 2;
-  constexpr double bytes_a_microsecond = 3e6;
-  double microseconds = estimate_for_cublas(piece.product, card).microseconds();
-  for (const auto* copies : {&piece.before, &piece.after}) {
-    if (!copies->empty()) microseconds += launch;
-    for (const LineCopy& x : *copies) {
-      const double bytes = 2.0 * x.element_bytes * x.filled.length * x.filled.lines * x.batch.total;
-      if (!x.only_misaligned) microseconds += bytes / bytes_a_microsecond;
-    }
-  }
-  return microseconds;
-}
-
 /// For pointer arrays of which cuBLAS lacks only a promise. A copy keeps the leading dimension.
 std::optional<PackingPlan> choose_misaligned(const GemmProblem& x, std::size_t scratch_bytes) {
   const auto is_compact = [](const Operand& operand, std::int64_t rows, std::int64_t cols) {
@@ -191,8 +169,8 @@ PackingPlan choose_copies(const GemmProblem& x, bool realigns) {
   return plan;
 }
 
-/// Adds the sizes and the time. Nothing if the copies do not fit, or cuBLAS cannot take them.
-std::optional<PackingPlan> completed(PackingPlan plan, const GemmProblem& problem, const Card& card,
+/// Adds the sizes. Nothing if the copies do not fit, or cuBLAS cannot take them.
+std::optional<PackingPlan> completed(PackingPlan plan, const GemmProblem& problem,
                                      std::size_t scratch_bytes) {
   const std::size_t workspace = std::min(cublas_workspace_bytes, scratch_bytes / 4);
   plan.copy_bytes = std::min(most_packed_bytes, scratch_bytes - workspace);
@@ -203,7 +181,6 @@ std::optional<PackingPlan> completed(PackingPlan plan, const GemmProblem& proble
     const PackedPiece packed = pack(piece, plan, 0);
     if (plan_cublas_calls(packed.product, workspace).obstacle != nullptr) return std::nullopt;
     plan.copy_bytes = std::max(plan.copy_bytes, bytes_for(piece, plan));
-    plan.microseconds += microseconds_for(packed, card);
   }
   plan.scratch_bytes = plan.copy_bytes + workspace;
   return plan;
@@ -211,36 +188,16 @@ std::optional<PackingPlan> completed(PackingPlan plan, const GemmProblem& proble
 
 }  // namespace
 
-std::optional<PackingPlan> plan_packing(const GemmProblem& problem, const Card& card,
+std::optional<PackingPlan> plan_packing(const GemmProblem& problem, bool only_misaligned,
                                         std::size_t scratch_bytes) {
-  // The copies would read a and b even if an alpha on the device turned out to be 0.
-  if (problem.k == 0 || problem.alpha.pointer != nullptr) return std::nullopt;
   const bool cublas_takes_it = plan_cublas_calls(problem, scratch_bytes).obstacle == nullptr;
-  // Only Hopper's kernels for tensor cores are known to need alignment.
-  const bool realigns = is_16_bit(problem.type)
-                            ? card.architecture >= 90
-                            : problem.type == Type::f64 && card.architecture == 90;
-  if (cublas_takes_it && (!realigns || alignment_for_cublas(problem) == 16)) return std::nullopt;
-
-  // Estimates err, and copies take memory.
-  constexpr double doubt = 1.15;
-  // A small call is mostly launches, whose estimates err by this many microseconds.
-  const double least_gain = problem.batch.total == 1 ? 2 : 5;
-  std::optional<PackingPlan> best;
-  double least = cublas_takes_it ? estimate_for_cublas(problem, card).microseconds() - least_gain
-                                 : microseconds_without_cublas(problem);
-  const auto consider = [&](const PackingPlan& copies) {
-    const auto plan = completed(copies, problem, card, scratch_bytes);
-    if (!plan || doubt * plan->microseconds > least) return;
-    best = plan;
-    least = plan->microseconds;
-  };
-  if (!cublas_takes_it) {
-    if (const auto copies = choose_misaligned(problem, scratch_bytes)) consider(*copies);
-  }
-  // Once there are copies, aligned halves can do no harm on any card.
-  consider(choose_copies(problem, realigns || is_16_bit(problem.type)));
-  return best;
+  // Only its kernels for tensor cores need alignment.
+  const bool realigns = problem.type != Type::f32;
+  if (cublas_takes_it && (only_misaligned || !realigns || alignment_for_cublas(problem) == 16))
+    return std::nullopt;
+  const auto copies = only_misaligned ? choose_misaligned(problem, scratch_bytes)
+                                      : choose_copies(problem, realigns);
+  return copies ? completed(*copies, problem, scratch_bytes) : std::nullopt;
 }
 
 std::vector<PackedPiece> packed_pieces(const GemmProblem& problem, const PackingPlan& plan,

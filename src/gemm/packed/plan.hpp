@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "core/card.hpp"
 #include "gemm/cublas/calls.hpp"
 
 namespace cliffless::plan {
@@ -20,11 +19,10 @@ struct PackingPlan {
   int m_unit = 1, n_unit = 1, k_unit = 1;  ///< each size grows to a multiple of its own
   std::size_t copy_bytes = 0;              ///< for the largest piece
   std::size_t scratch_bytes = 0;           ///< those, and after them cuBLAS's workspace
-  double microseconds = 0;
 };
 
-/// Nothing if the copies would cost more than they save.
-std::optional<PackingPlan> plan_packing(const GemmProblem& problem, const Card& card,
+/// None if cuBLAS needs no copies, or they do not fit.
+std::optional<PackingPlan> plan_packing(const GemmProblem& problem, bool only_misaligned,
                                         std::size_t scratch_bytes);
 
 struct LineCounts {

@@ -6,8 +6,6 @@
 #include <bit>
 #include <tuple>
 
-#include "support/fail.hpp"
-
 namespace cliffless::plan {
 namespace {
 
@@ -25,23 +23,16 @@ int even_part(std::int64_t length, std::int64_t most, int unit) {
   return static_cast<int>(std::min(length, round_up(ceil_div(length, parts), unit)));
 }
 
-/// What the rules below leave open.
-struct Style {
-  int buffer;  ///< what the block tiles of one step should stay within
-  int max_threads;
-  bool in_one_wave = false;  ///< along m: as few blocks as fill the card, each with a long walk
-};
-
 /// Each step costs every warp a few hundred instructions, so steps are as large as the room allows.
 /// The constants were found by sweeps over random shapes on an H100.
-class Planner {
+class Rules {
  public:
-  Planner(const GemmProblem& problem, const Card& card, Style style)
+  Rules(const GemmProblem& problem, const Card& card, SkinnyStyle style)
       : problem_(problem),
         card_(card),
         buffer_(style.buffer),
         max_threads_(style.max_threads),
-        in_one_wave_(style.in_one_wave),
+        has_long_walks_(style.has_long_walks),
         bytes_(size_of(problem.type)) {}
 
   SkinnyPlan along_m() {
@@ -52,7 +43,7 @@ class Planner {
     plan_.col_blocks = ceil_div(problem_.n, plan_.cols);
 
     const std::int64_t columns = plan_.col_blocks * problem_.batch.total;
-    // Halves take twice the instructions a byte, and gain from loading ahead within a block.
+    // 16-bit floats take twice the instructions a byte, and gain from loading ahead within a block.
     const int buffer = bytes_ == 2 ? buffer_ / 2 : buffer_;
     std::int64_t rows = std::min<std::int64_t>(buffer / ((plan_.depth + plan_.cols) * bytes_),
                                                problem_.m * columns / (2 * card_.multiprocessors));
@@ -67,14 +58,14 @@ class Planner {
 
     const std::int64_t block_tiles = ceil_div(problem_.m, plan_.rows);
     use_stages(2);  // first, since they decide how many blocks a wave has
-    plan_.steps = in_one_wave_ ? steps_in_one_wave(block_tiles, columns)
-                               : few_steps(block_tiles, columns, is_tall);
+    plan_.steps = has_long_walks_ ? steps_in_one_wave(block_tiles, columns)
+                                  : few_steps(block_tiles, columns, is_tall);
     plan_.row_blocks = ceil_div(block_tiles, plan_.steps);
     if (plan_.steps == 1) use_stages(1);
     return plan_;
   }
 
-  SkinnyPlan along_k(std::size_t scratch_bytes) {
+  std::optional<SkinnyPlan> along_k(std::size_t scratch_bytes) {
     plan_.axis = Axis::k;
     plan_.cols = static_cast<int>(problem_.n);
     const bool has_rows = has_dense_rows(problem_.a, {problem_.m, problem_.k});
@@ -102,6 +93,9 @@ class Planner {
     use_slices(std::min<std::int64_t>({buffer / ((plan_.rows + plan_.cols) * bytes_),
                                        takes_whole_rows ? problem_.k : to_fill_card, problem_.k}));
 
+    if (ceil_div(problem_.k, plan_.depth) > max_steps) return std::nullopt;
+    plan_.steps = static_cast<int>(ceil_div(problem_.k, plan_.depth));
+
     lay_out_block_tiles();
     const int folded_bytes = plan_.k_slices.value() / 2 * threads_per_slice() *
                              (4 * sum_registers(problem_.type, tile()) + 8);
@@ -110,6 +104,7 @@ class Planner {
 
     plan_.k_splits =
         quickest_split_k(plan_.rows, plan_.depth, resident_blocks(), most_splits).k_splits;
+    if (has_long_walks_) plan_.k_splits = ceil_div(plan_.k_splits, 2);
     plan_.scratch_bytes = plan_.k_splits > 1 ? plan_.k_splits * split_bytes : 0;
     return plan_;
   }
@@ -154,7 +149,8 @@ class Planner {
     const bool is_aligned = problem_.c.row_stride * bytes_ % sector_bytes == 0;
     if (!is_aligned && problem_.n <= widest * 4 / 3 && bytes_ == 4) return problem_.n;
     // A block that walks far loads b seldom, and so can afford more of it.
-    const int line_bytes = (bytes_ == 8 && problem_.k <= 16 ? 2048 : 768) * (in_one_wave_ ? 2 : 1);
+    const int line_bytes =
+        (bytes_ == 8 && problem_.k <= 16 ? 2048 : 768) * (has_long_walks_ ? 2 : 1);
     const std::int64_t to_fill_card = problem_.n * ceil_div(problem_.m, tensor_rows) *
                                       problem_.batch.total / (2 * card_.multiprocessors);
     return even_part(problem_.n,
@@ -188,7 +184,7 @@ class Planner {
   }
 
   void use_tile(int index) {
-    plan_.tile = has_tensor_cores_for(problem_.type, card_.architecture) ? index : 0;
+    plan_.tile = card_.has_mma_for(problem_.type) ? index : 0;
     plan_.col_tiles = Divisor(ceil_div(plan_.cols, tile().cols));
   }
 
@@ -213,9 +209,6 @@ class Planner {
         most_depth / instruction_depth, 1, std::max(max_threads_ / threads_per_slice(), 1)));
     const int unit = tile().unit == Unit::fma ? 1 : k_slices * instruction_depth;
     plan_.depth = even_part(problem_.k, most_depth, round_up(unit, sector_bytes / bytes_));
-    const std::int64_t steps = ceil_div(problem_.k, plan_.depth);
-    if (steps > max_steps) refuse("k = {} is too long for a GPU", problem_.k);
-    plan_.steps = static_cast<int>(steps);
     plan_.k_slices = Divisor(k_slices);
     plan_.slice_depth = round_up(ceil_div(plan_.depth, k_slices), instruction_depth);
     use_threads(k_slices);
@@ -310,14 +303,16 @@ class Planner {
   const GemmProblem& problem_;
   const Card& card_;
   int buffer_, max_threads_;
-  bool in_one_wave_;
+  bool has_long_walks_;
   int bytes_;
   SkinnyPlan plan_;
 };
 
-/// Shrinks the room until the plan fits.
-SkinnyPlan plan_in(Style style, const GemmProblem& given, const Card& card,
-                   std::size_t scratch_bytes) {
+}  // namespace
+
+/// Shrinks the buffer until the plan fits.
+std::optional<SkinnyPlan> plan_skinny(const GemmProblem& given, SkinnyStyle style, const Card& card,
+                                      std::size_t scratch_bytes) {
   const bool has_short_k = given.k <= short_side;
   // Where both m and n are long, the side that stays is the one along which c is contiguous.
   const bool is_transposed = has_short_k ? given.n > short_side : given.n > given.m;
@@ -325,28 +320,15 @@ SkinnyPlan plan_in(Style style, const GemmProblem& given, const Card& card,
   // Two blocks on a multiprocessor, so that one can load while the other waits.
   const int limit = card.shared_bytes_per_multiprocessor / 2 - reserved_shared_bytes;
   constexpr int least_buffer = 2 << 10;
-  for (;; style.buffer = style.buffer * 7 / 8) {
-    Planner planner(problem, card, style);
-    SkinnyPlan plan = has_short_k ? planner.along_m() : planner.along_k(scratch_bytes);
-    plan.transposed = is_transposed;
-    if (plan.shared_bytes <= limit || style.buffer < least_buffer) return plan;
+  for (;;) {
+    Rules rules(problem, card, style);
+    std::optional<SkinnyPlan> plan = has_short_k ? rules.along_m() : rules.along_k(scratch_bytes);
+    if (!plan) return plan;
+    plan->transposed = is_transposed;
+    if (plan->shared_bytes <= limit || style.buffer < least_buffer) return plan;
+    style.buffer =
+        static_cast<int>(style.buffer * std::clamp(1.0 * limit / plan->shared_bytes, 0.5, 0.875));
   }
-}
-
-}  // namespace
-
-std::vector<SkinnyPlan> skinny_plans(const GemmProblem& given, const Card& card,
-                                     std::size_t scratch_bytes) {
-  std::vector<SkinnyPlan> plans;
-  for (const int buffer : {48 << 10, 24 << 10}) {
-    for (const int threads : {skinny_max_threads, skinny_max_threads / 2}) {
-      plans.push_back(plan_in({buffer, threads}, given, card, scratch_bytes));
-      if (plans.back().axis == Axis::m)
-        plans.push_back(
-            plan_in({buffer, threads, /*in_one_wave=*/true}, given, card, scratch_bytes));
-    }
-  }
-  return plans;
 }
 
 std::string describe(const SkinnyPlan& plan) {

@@ -5,8 +5,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "core/card.hpp"
 #include "device/copy/block_tile_layout.hpp"
@@ -56,13 +56,19 @@ struct SkinnyPlan {
   int slice_depth = 0;
   int k_splits = 1;
   std::size_t scratch_bytes = 0;
-
-  double microseconds = 0;  ///< as estimated
 };
 
-/// The sensible plans, some of which may be the same. A side is at most skinny_side.
-std::vector<SkinnyPlan> skinny_plans(const GemmProblem& given, const Card& card,
-                                     std::size_t scratch_bytes);
+/// What the planner's rules leave open.
+struct SkinnyStyle {
+  int buffer;  ///< the bytes that the block tiles of one step should stay within
+  int max_threads;
+  /// Along m: as few blocks as fill the card, each with a long walk. Along k: half the splits.
+  bool has_long_walks;
+};
+
+/// A side is at most skinny_side. None if k is too long.
+std::optional<SkinnyPlan> plan_skinny(const GemmProblem& given, SkinnyStyle style, const Card& card,
+                                      std::size_t scratch_bytes);
 
 std::string describe(const SkinnyPlan& plan);
 

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <vector>
 
-#include "core/cuda/device.hpp"
+#include "core/device.hpp"
 #include "gemm/split/arguments.hpp"
 
 namespace cliffless::cuda {

@@ -15,12 +15,6 @@ constexpr std::int64_t most_pairs = 1 << 26;
 /// Beyond the size of a and b.
 constexpr double spare_bytes = 32e6;
 
-std::int64_t distinct_matrices(const Operand& operand, const Batch& batch) {
-  std::int64_t count = 1;
-  for (int d = 0; d < batch.dims; ++d) count *= operand.batch_stride[d] != 0 ? batch.count[d] : 1;
-  return count;
-}
-
 SplitOperand operand_of(const Operand& operand, const Batch& batch, std::int64_t lines,
                         int strip_lines) {
   return {.lines = static_cast<int>(lines),
@@ -44,25 +38,6 @@ void lay_out_scratch(SplitPlan& plan) {
     operand->parts_at = take(*operand, std::size_t{split_line_bytes} * plan.steps * operand->lines);
   }
   plan.scratch_bytes = used;
-}
-
-/// Against cuBLAS at its best, by rates that were measured on an H100.
-bool is_quicker(const SplitPlan& plan, const GemmProblem& problem, const Card& card) {
-  constexpr double launches_seconds = 8e-6;
-  constexpr double element_seconds = 4.3e-12;  // to be read twice and written
-  constexpr double step_seconds = 0.53e-6;
-  constexpr double tile_seconds = 3.5e-6;
-  constexpr double plain_products_a_second = 26e12 / 132;  // on one multiprocessor
-
-  const auto lines = [&](const SplitOperand& operand) {
-    return static_cast<double>(operand.lines) * (operand.is_shared ? 1 : plan.matrices_at_once);
-  };
-  const std::int64_t pairs = std::int64_t{plan.a.strips} * plan.b.strips * plan.matrices_at_once;
-  const double split =
-      launches_seconds + (lines(plan.a) + lines(plan.b)) * problem.k * element_seconds +
-      ceil_div(pairs, card.multiprocessors / 2) * (plan.steps * step_seconds + tile_seconds);
-  const double products = 1.0 * problem.m * problem.n * problem.k * plan.matrices_at_once;
-  return split < products / (plain_products_a_second * card.multiprocessors);
 }
 
 }  // namespace
@@ -89,7 +64,6 @@ SplitPlan plan_split(const GemmProblem& problem, const Card& card, std::size_t s
     if (plan.scratch_bytes <= limit) break;
     if (plan.matrices_at_once == 1) return {"splitting would take too much scratch memory"};
   }
-  if (!is_quicker(plan, problem, card)) return {"splitting would not be quicker"};
   return plan;
 }
 

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "core/cuda/device.hpp"
+#include "core/device.hpp"
 #include "gemm/problem.hpp"
 
 namespace cliffless::cuda {

@@ -1,92 +1,164 @@
-#include "gemm/staged/algorithm.hpp"
-
 #include <algorithm>
+#include <cmath>
+
+#include "gemm/algorithm_of.hpp"
+#include "gemm/estimator.hpp"
+#include "gemm/staged/launch.hpp"
+#include "gemm/staged/layouts.hpp"
 
 namespace cliffless::plan {
+
+extern const Algorithm staged_algorithm;
+
 namespace {
 
 using enum Resource;
 
-/// For halves, and for wider types.
-constexpr std::array<Term<>, 19> terms = {{
-    {all, "launch", {1.97, 1.96}},
-    {all, "launch with layouts", {1.07, 1.37}},
-    {all, "pointers", {1.29, 0.97}},
-    {memory, "bytes", {2.62e-07, 3.06e-07}},
-    {memory, "ends of lines", {3.25e-07, 4.31e-07}},
-    {cache, "bytes", {7.58e-07, 1.72e-06}},
-    {issue, "cycles", {0.000488, 0.000411}},
-    {waiting, "blocks", {0.186, 0.0113}},
-    {waiting, "cycles of a warp", {0.000135, 0.000102}},
-    {waiting, "k in a row by FMAs", {0.00323, 0.00202}},
-    {waiting, "k in a row by tensor cores", {0.00376, 0.00823}},
-    {memory, "bytes of padding", {3.85e-07, 1.93e-07}},
-    {issue, "matrices in pointer arrays", {0.0028, 0.00264}},
-    {all, "launch with a beta", {0.117, 0.115}},
-    {waiting, "tiles in a row", {0.198, 0.293}},
-    {waiting, "outputs in a row", {0.0291, 0.0345}},
-    {all, "loads in a row", {0.00273, 0.00427}},
-    {all, "bytes of a wave", {1.42e-05, 3.58e-06}},
-    {all, "bank passes of a wave", {0.000105, 0.000322}},
-}};
+/// Smaller blocks spend too much on starting, and of larger ones too few fit to cover each other.
+constexpr std::array block_sizes = {BlockSize{96, 20 << 10}, BlockSize{128, 26 << 10},
+                                    BlockSize{160, 35 << 10}, BlockSize{192, 42 << 10},
+                                    BlockSize{256, 36 << 10}};
 
-/// Dearer plans than this many times the cheapest hardly ever win.
-constexpr double slack = 2.5;
+/// A configuration names a tile and its orientation, or else a rank among them by their cost. In a
+/// long batch the cheapest are the quickest, and which those are turns on the exact sizes.
+constexpr int named_tilings = 2 * tiles.size();
+constexpr int ranked_tilings = 4;
 
-GemmProblem as_planned(GemmProblem problem, const Card& card) {
-  problem.batch.total = planned_batch(problem, card);
-  return problem;
-}
+int family_of(const GemmProblem& problem) { return is_16_bit(problem.type) ? 0 : 1; }
+
+class Staged {
+ public:
+  static constexpr const char* name = "staged";
+  static constexpr int configurations = block_sizes.size() * 2 * (named_tilings + ranked_tilings);
+  static constexpr int families = 2;
+
+  static bool takes(const Request& request) {
+    const GemmProblem& x = request.problem;
+    constexpr std::int64_t longest_side = 4096;  // keeps every Divisor exact
+    return std::max({x.m, x.n, x.k}) <= longest_side &&
+           (x.m * x.k + x.k * x.n + x.m * x.n) * size_of(x.type) <=
+               request.card.shared_bytes_per_block;
+  }
+
+  explicit Staged(const Request& request)
+      : problem_(request.problem),
+        card_(request.card),
+        weights_(
+            std::span(request.estimator.fit(staged_algorithm, family_of(problem_)).microseconds)
+                .first<cost_names.size()>()),
+        layouts_(problem_, weights_, block_sizes[1]) {}
+
+  std::optional<StagedPlan> plan(int configuration) {
+    Digits digits(configuration);
+    const BlockSize aim = digits.pick(block_sizes);
+    const auto goal = static_cast<Layouts::Goal>(digits.next(2));
+    const int choice = digits.next(named_tilings + ranked_tilings);
+    const int index = choice < named_tilings ? choice : ranked(choice - named_tilings);
+    if (index < 0 || !can_tile(problem_, tiles[index / 2], card_)) return std::nullopt;
+    const Tiling tiling = lay_tile(problem_, index / 2, index % 2 == 1);
+    std::optional<StagedPlan> plan = layouts_.choose(tiling, goal);
+    if (plan && !fit_block(*plan, tiling, aim, problem_, card_)) plan.reset();
+    return plan;
+  }
+
+  void count(const StagedPlan& plan, Features& features) const {
+    const auto [m, n, k, batch, moved_bytes] = sizes_;
+    const auto [blocks, waves] = Load(std::ceil(batch / plan.matrices_per_block), plan.shared_bytes,
+                                      staged_resident_threads / plan.threads, card_);
+    const Tile tile = tiles.at(plan.tile);
+    const bool by_fmas = tile.unit == Unit::fma;
+    const int tiles_each = plan.row_tiles.value() * plan.col_tiles.value();
+
+    // Of one block.
+    const double matrices = plan.matrices_per_block;
+    const double bytes =
+        (m * k + k * n + m * n * (problem_.beta.is(0) ? 1 : 2)) * size_of(problem_.type) * matrices;
+
+    // Of its busiest warp.
+    const int tile_warps = ceil_div(plan.slots * tiles_each * tile.threads(), warp_size);
+    const int passes = ceil_div(tile_warps, plan.threads / warp_size);
+    const double own_tiles = passes * matrices / plan.slots;
+    const double own_share = passes * matrices / tile_warps;  // of what a matrix costs
+    const auto of = [&](Cost cost) { return plan.costs.count_of(cost); };
+    const double copies = of(Cost::vector_copy) + of(Cost::edge_copy) + of(Cost::element_copy);
+
+    features.family = family_of(problem_);
+    features.least_microseconds = arithmetic_microseconds(
+        batch * tiles_each * tile.rows * tile.cols * k, problem_.type, !by_fmas, card_);
+    for (std::size_t i = 0; i < cost_names.size(); ++i) {
+      const auto cost = static_cast<Cost>(i);
+      features.add(
+          {{cost == Cost::wavefront ? banks : issue, cost_names[i], blocks * matrices * of(cost)}});
+    }
+    features.add(
+        {{all, "launch", 1},
+         {all, "launch with layouts", once_if(!plan.only_bulk_copies())},
+         {all, "launch with a beta", once_if(!problem_.beta.is(0))},
+         {all, "pointers", once_if(problem_.c.indirect)},
+         {all, "loads in a row", own_share * of(Cost::load)},
+         {all, "bytes of a wave", blocks / waves * bytes},
+         {all, "bank passes of a wave", blocks / waves * matrices * of(Cost::wavefront)},
+         {memory, "bytes", moved_bytes},
+         {memory, "ends of lines", problem_.c.col_stride > problem_.m ? batch * n : 0},
+         {memory, "bytes of padding", padding_bytes_},
+         {cache, "bytes", blocks * bytes},
+         {issue, "matrices in pointer arrays", problem_.c.indirect ? blocks * matrices : 0},
+         {issue, "bytes without TMA", plan.bulk ? 0 : blocks * bytes},
+         {waiting, "blocks", waves},
+         {waiting, "k in a row by FMAs", by_fmas ? waves * own_tiles * k : 0},
+         {waiting, "k in a row by tensor cores", by_fmas ? 0 : waves * own_tiles * k},
+         {waiting, "tiles in a row", waves * own_tiles},
+         {waiting, "loads in a row", waves * own_share * of(Cost::load)},
+         {waiting, "outputs in a row", waves * own_share * of(Cost::output)},
+         {waiting, "copies in a row", waves * matrices * copies * warp_size / plan.threads},
+         {waiting, "bytes of a thread", waves * bytes / plan.threads},
+         {memory, "sectors written in part", partial_sectors_},
+         {memory, "such sectors, by elements",
+          plan.c.copy == Copy::elements ? partial_sectors_ : 0}});
+  }
+
+  static StagedPlan completed(StagedPlan plan) {
+    for (Staging* staging : {&plan.a, &plan.b, &plan.c})
+      share_out(*staging, plan.matrices_per_block, plan.threads);
+    return plan;
+  }
+
+  static void launch(const GemmProblem& problem, const StagedPlan& plan, char* /*scratch*/,
+                     const cuda::Queue& queue) {
+    cuda::launch_staged(problem, plan, queue.device, queue.stream);
+  }
+
+  static std::vector<const void*> kernels() { return cuda::all_staged_kernels(); }
+
+ private:
+  /// A named tiling, or -1 if there are not so many.
+  int ranked(int rank) {
+    if (usable_ == 0) {
+      for (int index = 0; index < named_tilings; ++index) {
+        if (!can_tile(problem_, tiles[index / 2], card_)) continue;
+        const Tiling tiling = lay_tile(problem_, index / 2, index % 2 == 1);
+        by_cost_[usable_++] = {tiling.warps_per_matrix() * tiling.costs.issue_time(weights_),
+                               index};
+      }
+      std::partial_sort(by_cost_.begin(), by_cost_.begin() + std::min(usable_, ranked_tilings),
+                        by_cost_.begin() + usable_);
+    }
+    return rank < usable_ ? by_cost_[rank].second : -1;
+  }
+
+  const GemmProblem& problem_;
+  const Card& card_;
+  Sizes sizes_{problem_};
+  double padding_bytes_ = padding_bytes(problem_);
+  double partial_sectors_ = sectors_written_in_part(problem_);
+  CostWeights weights_;
+  Layouts layouts_;
+  std::array<std::pair<float, int>, named_tilings> by_cost_;
+  int usable_ = 0;
+};
 
 }  // namespace
 
-std::vector<StagedPlan> staged_candidates(const GemmProblem& problem, const Card& card) {
-  // Once a batch is more than the card's shared memory holds, choosing gains nothing.
-  const bool is_short = Sizes(as_planned(problem, card)).moved_bytes <=
-                        1.0 * card.multiprocessors * card.shared_bytes_per_multiprocessor;
-  return staged_plans(problem, card, is_short && card.plans_for_latency ? slack : 1);
-}
-
-Estimate<19> estimate(const GemmProblem& problem, const StagedPlan& plan, const Card& card) {
-  const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
-  const auto [blocks, waves] = Load(std::ceil(batch / plan.matrices_per_block), plan.shared_bytes,
-                                    staged_resident_threads / plan.threads, card);
-  const Tile tile = tiles.at(plan.tile);
-  const bool by_fmas = tile.unit == Unit::fma;
-
-  // Of one block.
-  const double matrices = plan.matrices_per_block;
-  const double bytes = moved_bytes / batch * matrices;
-  const double cycles = plan.cycles * matrices;
-
-  // Of its busiest warp.
-  const int tile_warps = ceil_div(
-      plan.slots * plan.row_tiles.value() * plan.col_tiles.value() * tile.threads(), warp_size);
-  const int passes = ceil_div(tile_warps, plan.threads / warp_size);
-  const double own_tiles = passes * matrices / plan.slots;
-  const double own_share = passes * matrices / tile_warps;  // of what a matrix costs
-
-  return {&terms,
-          is_16_bit(problem.type) ? 0 : 1,
-          {1, once_if(!plan.only_bulk_copies()), once_if(problem.c.indirect), moved_bytes,
-           problem.c.col_stride > problem.m ? batch * n : 0, blocks * bytes, blocks * cycles, waves,
-           waves * cycles * warp_size / plan.threads, by_fmas ? waves * own_tiles * k : 0,
-           by_fmas ? 0 : waves * own_tiles * k, padding_bytes(problem),
-           problem.c.indirect ? blocks * matrices : 0, once_if(!problem.beta.is(0)),
-           waves * own_tiles, waves * own_share * plan.costs.count_of(Cost::output),
-           own_share * plan.costs.count_of(Cost::load), blocks / waves * bytes,
-           blocks / waves * matrices * plan.costs.count_of(Cost::wavefront)}};
-}
-
-std::optional<StagedPlan> plan_staged(const GemmProblem& problem, const Card& card) {
-  const std::vector<StagedPlan> plans = staged_candidates(problem, card);
-  if (plans.empty()) return std::nullopt;
-  const GemmProblem planned = as_planned(problem, card);
-  std::vector<double> times;
-  times.reserve(plans.size());
-  for (const StagedPlan& plan : plans)
-    times.push_back(estimate(planned, plan, card).microseconds());
-  return plans[std::ranges::min_element(times) - times.begin()];
-}
+constinit const Algorithm staged_algorithm = algorithm_of<Staged>();
 
 }  // namespace cliffless::plan

@@ -1,30 +1,30 @@
-// The staged kernel's cost model: count what a plan does for one matrix, and weigh the counts.
-// It only has to rank plans, so it leaves out the memory traffic, which they all share.
+// What the staged kernel does for one matrix. These counts are the first terms of its model, whose
+// weights so also choose among tiles and layouts.
 #pragma once
 
 #include <array>
-#include <cmath>
 #include <initializer_list>
-#include <string_view>
+#include <numeric>
+#include <span>
 #include <utility>
 
 namespace cliffless::plan {
 
 /// Actions are counted once for a warp, however many of its lanes take part.
 enum class Cost {
-  bulk_warp,      ///< starting and ending one, where there are only bulk spans
+  bulk_warp,      ///< starting and ending one, where there are only bulk copies
   layout_warp,    ///< and where there is more
   tile,           ///< finding a tile's place
   tile_line,      ///< finding one of its rows or columns
   load,           ///< reading an element from shared memory
-  widen_half,     ///< converting it to f32 for an FMA
+  widening,       ///< converting it to f32 for an FMA
   fma,            ///< an f64 one counts twice
-  half_mma,       ///< 16×8×8
+  mma,            ///< 16×8×8 of 16-bit floats, or 16×8×4 of f64
   output,         ///< scaling, rounding and writing an element
-  bulk_start,     ///< starting to copy a span
+  bulk_start,     ///< starting to copy a range
   copy_start,     ///< finding a thread's place in any other copy
   vector_copy,    ///< moving 16 bytes a thread
-  edge_copy,      ///< moving an element at the ragged end of a run
+  edge_copy,      ///< moving an element at the ragged end of a segment
   element_copy,   ///< moving any other single element
   listed_copy,    ///< looking up the matrix for any of those three
   held_buffer,    ///< a kilobyte of shared memory, held for a thousand of one thread's instructions
@@ -32,32 +32,26 @@ enum class Cost {
   wavefront,      ///< a pass over the banks of shared memory, which work beside all the rest
 };
 
-struct CostWeight {
-  std::string_view name;
-  double cycles;
-};
+inline constexpr std::array cost_names = {"warps with bulk copies",
+                                          "warps with layouts",
+                                          "tiles",
+                                          "rows and columns of tiles",
+                                          "loads",
+                                          "widenings",
+                                          "FMAs",
+                                          "MMAs",
+                                          "outputs",
+                                          "bulk copies",
+                                          "starts of copies",
+                                          "vector copies",
+                                          "edge copies",
+                                          "element copies",
+                                          "listed copies",
+                                          "held kilobytes",
+                                          "lonely kilobytes",
+                                          "wavefronts"};
 
-/// In multiprocessor cycles, as benchmarks/fit_costs.py fits them to an H100.
-inline constexpr std::array<CostWeight, 18> cost_weights = {{
-    {"bulk_warp", 12},
-    {"layout_warp", 130},
-    {"tile", 13},
-    {"tile_line", 1.26},
-    {"load", 0.47},
-    {"widen_half", 0.035},
-    {"fma", 0.01},
-    {"half_mma", 0.45},
-    {"output", 1.3},
-    {"bulk_start", 20},
-    {"copy_start", 18.4},
-    {"vector_copy", 5.2},
-    {"edge_copy", 6},
-    {"element_copy", 7.1},
-    {"listed_copy", 7.2},
-    {"held_buffer", 10.1},
-    {"lonely_buffer", 28},
-    {"wavefront", 0.98},
-}};
+using CostWeights = std::span<const float, cost_names.size()>;
 
 class Costs {
  public:
@@ -65,33 +59,24 @@ class Costs {
     for (const auto& [cost, count] : counts) add(cost, count);
   }
 
-  void add(Cost cost, double count) {
-    counts_[static_cast<int>(cost)] += count;
-    (cost == Cost::wavefront ? bank_cycles_ : issue_cycles_) +=
-        count * cost_weights[static_cast<int>(cost)].cycles;
-  }
+  void add(Cost cost, double count) { counts_[static_cast<int>(cost)] += count; }
 
-  void add(const Costs& other, double times = 1) {
+  void add(const Costs& other, float times = 1) {
     for (std::size_t i = 0; i < counts_.size(); ++i) counts_[i] += times * other.counts_[i];
-    issue_cycles_ += times * other.issue_cycles_;
-    bank_cycles_ += times * other.bank_cycles_;
   }
 
-  [[nodiscard]] double issue_cycles() const { return issue_cycles_; }
+  [[nodiscard]] float count_of(Cost cost) const { return counts_[static_cast<int>(cost)]; }
 
-  /// A soft maximum of the two: their 6-norm.
-  [[nodiscard]] double cycles() const {
-    const auto sixth_power = [](double x) { return x * x * x * x * x * x; };
-    return std::cbrt(std::sqrt(sixth_power(issue_cycles_) + sixth_power(bank_cycles_)));
+  [[nodiscard]] float issue_time(CostWeights weights) const {
+    return std::transform_reduce(counts_.begin(), counts_.end() - 1, weights.begin(), 0.0F);
   }
 
-  [[nodiscard]] double count_of(Cost cost) const { return counts_[static_cast<int>(cost)]; }
-  [[nodiscard]] const auto& counts() const { return counts_; }
+  [[nodiscard]] float bank_time(CostWeights weights) const {
+    return counts_.back() * weights.back();
+  }
 
  private:
-  std::array<float, cost_weights.size()> counts_{};
-  double issue_cycles_ = 0;
-  double bank_cycles_ = 0;
+  std::array<float, cost_names.size()> counts_{};
 };
 
 }  // namespace cliffless::plan

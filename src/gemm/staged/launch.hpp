@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/cuda/device.hpp"
+#include "core/device.hpp"
 #include "gemm/staged/plan.hpp"
 
 namespace cliffless::cuda {

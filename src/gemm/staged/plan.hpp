@@ -3,12 +3,11 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "core/card.hpp"
 #include "device/mma/shapes.hpp"
 #include "gemm/problem.hpp"
-#include "gemm/staged/staging.hpp"
+#include "gemm/staged/tiling.hpp"
 
 namespace cliffless::plan {
 
@@ -23,7 +22,7 @@ inline constexpr int staged_header_bytes = 128;
 struct StagedPlan {
   int tile = 0;                    ///< an index into `tiles`
   bool transposed = false;         ///< the plan is for transposed(problem)
-  bool bulk = false;               ///< spans move through TMA
+  bool bulk = false;               ///< ranges move by TMA
   bool c_replaces_inputs = false;  ///< in shared memory
   int threads = 0;
   int matrices_per_block = 0;
@@ -31,8 +30,7 @@ struct StagedPlan {
   int shared_bytes = 0;
   Divisor row_tiles, col_tiles;
   Staging a, b, c;
-  Costs costs;        ///< of one matrix
-  double cycles = 0;  ///< their total
+  Costs costs;  ///< of one matrix
 
   [[nodiscard]] bool only_bulk_copies() const {
     const auto is_one_span = [](const Staging& staging) {
@@ -42,11 +40,15 @@ struct StagedPlan {
   }
 };
 
-/// The batch's size as far as it affects a plan: coarse, so that plans can be reused as it varies.
-std::int64_t planned_batch(const GemmProblem& problem, const Card& card);
+/// What a block aims at; whole matrices and whole tiles decide the rest.
+struct BlockSize {
+  int threads;
+  int shared_bytes;
+};
 
-/// The plans that cost at most `slack` times the cheapest. None if a product does not fit.
-std::vector<StagedPlan> staged_plans(const GemmProblem& problem, const Card& card, double slack);
+/// Sizes the block of a plan that has its layouts. Returns whether the card can hold it.
+bool fit_block(StagedPlan& plan, const Tiling& tiling, BlockSize aim, const GemmProblem& problem,
+               const Card& card);
 
 std::string describe(const StagedPlan& plan);
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <numeric>
 #include <optional>
+#include <tuple>
 
 #include "device/mma/shapes.hpp"
 
@@ -50,17 +51,26 @@ class OptionBuilder {
     }
   }
 
-  std::vector<StagingOption> build() && {
-    if (const auto span = copyable_matrix_span()) add_whole_matrices(*span);
-    add_line_segments();
-    add_elements();
-    std::ranges::stable_sort(options_, {}, [](const StagingOption& option) {
-      return std::pair(option.costs.issue_cycles(), option.staging.matrix_pitch);
+  std::vector<StagingOption> build(Options wanted, CostWeights weights) && {
+    const auto span = copyable_matrix_span();
+    if (span) add_one_range(*span);
+    if (options_.empty() || wanted == Options::all) {
+      options_.reserve(most_options);
+      if (span) add_whole_matrices(*span);
+      add_line_segments();
+      add_elements();
+    }
+    for (StagingOption& option : options_) option.issue_time = option.costs.issue_time(weights);
+    std::ranges::sort(options_, {}, [](const StagingOption& x) {
+      return std::tuple(x.issue_time, x.staging.matrix_pitch, x.staging.line_pitch,
+                        x.staging.one_by_one);
     });
     return std::move(options_);
   }
 
  private:
+  static constexpr int most_options = 23;
+
   [[nodiscard]] int line_bytes() const { return length_ * element_bytes_; }
   [[nodiscard]] int dense_bytes() const { return lines_ * line_bytes(); }
 
@@ -108,7 +118,7 @@ class OptionBuilder {
     Costs costs;
     if (role_ != Role::output) costs.add(one_way_costs(staging, false));
     if (role_ != Role::input) costs.add(one_way_costs(staging, true));
-    options_.push_back({staging, costs,
+    options_.push_back({staging, costs, 0,
                         matrices_aligned_ && element_pitch == element_bytes_ &&
                             (line_pitch | staging.matrix_pitch) % vector_bytes == 0});
   }
@@ -151,13 +161,17 @@ class OptionBuilder {
     return staging;
   }
 
+  void add_one_range(int span) {
+    if (base_.listed || !(is_broadcast_ || can_bridge(base_.matrix_stride, span))) return;
+    Staging staging = base_;
+    staging.line_bytes = span;
+    staging.matrix_pitch = static_cast<int>(base_.matrix_stride);
+    add_mirrored(staging);
+  }
+
   void add_whole_matrices(int span) {
     Staging as_span = base_;
     as_span.line_bytes = span;
-    if (!base_.listed && (is_broadcast_ || can_bridge(base_.matrix_stride, span))) {
-      as_span.matrix_pitch = static_cast<int>(base_.matrix_stride);
-      add_mirrored(as_span);
-    }
     as_span.one_by_one = true;
     Staging as_segments = segments_of(span, 1, matrices_aligned_);
     const int pitch = congruent_pitch(slot_bytes(span, matrices_aligned_), base_.matrix_stride);
@@ -222,8 +236,9 @@ class OptionBuilder {
 
 std::vector<StagingOption> staging_options(const Operand& operand, int rows, int cols,
                                            const Batch& batch, int element_bytes, Role role,
-                                           int matrices) {
-  return OptionBuilder(operand, rows, cols, batch, element_bytes, role, matrices).build();
+                                           int matrices, Options wanted, CostWeights weights) {
+  return OptionBuilder(operand, rows, cols, batch, element_bytes, role, matrices)
+      .build(wanted, weights);
 }
 
 void share_out(Staging& staging, int matrices, int threads) {

@@ -59,7 +59,7 @@ struct Staging {
   int items_per_matrix = 1;
   Divisor lines_per_item;
   Walk body;   ///< vectors, or elements
-  Walk edges;  ///< runs of an output: the elements outside whole vectors
+  Walk edges;  ///< segments of an output: the elements outside whole vectors
 
   int matrix_pitch = 0;  ///< 0 if the whole batch shares one matrix
   int item_pitch = 0;
@@ -75,17 +75,20 @@ struct Staging {
 struct StagingOption {
   Staging staging;
   Costs costs;
+  float issue_time = 0;            ///< of those
   bool lines_are_aligned = false;  ///< in shared memory: contiguous, and starting on vectors
 };
 
 /// An output that is also read travels twice.
 enum class Role { input, output, both };
 
-/// Every sound way to stage the operand, the cheapest copy first. Costs are for a block that takes
-/// about `matrices`.
+enum class Options { cheapest, all };
+
+/// The sound ways to stage the operand, the cheapest copy first. Costs are for a block that takes
+/// about `matrices`. If the cheapest is wanted, the rest may be left out.
 std::vector<StagingOption> staging_options(const Operand& operand, int rows, int cols,
                                            const Batch& batch, int element_bytes, Role role,
-                                           int matrices);
+                                           int matrices, Options wanted, CostWeights weights);
 
 /// Completes the walks, for blocks of this size.
 void share_out(Staging& staging, int matrices, int threads);

@@ -3,22 +3,31 @@
 #include <algorithm>
 
 namespace cliffless::plan {
+namespace {
+
+/// From row to row and from column to column, as a tiling sees them.
+std::pair<int, int> pitches_of(const Staging& staging, bool transposed) {
+  return transposed ? std::pair(staging.col_pitch, staging.row_pitch)
+                    : std::pair(staging.row_pitch, staging.col_pitch);
+}
+
+}  // namespace
 
 Tiling lay_tile(const GemmProblem& problem, int tile, bool transposed) {
   const Tile shape = tiles[tile];
   const auto m = static_cast<int>(transposed ? problem.n : problem.m);
   const auto n = static_cast<int>(transposed ? problem.m : problem.n);
   const auto k = static_cast<int>(problem.k);
-  const bool is_half = is_16_bit(problem.type);
+  const bool has_16_bits = is_16_bit(problem.type);
   const bool is_fma = shape.unit == Unit::fma;
 
   // For one thread.
   const int a_lines = is_fma ? shape.rows : shape.rows / 8;
   const int b_lines = is_fma ? shape.cols : shape.cols / 8;
   const int sums = shape.rows * shape.cols / shape.threads();
-  const int steps = is_fma ? k : ceil_div(k, is_half ? 8 : 4);
+  const int steps = is_fma ? k : ceil_div(k, has_16_bits ? 8 : 4);
   const bool is_aligned = shape.unit == Unit::aligned;
-  const int loads_per_line = shape.unit == Unit::tensor && is_half ? 2 * steps : steps;
+  const int loads_per_line = shape.unit == Unit::tensor && has_16_bits ? 2 * steps : steps;
   const double loads = (is_aligned ? 4 : a_lines + b_lines) * loads_per_line;
   const double products = steps * (is_fma ? sums : sums / 4);
   const double outputs = (problem.beta.is(0) ? sums : 2 * sums) / (is_aligned ? 2.0 : 1.0);
@@ -29,11 +38,11 @@ Tiling lay_tile(const GemmProblem& problem, int tile, bool transposed) {
               {Cost::output, is_aligned ? 1.5 * outputs : outputs}};
   if (is_fma) {
     costs.add(Cost::fma, problem.type == Type::f64 ? 2 * products : products);
-    if (is_half) costs.add(Cost::widen_half, loads);
-  } else if (is_half) {
-    costs.add(Cost::half_mma, products);
+    if (has_16_bits) costs.add(Cost::widening, loads);
+  } else {
+    costs.add(Cost::mma, products);
   }
-  const double slots_per_mma = is_half ? 4 : 16;
+  const double slots_per_mma = has_16_bits ? 4 : 16;
   return {.tile = tile,
           .transposed = transposed,
           .m = m,
@@ -46,21 +55,22 @@ Tiling lay_tile(const GemmProblem& problem, int tile, bool transposed) {
           .instructions = 30 + 2 * loads + 5 * outputs + products * (is_fma ? 1 : slots_per_mma)};
 }
 
-bool can_tile(const GemmProblem& problem, Tile tile, int architecture) {
+bool can_tile(const GemmProblem& problem, Tile tile, const Card& card) {
   if (!is_built(problem.type, tile)) return false;
   if (tile.unit == Unit::aligned &&
       (problem.k == 0 || (problem.m | problem.n | problem.k) % 8 != 0))
     return false;
-  return tile.unit == Unit::fma || has_tensor_cores_for(problem.type, architecture);
+  return tile.unit == Unit::fma || card.has_mma_for(problem.type);
 }
 
 bool can_access(const Tiling& tiling, Which which, const StagingOption& option) {
   if (tiles[tiling.tile].unit != Unit::aligned) return true;
-  return option.lines_are_aligned &&
-         (which != operand_c || option.staging.col_pitch < option.staging.row_pitch);
+  const auto [row_pitch, col_pitch] = pitches_of(option.staging, tiling.transposed);
+  return option.lines_are_aligned && (which != operand_c || col_pitch < row_pitch);
 }
 
-Footprint::Footprint(const Tiling& tiling, Which which) : tile_(tiles[tiling.tile]), which_(which) {
+Footprint::Footprint(const Tiling& tiling, Which which)
+    : tile_(tiles[tiling.tile]), which_(which), transposed_(tiling.transposed) {
   const Divisor row_tiles(tiling.row_tiles);
   const Divisor col_tiles(tiling.col_tiles);
   for (int lane = 0; lane < warp_size; ++lane) {
@@ -83,17 +93,18 @@ Footprint::Footprint(const Tiling& tiling, Which which) : tile_(tiles[tiling.til
 }
 
 std::array<int, warp_size> Footprint::addresses(const Staging& staging) const {
+  const auto [row_pitch, col_pitch] = pitches_of(staging, transposed_);
   std::array<int, warp_size> all{};
   for (int lane = 0; lane < warp_size; ++lane) {
     if (tile_.unit == Unit::aligned) {
-      const bool lines_are_rows = staging.col_pitch < staging.row_pitch;
+      const bool lines_are_rows = col_pitch < row_pitch;
       const bool follow_k = which_ == (lines_are_rows ? operand_a : operand_b);
       const int side = which_ == operand_a ? tile_.rows : tile_.cols;
       const int swizzle = follow_k ? 0 : block_swizzle(lane / 4, staging.line_pitch, side);
       all[lane] = lane / 4 * staging.line_pitch + swizzle * vector_bytes + lane % 4 * 4;
     } else {
-      all[lane] = matrix_[lane] * staging.matrix_pitch + row_[lane] * staging.row_pitch +
-                  col_[lane] * staging.col_pitch;
+      all[lane] =
+          matrix_[lane] * staging.matrix_pitch + row_[lane] * row_pitch + col_[lane] * col_pitch;
     }
   }
   return all;

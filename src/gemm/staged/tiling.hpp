@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "core/card.hpp"
 #include "device/mma/shapes.hpp"
 #include "gemm/problem.hpp"
 #include "gemm/staged/costs.hpp"
@@ -27,7 +28,7 @@ struct Tiling {
   [[nodiscard]] double warps_per_matrix() const { return 1.0 * threads_per_matrix() / warp_size; }
 };
 
-bool can_tile(const GemmProblem& problem, Tile tile, int architecture);
+bool can_tile(const GemmProblem& problem, Tile tile, const Card& card);
 Tiling lay_tile(const GemmProblem& problem, int tile, bool transposed);
 
 /// Whether the tile can work with an operand in this layout.
@@ -43,6 +44,7 @@ class Footprint {
  private:
   Tile tile_;
   Which which_;
+  bool transposed_;
   std::array<int, warp_size> matrix_{}, row_{}, col_{};
 };
 

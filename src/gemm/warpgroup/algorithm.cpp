@@ -1,43 +1,15 @@
-#include "gemm/warpgroup/plan.hpp"
-
 #include <algorithm>
+#include <cmath>
 
+#include "gemm/algorithm_of.hpp"
 #include "gemm/cublas/calls.hpp"
+#include "gemm/general/launch.hpp"
+#include "gemm/warpgroup/plan.hpp"
 
 namespace cliffless::plan {
 namespace {
 
 using enum Resource;
-
-/// For one, two and three warpgroups.
-constexpr std::array<Term<3>, 26> terms = {{
-    {all, "launch", {2.3, 1.72, 1.8}},
-    {all, "second kernel", {1.39, 1.13, 0.872}},
-    {all, "bytes of partial sums", {1.26e-06, 1.37e-06, 1.2e-06}},
-    {all, "pointers", {0.783, 0.868, 1.06}},
-    {all, "steps of the last block", {0.00235, 0.0155, 0.00815}},
-    {memory, "bytes", {2.49e-07, 2.54e-07, 2.47e-07}},
-    {memory, "cuts within a sector", {2.4e-05, 5.15e-05, 3.64e-05}},
-    {cache, "bytes", {2.3e-07, 4.38e-07, 1.54e-06}},
-    {cache, "misaligned lines", {0.00166, 0.00122, 0.000255}},
-    {issue, "blocks", {0.446, 1.17, 2.32}},
-    {issue, "steps", {0.081, 0.0785, 0.551}},
-    {issue, "strips", {0.0289, 0.0471, 0.0309}},
-    {issue, "shifted strips", {0.0111, 0.0276, 0.0478}},
-    {issue, "elements of c", {6.2e-06, 5.68e-06, 3.54e-05}},
-    {issue, "ends of lines", {0.0034, 0.00191, 0.00559}},
-    {waiting, "blocks", {0.957, 1.41, 0.179}},
-    {waiting, "steps", {0.232, 0.12, 0.0137}},
-    {waiting, "steps that are not loaded ahead", {0.566, 0.947, 0.958}},
-    {waiting, "steps with shifts", {0.443, 0.373, 0.0441}},
-    {waiting, "elements of c", {3.59e-05, 2.66e-05, 3.28e-05}},
-    {waiting, "ends of lines", {0.0146, 0.00948, 0.00118}},
-    {waiting, "loads of c", {1.25, 1.83, 4.37}},
-    {waiting, "ragged edges", {0.299, 0.358, 0.385}},
-    {cache, "blocks that share a panel", {0.0062, 0.00905, 0.0185}},
-    {memory, "bytes of padding", {4.15e-07, 6.69e-07, 1.66e-06}},
-    {all, "sums of the last block", {0.000447, 0.000368, 0.000291}},
-}};
 
 /// A strip's lines move in vectors, and their offsets fit an int.
 bool suits_strips(const Operand& operand) {
@@ -61,76 +33,111 @@ struct PanelWork {
   double strips, shifted_strips = 0, misaligned_lines = 0;
 };
 
+class Warpgroup {
+ public:
+  static constexpr const char* name = "warpgroup";
+  static constexpr int families = resident_warpgroup_blocks.size();
+  static constexpr int configurations = families * walk_choices(warpgroup_max_stages);
+
+  static bool takes(const Request& request) {
+    const GemmProblem& x = request.problem;
+    return request.card.has_warpgroup_products && is_16_bit(x.type) && std::min(x.m, x.n) > 1 &&
+           x.k > 0 && suits_strips(x.a) && suits_strips(x.b);
+  }
+
+  explicit Warpgroup(const Request& request)
+      : given_(request.problem), card_(request.card), scratch_bytes_(request.scratch_bytes) {}
+
+  [[nodiscard]] std::optional<GeneralPlan> plan(int configuration) const {
+    Digits digits(configuration);
+    const int warpgroups = 1 + digits.next(families);
+    const int side = warpgroups * slab_side;
+    GeneralShape shape{.row_warps = 4 * warpgroups,
+                       .rows = padded_part(problem_.m, side, strip_lines),
+                       .cols = padded_part(problem_.n, side, strip_lines),
+                       .depth = slab_side,
+                       .warpgroups = warpgroups};
+    if (std::max(problem_.m, problem_.n) <= side - slab_side ||
+        !set_walk(shape, digits.next(walk_choices(warpgroup_max_stages)), problem_, card_,
+                  scratch_bytes_))
+      return std::nullopt;
+    return outline_general(problem_, shape);
+  }
+
+  void count(const GeneralPlan& plan, Features& features) const {
+    const GeneralShape& shape = plan.shape;
+    const auto [m, n, k, batch, moved_bytes] = sizes_;
+    const bool is_split_k = shape.k_splits > 1;
+    const auto [blocks, waves] =
+        Load(batch * plan.row_blocks * plan.col_blocks * shape.k_splits, plan.shared_bytes,
+             resident_warpgroup_blocks.at(shape.warpgroups - 1), card_);
+
+    // Of one block.
+    const double rows = m / plan.row_blocks;
+    const double cols = n / plan.col_blocks;
+    const double steps = plan.split_steps;
+    const GemmProblem likely = with_aligned_pointers(problem_);  // as an allocator's are
+    const PanelWork a(likely.a, plan.a, rows, shape.rows);
+    const PanelWork b(likely.b, plan.b, cols, shape.cols);
+    const double shifted = steps * (a.shifted_strips + b.shifted_strips);
+    const double ends = has_ragged_ends(problem_, plan) ? rows : 0;
+
+    features.family = shape.warpgroups - 1;
+    features.least_microseconds =
+        arithmetic_microseconds(batch * m * n * k, problem_.type, true, card_);
+    features.add(
+        {{all, "launch", 1},
+         {all, "second kernel", once_if(is_split_k)},
+         {all, "bytes of partial sums", static_cast<double>(plan.scratch_bytes)},
+         {all, "pointers", once_if(problem_.c.indirect)},
+         {all, "steps of the last block", steps},
+         {memory, "bytes", moved_bytes},
+         {memory, "cuts within a sector", batch * plan.row_blocks * plan.col_blocks * ends},
+         {cache, "bytes", blocks * (rows + cols) * 2 * k / shape.k_splits},
+         {cache, "misaligned lines", blocks * steps * (a.misaligned_lines + b.misaligned_lines)},
+         {issue, "blocks", blocks},
+         {issue, "steps", blocks * steps},
+         {issue, "strips", blocks * steps * (a.strips + b.strips)},
+         {issue, "shifted strips", blocks * shifted},
+         {issue, "elements of c", blocks * rows * cols},
+         {issue, "ends of lines", blocks * ends},
+         {waiting, "blocks", waves},
+         {waiting, "steps", waves * steps},
+         {waiting, "steps that are not loaded ahead",
+          waves * (steps - 1) / std::max(shape.stages - 1, 1)},
+         {waiting, "steps with shifts", shifted > 0 ? waves * steps : 0},
+         {waiting, "elements of c", waves * rows * cols},
+         {waiting, "ends of lines", waves * ends},
+         {waiting, "loads of c", problem_.beta.is(0) || is_split_k ? 0 : waves},
+         {waiting, "ragged edges", waves * share_at_ragged_edges(problem_, plan)},
+         {cache, "blocks that share a panel", 1.0 * std::max(plan.row_blocks, plan.col_blocks)},
+         {memory, "bytes of padding", padding_bytes_},
+         {all, "sums of the last block", is_split_k ? rows * cols : 0}});
+  }
+
+  [[nodiscard]] GeneralPlan completed(const GeneralPlan& outline) const {
+    return lay_out_general(given_, outline.shape);
+  }
+
+  static void launch(const GemmProblem& problem, const GeneralPlan& plan, char* scratch,
+                     const cuda::Queue& queue) {
+    cuda::launch_general(problem, plan, scratch, queue.device, queue.stream);
+  }
+
+  /// The general kernel lists them.
+  static std::vector<const void*> kernels() { return {}; }
+
+ private:
+  const GemmProblem& given_;
+  const GemmProblem problem_ = transposed(given_);
+  const Card& card_;
+  std::size_t scratch_bytes_;
+  Sizes sizes_{problem_};
+  double padding_bytes_ = padding_bytes(problem_);
+};
+
 }  // namespace
 
-std::vector<GeneralPlan> warpgroup_outlines(const GemmProblem& problem, const Card& card,
-                                            std::size_t scratch_bytes) {
-  std::vector<GeneralPlan> plans;
-  if (!card.has_warpgroup_products || size_of(problem.type) != 2 || !suits_strips(problem.a) ||
-      !suits_strips(problem.b))
-    return plans;
-  for (int warpgroups = 1; warpgroups <= std::ssize(resident_warpgroup_blocks); ++warpgroups) {
-    const int side = warpgroups * slab_side;
-    if (std::max(problem.m, problem.n) <= side - slab_side) break;
-    const GeneralShape shape{.row_warps = 4 * warpgroups,
-                             .rows = padded_part(problem.m, side, strip_lines),
-                             .cols = padded_part(problem.n, side, strip_lines),
-                             .depth = slab_side,
-                             .warpgroups = warpgroups};
-    for (const GeneralShape& walk :
-         walks_of(shape, problem, card, scratch_bytes, warpgroup_max_stages))
-      plans.push_back(outline_general(problem, walk));
-  }
-  return plans;
-}
-
-Estimate<26, 3> estimate_for_warpgroups(const GemmProblem& problem, const GeneralPlan& plan,
-                                        const Card& card) {
-  const GeneralShape& shape = plan.shape;
-  const auto [m, n, k, batch, moved_bytes] = Sizes(problem);
-  const bool is_split_k = shape.k_splits > 1;
-  const auto [blocks, waves] =
-      Load(batch * plan.row_blocks * plan.col_blocks * shape.k_splits, plan.shared_bytes,
-           resident_warpgroup_blocks.at(shape.warpgroups - 1), card);
-
-  // Of one block.
-  const double rows = m / plan.row_blocks;
-  const double cols = n / plan.col_blocks;
-  const double steps = plan.split_steps;
-  const GemmProblem likely = with_aligned_pointers(problem);  // as an allocator's are
-  const PanelWork a(likely.a, plan.a, rows, shape.rows);
-  const PanelWork b(likely.b, plan.b, cols, shape.cols);
-  const double shifted = steps * (a.shifted_strips + b.shifted_strips);
-  const double ends = has_ragged_ends(problem, plan) ? rows : 0;
-
-  return {&terms,
-          shape.warpgroups - 1,
-          {1,
-           once_if(is_split_k),
-           static_cast<double>(plan.scratch_bytes),
-           once_if(problem.c.indirect),
-           steps,
-           moved_bytes,
-           batch * plan.row_blocks * plan.col_blocks * ends,
-           blocks * (rows + cols) * 2 * k / shape.k_splits,
-           blocks * steps * (a.misaligned_lines + b.misaligned_lines),
-           blocks,
-           blocks * steps,
-           blocks * steps * (a.strips + b.strips),
-           blocks * shifted,
-           blocks * rows * cols,
-           blocks * ends,
-           waves,
-           waves * steps,
-           waves * (steps - 1) / std::max(shape.stages - 1, 1),
-           shifted > 0 ? waves * steps : 0,
-           waves * rows * cols,
-           waves * ends,
-           problem.beta.is(0) || is_split_k ? 0 : waves,
-           waves * share_at_ragged_edges(problem, plan),
-           1.0 * std::max(plan.row_blocks, plan.col_blocks),
-           padding_bytes(problem),
-           is_split_k ? rows * cols : 0}};
-}
+extern constinit const Algorithm warpgroup_algorithm = algorithm_of<Warpgroup>();
 
 }  // namespace cliffless::plan

@@ -1,15 +1,13 @@
-// The general kernel's plans for halves on Hopper. One to three warpgroups multiply a square block
-// tile of 64 rows for each, and take 64 of k at a step.
+// The general kernel's form for 16-bit floats, with wgmma. One to three warpgroups multiply a
+// square block tile of 64 rows for each, and take 64 of k at a step.
 //
-// A panel lies in slabs of 64 lines of 64 halves. Each warp loads half a slab: its strip. A
+// A panel lies in slabs of 64 lines of 64 elements. Each warp loads half a slab: its strip. A
 // misaligned line comes with one more vector, and is then shifted into place.
 #pragma once
 
 #include <array>
-#include <vector>
 
 #include "gemm/general/plan.hpp"
-#include "gemm/model.hpp"
 
 namespace cliffless::plan {
 
@@ -28,14 +26,5 @@ inline constexpr std::array resident_warpgroup_blocks = {5, 2, 1};
 /// cover for their start. The first stages of a block tile load while the one before it is written.
 constexpr bool takes_turns(const GeneralShape& shape) { return shape.warpgroups == 3; }
 inline constexpr int early_stages = 2;
-
-// These take the transposed problem.
-
-/// None, unless the card and the operands suit warpgroups.
-std::vector<GeneralPlan> warpgroup_outlines(const GemmProblem& problem, const Card& card,
-                                            std::size_t scratch_bytes);
-
-Estimate<26, 3> estimate_for_warpgroups(const GemmProblem& problem, const GeneralPlan& plan,
-                                        const Card& card);
 
 }  // namespace cliffless::plan

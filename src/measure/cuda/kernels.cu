@@ -39,6 +39,20 @@ __global__ void copy(uint4* target, const uint4* source, std::size_t chunks) {
   }
 }
 
+/// Each 16 bits get a random sign and fraction, and an exponent that suits every type.
+__global__ void write_numbers(std::uint64_t* words, std::size_t count) {
+  const std::size_t index = std::size_t{blockIdx.x} * threads + threadIdx.x;
+  std::uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ bits >> 31) * 0xbf58476d1ce4e5b9;
+  constexpr std::uint64_t each = 0x0001'0001'0001'0001;
+  if (index < count) words[index] = ((bits ^ bits >> 29) & 0x83ff * each) | 0x3800 * each;
+}
+
+__global__ void write_pointers(char** array, std::size_t count, char* first, std::size_t apart) {
+  const std::size_t index = std::size_t{blockIdx.x} * threads + threadIdx.x;
+  if (index < count) array[index] = first + index * apart;
+}
+
 constexpr int chains = 8;
 constexpr int chain_length = 8192;
 
@@ -66,6 +80,18 @@ void launch_copy(void* target, const void* source, std::size_t bytes, cudaStream
   const std::size_t chunks = bytes / sizeof(uint4);
   launch(copy, {static_cast<std::int64_t>(ceil_div(chunks, threads)), threads}, stream,
          static_cast<uint4*>(target), static_cast<const uint4*>(source), chunks);
+}
+
+void launch_write_numbers(void* data, std::size_t bytes, cudaStream_t stream) {
+  const std::size_t count = bytes / sizeof(std::uint64_t);
+  launch(write_numbers, {static_cast<std::int64_t>(ceil_div(count, threads)), threads}, stream,
+         static_cast<std::uint64_t*>(data), count);
+}
+
+void launch_write_pointers(char** array, std::size_t count, char* first, std::size_t apart,
+                           cudaStream_t stream) {
+  launch(write_pointers, {static_cast<std::int64_t>(ceil_div(count, threads)), threads}, stream,
+         array, count, first, apart);
 }
 
 double launch_fma_loop(Type type, int multiprocessors, cudaStream_t stream) {

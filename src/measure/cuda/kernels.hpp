@@ -26,4 +26,10 @@ void launch_copy(void* target, const void* source, std::size_t bytes, cudaStream
 /// Returns the floating-point operations that the kernel does. `type` is f32 or f64.
 double launch_fma_loop(Type type, int multiprocessors, cudaStream_t stream);
 
+/// Random ones, of any type. Constants would draw less power, and so run at a higher clock.
+void launch_write_numbers(void* data, std::size_t bytes, cudaStream_t stream);
+
+void launch_write_pointers(char** array, std::size_t count, char* first, std::size_t apart,
+                           cudaStream_t stream);
+
 }  // namespace cliffless::cuda

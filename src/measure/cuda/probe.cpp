@@ -7,6 +7,7 @@
 #include "core/cuda/check.hpp"
 #include "core/cuda/scratch.hpp"
 #include "measure/ceilings.hpp"
+#include "measure/cuda/event.hpp"
 #include "measure/cuda/kernels.hpp"
 #include "measure/method.hpp"
 #include "support/fail.hpp"
@@ -15,13 +16,6 @@ namespace cliffless::cuda {
 namespace {
 
 using measuring::Memory;
-using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
-
-Event make_event() {
-  cudaEvent_t event = nullptr;
-  check(cudaEventCreate(&event), "create an event");
-  return {event, cudaEventDestroy};
-}
 
 Memory allocate_pinned(std::size_t bytes) {
   void* data = nullptr;
@@ -104,15 +98,13 @@ class CudaProbe final : public measuring::Probe {
     auto* gate = reinterpret_cast<Gate*>(gate_.get());
     {
       const Hold hold(gate, stream_);
-      check(cudaEventRecord(start_.get(), stream_), "record an event");
+      start_.record(stream_);
       calls();
-      check(cudaEventRecord(stop_.get(), stream_), "record an event");
+      stop_.record(stream_);
     }
     wait();
     const double elsewhere = measuring::host_seconds([this] { finish(); });
-    float milliseconds = 0;
-    check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "read the events");
-    return {milliseconds * 1e-3, gate->timed_out != 0, elsewhere};
+    return {stop_.seconds_since(start_), gate->timed_out != 0, elsewhere};
   }
 
   void measure_own_ceilings(cliffless_ceilings& ceilings) override {
@@ -169,8 +161,7 @@ class CudaProbe final : public measuring::Probe {
   CurrentContext current_;
   int ordinal_;
   cudaStream_t stream_;
-  Event start_ = make_event();
-  Event stop_ = make_event();
+  Event start_, stop_;
   Memory gate_{nullptr, nullptr};
   Memory ballast_{nullptr, nullptr};
 };

@@ -55,7 +55,8 @@ class HostPipeline {
     check(cudaStreamSynchronize(stream), "wait for the stream");
     if (on_host_.back()) refuse_zero_modulus(problem_);
 
-    const plan::ModularPlan plan = plan::plan_modular(problem_, device.card, max_scratch_bytes);
+    const plan::ModularPlan plan =
+        plan::plan_modular(problem_, device.card, plan::max_scratch_bytes);
     // The workspace may not hold even one item.
     const Scratch scratch(source, plan.table_bytes + shared_bytes_ + chunk_memory_bytes(),
                           Scratch::Workspace::is_passed_over);
@@ -74,7 +75,7 @@ class HostPipeline {
 
   [[nodiscard]] std::size_t chunk_memory_bytes() const {
     if (item_bytes_ == 0) return 0;
-    const std::size_t most_items = streams * (max_scratch_bytes / item_bytes_);
+    const std::size_t most_items = streams * (plan::max_scratch_bytes / item_bytes_);
     return item_bytes_ * std::min<std::size_t>(round_up(problem_.count, streams), most_items);
   }
 

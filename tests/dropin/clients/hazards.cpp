@@ -88,11 +88,11 @@ void green_context() {
 }
 
 void capture_elsewhere() {
+  if (is_plain) return;  // with so small a workspace, cuBLAS itself ends the capture
   for (const Kind kind : all_kinds) {
     const Product product(kind);
     std::vector<Capturer> users;
     while (users.size() < 6) users.emplace_back(256);
-    if (is_plain) product.run(users[0].handle);  // its first call would end the capture
     beside_a_capture([&] {
       for (const Capturer& user : users) product.run(user.handle);
     });

@@ -1,6 +1,6 @@
 // Stands in front of libcliffless, and has the CPU play the GPU. It claims a win for any
 // transposition and for products with sides up to 32 or a k of 65, and scratch memory where k
-// is 32. With cuBLAS at hand it claims aligned copies for a k from 65.
+// is 32. With cuBLAS at hand it claims aligned copies for bf16 with a k from 65.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -56,11 +56,12 @@ cliffless_status cliffless_plan_gemm(const cliffless_context* context, const cli
                                      const cliffless_gemm_options* options, cliffless_plan* plan) {
   const cliffless_status status = REAL(cliffless_plan_gemm)(context, a, b, c, options, plan);
   plan->beats_cublas = std::max({c->rows, c->cols, a->cols}) <= 32 || a->cols == 65 ? 1 : 0;
+  if (options->cublas_uses_tf32 != 0 && a->cols > 32) plan->beats_cublas = 0;
   plan->scratch_bytes = a->cols == 32 ? 1 : 0;
-  if (has_cublas(context) && a->cols >= 65) {
+  if (has_cublas(context) && a->cols >= 65 && c->type == CLIFFLESS_BF16) {
     std::memcpy(plan->kernel, "packed", sizeof "packed");
     plan->beats_cublas = 1;
-    plan->scratch_bytes = 1;
+    plan->scratch_bytes = options->beta.value != 0 ? 200 << 20 : 1;  // enough to go in pieces
   }
   return status;
 }

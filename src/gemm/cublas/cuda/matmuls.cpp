@@ -25,7 +25,9 @@ cudaDataType data_type(Type type) {
 }
 
 /// These variables make cuBLAS lower the precision of all but pedantic calls, which can be slower.
-cublasComputeType_t compute_type(Type type) {
+cublasComputeType_t compute_type(const GemmProblem& product) {
+  const Type type = product.type;
+  if (product.allows_tf32) return CUBLAS_COMPUTE_32F_FAST_TF32;
   if (type == Type::f64) {
     return environment_flag("CUBLAS_EMULATE_DOUBLE_PRECISION") ? CUBLAS_COMPUTE_64F_PEDANTIC
                                                                : CUBLAS_COMPUTE_64F;
@@ -81,7 +83,7 @@ Matmul::Matmul(cublasLtHandle_t handle, const GemmProblem& product,
                std::size_t most_workspace_bytes)
     : handle_(handle) {
   const auto [m, n, k] = std::tuple(product.m, product.n, product.k);
-  cublas().check(cublas().init_operation(&operation_, sizeof operation_, compute_type(product.type),
+  cublas().check(cublas().init_operation(&operation_, sizeof operation_, compute_type(product),
                                          product.type == Type::f64 ? CUDA_R_64F : CUDA_R_32F),
                  "describe a product");
   const auto setter = cublas().set_in_operation;
@@ -118,7 +120,7 @@ std::shared_ptr<const Matmul> Matmuls::get(const GemmProblem& product,
   const auto& [a, b, c] = std::tie(product.a, product.b, product.c);
   // clang-format off
   return known_.get({static_cast<int>(product.type), product.m, product.n, product.k,
-                     product.batch.total, c.indirect, plan::needs_scalars_on_device(product),
+                     product.batch.total, c.indirect, product.allows_tf32, plan::needs_scalars_on_device(product),
                      static_cast<std::int64_t>(most_workspace_bytes),
                      a.alignment, a.row_stride, a.col_stride, a.batch_stride[0],
                      b.alignment, b.row_stride, b.col_stride, b.batch_stride[0],

@@ -3,9 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include <vector>
-
-#include "gemm/problem.hpp"
+#include "gemm/cublas/launch.hpp"
 
 namespace cliffless::cuda {
 
@@ -22,7 +20,5 @@ void write_scalar(void* target, const Coefficient& coefficient, Type type, cudaS
 /// Keeps beta·c in `saved`, which has room for all of c's elements.
 void save_if_alpha_is_zero(const GemmProblem& problem, void* saved, cudaStream_t stream);
 void restore_if_alpha_is_zero(const GemmProblem& problem, void* saved, cudaStream_t stream);
-
-std::vector<const void*> all_scalar_kernels();
 
 }  // namespace cliffless::cuda

@@ -1,0 +1,162 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "gemm/algorithm_of.hpp"
+#include "gemm/direct/launch.hpp"
+
+namespace cliffless::plan {
+namespace {
+
+using enum Resource;
+
+// Past these another kernel is always quicker.
+constexpr double most_tiles = 1 << 17;
+constexpr double most_depth = 1 << 23;  ///< of all tiles together
+constexpr int longest_k = 4096;
+constexpr int most_sliced_warps = 1 << 15;
+
+/// The kernel knows one dimension of a batch, and finds its way within a matrix by 32 bits.
+bool has_simple_addresses(const GemmProblem& problem) {
+  const auto fits = [&](const Operand& x, double rows, double cols) {
+    constexpr int overhang = 4;  // of the lanes, past the end of k
+    const double elements =
+        (rows + overhang) * std::abs(x.row_stride) + (cols + overhang) * std::abs(x.col_stride);
+    return elements * size_of(problem.type) <= std::numeric_limits<int>::max();
+  };
+  return problem.batch.dims <= 1 && fits(problem.a, problem.m, problem.k) &&
+         fits(problem.b, problem.k, problem.n) && fits(problem.c, 0, 0);
+}
+
+/// As the compiled kernels' registers allow.
+int resident_warps(Tile tile, int bytes) {
+  if (tile.cols == 8) return bytes == 8 ? 16 : 32;
+  return bytes == 2 ? 20 : 16;
+}
+
+/// What a warp's load of 8 rows or columns by 4 of k touches.
+struct Footprint {
+  Footprint(std::int64_t side_stride, std::int64_t k_stride, double side, int bytes) {
+    const bool follows_k = std::abs(k_stride) < std::abs(side_stride);
+    const double segments = follows_k ? std::min(side, 8.0) : 4;
+    const double run_bytes = (follows_k ? 4 : std::min(side, 8.0)) * bytes;
+    const double apart = 1.0 * std::abs(follows_k ? side_stride : k_stride) * bytes;
+    const bool is_aligned = std::fmod(apart, run_bytes) == 0;
+    const auto pieces_of = [&](double piece) {
+      const double of_run =
+          is_aligned ? std::ceil(run_bytes / piece) : 1 + (run_bytes - bytes) / piece;
+      return std::min(segments * of_run, 1 + segments * apart / piece);
+    };
+    lines = pieces_of(128);
+    sectors = follows_k ? segments * run_bytes / 32 : pieces_of(32);  // later loads take the rest
+  }
+
+  double lines, sectors;
+};
+
+class Direct {
+ public:
+  static constexpr const char* name = "direct";
+  static constexpr int slice_choices = std::bit_width(unsigned{direct_max_warps});
+  static constexpr int configurations = direct_tiles.size() * slice_choices;
+  static constexpr int families = 2;
+
+  static bool takes(const Request& request) {
+    const GemmProblem& x = request.problem;
+    return request.card.has_bulk_copies() && request.card.has_mma_for(x.type) && x.k > 0 &&
+           x.k <= longest_k && has_simple_addresses(x);
+  }
+
+  explicit Direct(const Request& request) : problem_(request.problem), card_(request.card) {}
+
+  [[nodiscard]] std::optional<DirectPlan> plan(int configuration) const {
+    Digits digits(configuration);
+    const int index = digits.next(direct_tiles.size());
+    const int wanted_slices = 1 << digits.next(slice_choices);
+    const double down = ceil_div(problem_.m, direct_tiles[index].rows);
+    const double across = ceil_div(problem_.n, direct_tiles[index].cols);
+    const double count = down * across * problem_.batch.total;
+    const bool divides_exactly = count * std::max(down, across) <= std::numeric_limits<int>::max();
+    if (count > most_tiles || count * problem_.k > most_depth || !divides_exactly ||
+        (wanted_slices > 1 && wanted_slices * count > most_sliced_warps))
+      return std::nullopt;
+    DirectPlan plan{.tile = index,
+                    .row_tiles = static_cast<int>(down),
+                    .col_tiles = static_cast<int>(across),
+                    .tiles = static_cast<int>(count)};
+    plan.slice_depth = static_cast<int>(round_up(ceil_div(problem_.k, wanted_slices), 8));
+    plan.k_slices = static_cast<int>(ceil_div(problem_.k, plan.slice_depth));
+    plan.tiles_per_block =
+        std::clamp(ceil_div(plan.tiles, card_.multiprocessors), 1, std::max(4 / plan.k_slices, 1));
+    return plan;
+  }
+
+  void count(const DirectPlan& plan, Features& features) const {
+    const auto [m, n, k, batch, moved_bytes] = Sizes(problem_);
+    const int bytes = size_of(problem_.type);
+    const Tile tile = direct_tiles[plan.tile];
+    const int warps = plan.tiles_per_block * plan.k_slices;
+    const auto [blocks, waves] = Load(ceil_div(plan.tiles, plan.tiles_per_block), 0,
+                                      resident_warps(tile, bytes) / warps, card_);
+    const double own_tiles = blocks * plan.tiles_per_block;
+
+    // Of one tile.
+    const Footprint a(problem_.a.row_stride, problem_.a.col_stride, m, bytes);
+    const Footprint b(problem_.b.col_stride, problem_.b.row_stride, n, bytes);
+    const double steps = std::ceil(k / 4);
+    const double loads = steps * (tile.rows + tile.cols) / 8;
+    const double lines = steps * (tile.rows * a.lines + tile.cols * b.lines) / 8;
+    const double rows = m / plan.row_tiles, cols = n / plan.col_tiles;
+    const double sectors =
+        steps * (std::ceil(rows / 8) * a.sectors + std::ceil(cols / 8) * b.sectors);
+    const double c_sectors = cols * std::ceil(rows / 8) * std::ceil(bytes / 4.0);
+    const bool is_ragged = problem_.c.col_stride * bytes % 32 != 0;
+    const double rounds = ceil_div(plan.slice_depth, direct_depth_in_flight);
+    const double sums = 1.0 * tile.rows * tile.cols / warp_size;
+
+    features.family = is_16_bit(problem_.type) ? 0 : 1;
+    features.least_microseconds =
+        arithmetic_microseconds(plan.tiles * sums * warp_size * k, problem_.type, true, card_);
+    features.add(
+        {{all, "launch", 1},
+         {all, "launch with a beta", once_if(!problem_.beta.is(0))},
+         {all, "pointers", once_if(problem_.c.indirect)},
+         {all, "slices", (plan.k_slices - 1) * sums},
+         {all, "rounds of the last block", rounds},
+         {all, "lines of the last wave", own_tiles * lines / waves},
+         {memory, "bytes", moved_bytes},
+         {memory, "bytes of c", batch * m * n * bytes},
+         {memory, "bytes of padding", padding_bytes(problem_)},
+         {cache, "sectors", own_tiles * sectors},
+         {cache, "sectors of c", own_tiles * c_sectors},
+         {cache, "ragged sectors of c", is_ragged ? own_tiles * c_sectors : 0},
+         {cache, "tiles that share a line", 1.0 * std::max(plan.row_tiles, plan.col_tiles)},
+         {issue, "blocks", blocks},
+         {issue, "warps", blocks * warps},
+         {issue, "loads", own_tiles * loads},
+         {issue, "lines", own_tiles * lines},
+         {issue, "sums", blocks * warps * sums},
+         {waiting, "blocks", waves},
+         {waiting, "rounds", waves * rounds},
+         {waiting, "loads", waves * loads / plan.k_slices},
+         {waiting, "loads of pointers", problem_.c.indirect ? waves : 0}});
+  }
+
+  static void launch(const GemmProblem& problem, const DirectPlan& plan, char* /*scratch*/,
+                     const cuda::Queue& queue) {
+    cuda::launch_direct(problem, plan, queue.device, queue.stream);
+  }
+
+  static std::vector<const void*> kernels() { return cuda::all_direct_kernels(); }
+
+ private:
+  const GemmProblem& problem_;
+  const Card& card_;
+};
+
+}  // namespace
+
+extern constinit const Algorithm direct_algorithm = algorithm_of<Direct>();
+
+}  // namespace cliffless::plan
