@@ -22,15 +22,19 @@ class Attempt {
   Attempt(Form form, const Formed& formed, const Request& given)
       : form_(form),
         formed_(formed),
-        request_{formed_.problem, given.card, given.estimator,
-                 given.scratch_bytes - formed.scratch_bytes,
-                 formed.gather ? given.scratch_bytes - formed.scratch_bytes
-                               : given.large_scratch_bytes} {}
+        request_{
+            formed_.problem,
+            given.card,
+            given.estimator,
+            given.scratch_bytes - formed.scratch_bytes,
+            formed.gather ? given.scratch_bytes - formed.scratch_bytes : given.large_scratch_bytes,
+            form == Form::as_given ? given.factors : factors_of(formed_.problem)} {}
   Attempt(const Attempt&) = delete;
   Attempt& operator=(const Attempt&) = delete;
 
   [[nodiscard]] Form form() const { return form_; }
   [[nodiscard]] const GemmProblem& problem() const { return formed_.problem; }
+  [[nodiscard]] const Factors& factors() const { return request_.factors; }
 
   /// Null if the algorithm cannot serve.
   Planner* planner(int algorithm) {
@@ -66,7 +70,7 @@ class Search {
   }
 
   Choice run(const std::optional<Forced>& forced) {
-    const Rival rival = rival_for(request_.problem);
+    const Rival rival = rival_for(request_.problem, request_.factors);
     if (forced) force(*forced);
     if (has_winner()) return choice(rival.microseconds, "CLIFFLESS_KERNEL asks for it", true);
 
@@ -120,8 +124,10 @@ class Search {
     }
   };
 
-  [[nodiscard]] Rival rival_for(const GemmProblem& problem) const {
-    const Features features = cublas_features(problem, request_.card);
+  [[nodiscard]] Rival rival_for(const GemmProblem& problem, const Factors& factors) const {
+    Features features;
+    count_for_cublas(problem, request_.card, features);
+    features.append(factors);
     const Fit& fit = request_.estimator.fit(cublas_algorithm, features.family);
     const bool is_known = evidence_.is_tuned && fit.cases > 0;
     const double microseconds = request_.estimator(cublas_algorithm, features);
@@ -132,8 +138,9 @@ class Search {
   /// Returns whether a program would gain by the winner.
   bool settle(const Rival& same_call) {
     if (same_call.loses_to(best_.microseconds)) return true;
-    const Rival rival =
-        request_.problem.allows_tf32 ? rival_for(in_full_precision(request_.problem)) : same_call;
+    const Rival rival = request_.problem.allows_tf32
+                            ? rival_for(in_full_precision(request_.problem), request_.factors)
+                            : same_call;
     if (rival.loses_to(best_.microseconds)) return false;
     // Where it is close, our kernel still spares the host cuBLAS's time.
     const bool is_close =
@@ -146,7 +153,7 @@ class Search {
   /// It is served as if it had been folded by hand. cuBLAS seldom does better with the batch,
   /// unless it may use TF32.
   bool settle_folded(Attempt& folded, const Rival& with_batch) {
-    const Rival by_hand = rival_for(in_full_precision(folded.problem()));
+    const Rival by_hand = rival_for(in_full_precision(folded.problem()), folded.factors());
     const bool is_as_good =
         by_hand.loses_to(best_.microseconds) || yield_to_cublas(folded, by_hand.microseconds);
     if (!is_as_good || request_.problem.allows_tf32) return with_batch.loses_to(best_.microseconds);

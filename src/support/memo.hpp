@@ -21,8 +21,12 @@ class Memo {
     if (const auto found = values_.find(key); found != values_.end()) return found->second;
     lock.unlock();
     auto value = std::make_shared<const Value>(make());
-    lock.lock();
-    if (values_.size() == capacity) values_.clear();
+    decltype(values_) forgotten;  // freed after the lock is released
+    const std::scoped_lock again(mutex_);
+    if (values_.size() == capacity) {
+      forgotten.swap(values_);
+      values_.reserve(capacity);
+    }
     return values_.try_emplace(key, std::move(value)).first->second;
   }
 

@@ -231,7 +231,7 @@ bool looks_like_profile(std::string_view text) { return text.starts_with(heading
 Profile parse_profile(std::string_view text) {
   if (!looks_like_profile(text)) refuse("it is no profile");
   Words lines(text);
-  if (const std::string_view found = lines.rest().substr(heading.size());
+  if (const std::string_view found = Words(lines.rest()).until('\r').substr(heading.size());
       found != std::to_string(version))
     refuse("its format has the version {:.20}, and this release reads {}", found, version);
   const std::size_t end = text.rfind("\nchecksum ") + 1;

@@ -17,6 +17,21 @@ TEST_F(Command, InfoDescribesTheCpu) {
   EXPECT_GT(json::parse(read("info.json"))["device"]["copy_bandwidth"], 0);
 }
 
+TEST_F(Command, TuningSaysWhatItLacks) {
+  write("powers.csv", "op,bits\npowmod,512\n");
+  for (const auto& [arguments, status, cause] :
+       std::vector<std::tuple<std::string, int, std::string>>{
+           {"tune", 1, "no CUDA device"},
+           {"tune --device cpu", 2, "only a GPU"},
+           {"tune --seconds 0", 2, "from 1 to 3600"},
+           {"tune --shapes powers.csv", 2, "no gemm or gemv"}}) {
+    EXPECT_EQ(run(arguments), status) << arguments;
+    EXPECT_PRED_FORMAT2(IsSubstring, cause, read("err"));
+  }
+  EXPECT_EQ(shell(R"(CLIFFLESS_PROFILE=none "$cliffless" run --tune echo started)"), 2);
+  EXPECT_EQ(read("out"), "");
+}
+
 TEST_F(Command, BenchRunsEveryCombinationIntoEveryFormat) {
   ASSERT_EQ(run("bench gemm 2..3 4x5x6 --type all --ops NN,TT --beta 0,-1 --pad 1 --offset 1 "
                 "--pointers --json r.json --csv r.csv" +

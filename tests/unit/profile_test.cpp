@@ -101,6 +101,8 @@ TEST_F(Profiles, ADamagedOneIsPassedOverAndCanBeReplaced) {
   std::string text = text_of(path_);
   std::ofstream(path_) << text.substr(0, text.size() / 2);
   EXPECT_TRUE(is_passed_over("damaged"));
+  std::ofstream(path_) << std::string(text).insert(text.find('\n'), "\r");
+  EXPECT_TRUE(is_passed_over("damaged"));
   text[text.size() / 3] ^= 1;
   std::ofstream(path_) << text;
   EXPECT_TRUE(is_passed_over("damaged"));
