@@ -91,6 +91,8 @@ class Manual(unittest.TestCase):
             with self.subTest(words), tempfile.TemporaryDirectory() as directory:
                 if words[0] in ("run", "explain", "inspect") and not NVCC:
                     self.skipTest("the build has no CUDA")
+                if words[0] == "tune":
+                    self.skipTest("it needs a GPU, and would replace the user's profile")
                 furnish(Path(directory), words[0])
                 with subprocess.Popen(
                     [f"{BIN}/cliffless", *words],

@@ -145,7 +145,7 @@ TEST_F(Explain, LeavesTheProgramItsHandlersAndItsFiles) {
 
 TEST_F(Explain, LetsRunServeUnderIt) {
   ASSERT_EQ(run(R"(explain "$cliffless" run sh -c 'echo "statistics $CLIFFLESS_LEDGER."')"), 0);
-  EXPECT_EQ(read("out"), "call statistics .\n");
+  EXPECT_EQ(read("out"), "statistics .\n");
 }
 
 }  // namespace
