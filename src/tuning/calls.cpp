@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "gemm/cublas/rival.hpp"
+#include "support/fail.hpp"
 #include "tuning/field.hpp"
 
 namespace cliffless::plan {
@@ -84,7 +85,8 @@ void keep_leaders(std::vector<Entrant>& entrants, int count) {
 }  // namespace
 
 std::optional<MeasuredCall> measure_call(const GemmProblem& problem, const Card& card,
-                                         const Estimator& estimator, Timer& timer, double seconds) {
+                                         const Estimator& estimator, Timer& timer,
+                                         double seconds) try {
   std::vector<Entrant> entrants = entrants_for(problem, card, estimator);
   const Trial rival{{}, estimator(cublas_algorithm, cublas_features(problem, card))};
   // A trial may be run twice, and the final takes up to five rounds.
@@ -105,6 +107,9 @@ std::optional<MeasuredCall> measure_call(const GemmProblem& problem, const Card&
   keep_leaders(entrants, 0);
   for (const Entrant& entrant : entrants) call.best.push_back(entrant.timed);
   return call;
+} catch (const Error& error) {
+  if (error.status() != Status::out_of_memory) throw;
+  return std::nullopt;
 }
 
 }  // namespace cliffless::plan

@@ -8,7 +8,7 @@
 namespace cliffless::plan {
 
 /// It leaves out the plans that look slowest, if they would not fit in the time. None if no plan
-/// does.
+/// does, or if the card lacks the memory.
 std::optional<MeasuredCall> measure_call(const GemmProblem& problem, const Card& card,
                                          const Estimator& estimator, Timer& timer, double seconds);
 

@@ -42,19 +42,13 @@ std::map<ProblemKey, MeasuredCall> measure_calls(const TuningRequest& request,
   std::map<ProblemKey, MeasuredCall> measured;
   for (std::size_t i = 0; i < request.calls.size() && clock.share() < 1; ++i) {
     request.report_progress(std::max(clock.share(), 1.0 * i / request.calls.size()));
-    const GemmProblem& problem = request.calls[i];
-    const ProblemKey key = key_of(problem);
-    try {
+    const ProblemKey key = key_of(request.calls[i]);
+    if (!measured.contains(key)) {
       constexpr double most_seconds = 60;
       const double seconds = std::min((1 - clock.share()) * request.seconds, most_seconds);
-      const auto call = measured.contains(key)
-                            ? measured[key]
-                            : measure_call(problem, evidence.card, estimator, timer, seconds);
+      const auto call = measure_call(request.calls[i], evidence.card, estimator, timer, seconds);
       if (!call) continue;
       measured[key] = *call;
-    } catch (const Error& error) {
-      if (error.status() != Status::out_of_memory) throw;
-      continue;
     }
     const MeasuredCall& call = measured[key];
     const bool wins = !call.best.empty() && call.best[0].microseconds < call.cublas_microseconds;
