@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <span>
-#include <tuple>
 #include <utility>
 
 #include "api/boundary.hpp"
@@ -66,16 +65,6 @@ class Argument {
 
 using Arguments = std::span<const Argument* const>;
 
-bool is_same(const cliffless_view& x, const cliffless_view& y) {
-  const auto place = [](const cliffless_view& view) {
-    return std::tuple(view.data, view.flags & CLIFFLESS_VIEW_INDIRECT, view.rows, view.cols,
-                      view.row_stride, view.col_stride, view.batch_dims);
-  };
-  return place(x) == place(y) &&
-         std::equal(x.batch_count, x.batch_count + x.batch_dims, y.batch_count) &&
-         std::equal(x.batch_stride, x.batch_stride + x.batch_dims, y.batch_stride);
-}
-
 /// Inputs may be broadcast to the leading output's batch, which every other output has too.
 void check_batches(Arguments inputs, Arguments outputs, const Argument& leader) {
   for (const Argument* input : inputs) {
@@ -88,17 +77,16 @@ void check_batches(Arguments inputs, Arguments outputs, const Argument& leader) 
   }
 }
 
-/// Of all pairs, only `result` and `overwritten` may be the same view.
+/// Of all pairs, only `result` and `overwritten`, which may be null, may meet.
 void check_overlaps(Arguments inputs, Arguments outputs, const Argument& result,
-                    const Argument& overwritten) {
+                    const Argument* overwritten) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Argument& output = *outputs[i];
     if (!output.has_elements()) continue;
     check_distinct(output.view, output.name);
     for (const Arguments others : {inputs, outputs.first(i)}) {
       for (const Argument* other : others) {
-        const bool is_in_place =
-            &output == &result && other == &overwritten && is_same(other->view, output.view);
+        const bool is_in_place = &output == &result && other == overwritten;
         if (other->has_elements() && !is_in_place)
           check_apart(other->view, other->name, output.view, output.name);
       }
@@ -181,7 +169,10 @@ std::optional<linalg::Problem> make_linalg_problem(Operation operation, const Li
                          {&info.view, &x.info},
                          {&leader.view, &no_data}});
   if (x.batch.total == 0) return std::nullopt;
-  check_overlaps(inputs, outputs, result, b.is_given() ? b : a);
+  const Argument& overwritten = b.is_given() ? b : a;
+  const bool is_in_place =
+      overwritten.view.rows == rows && is_same(b.is_given() ? x.b : x.a, x.result);
+  check_overlaps(inputs, outputs, result, is_in_place ? &overwritten : nullptr);
   take_up_options(x, options);
   return x;
 }

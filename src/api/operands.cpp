@@ -117,4 +117,9 @@ Batch merge_batch(std::initializer_list<Source> sources) {
   return batch;
 }
 
+bool is_same(const Operand& x, const Operand& y) {
+  return x.data == y.data && x.indirect == y.indirect && x.row_stride == y.row_stride &&
+         x.col_stride == y.col_stride && std::ranges::equal(x.batch_stride, y.batch_stride);
+}
+
 }  // namespace cliffless::api

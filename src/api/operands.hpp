@@ -38,4 +38,7 @@ struct Source {
 /// Sets the batch strides of every operand that has data. The last source is the output.
 Batch merge_batch(std::initializer_list<Source> sources);
 
+/// Whether two operands of one shape and batch have each element at the same place.
+bool is_same(const Operand& x, const Operand& y);
+
 }  // namespace cliffless::api

@@ -10,11 +10,6 @@
 namespace cliffless::api {
 namespace {
 
-bool is_same(const Operand& x, const Operand& y) {
-  return x.data == y.data && x.indirect == y.indirect && x.row_stride == y.row_stride &&
-         x.col_stride == y.col_stride && std::ranges::equal(x.batch_stride, y.batch_stride);
-}
-
 /// A complex number that is only moved is as good as any other element of its size.
 bool are_alike_in_bytes(const cliffless_view& x, const cliffless_view& y) {
   const auto is_bytes = [](const cliffless_view& view) {

@@ -105,11 +105,11 @@ class Search {
     if (!has_met_shortlisted_) for_each_attempt([&](Attempt& attempt) { weigh_all(attempt); });
     if (!has_winner()) refuse("k = {} is too long for a GPU", request_.problem.k);
 
-    const bool comes_close = rival.with_half_margin().loses_to(best_.microseconds);
+    const bool looks_quicker = best_.microseconds < rival.microseconds;
     const bool wins = folds ? settle_folded(*folded, rival) : settle(rival);
     Choice made = choice(rival.microseconds,
                          rival.is_known ? "as estimated" : "as estimated from another card", wins);
-    made.comes_close |= comes_close;
+    made.looks_quicker |= looks_quicker;
     return made;
   }
 
@@ -131,10 +131,6 @@ class Search {
     double microseconds;
     double margin;
     bool is_known = false;  ///< on this kind of card
-    bool is_near_peak =
-        false;  ///< of the card's arithmetic, where a slight lead of ours is an error
-
-    [[nodiscard]] Rival with_half_margin() const { return {microseconds, std::sqrt(margin)}; }
 
     [[nodiscard]] bool loses_to(double ours) const {
       return ours < microseconds && ours * margin <= loss_threshold(microseconds);
@@ -147,9 +143,8 @@ class Search {
     features.append(factors);
     const Fit& fit = request_.estimator.fit(cublas_algorithm, features.family);
     const bool is_known = evidence_.is_tuned && fit.cases > 0;
-    const double microseconds = request_.estimator(cublas_algorithm, features);
-    return {microseconds, fit.margin * (is_known ? 1 : untuned_margin), is_known,
-            features.least_microseconds > 0.6 * microseconds};
+    return {request_.estimator(cublas_algorithm, features),
+            fit.margin * (is_known ? 1 : untuned_margin), is_known};
   }
 
   /// Returns whether a program would gain by the winner.
@@ -159,10 +154,10 @@ class Search {
                             ? rival_for(in_full_precision(request_.problem), request_.factors)
                             : same_call;
     if (rival.loses_to(best_.microseconds)) return false;
-    // Where it is close, our kernel still spares the host cuBLAS's time.
-    const bool is_close =
-        rival.is_known && !rival.is_near_peak && best_.microseconds < rival.microseconds + 0.5;
-    if (auto& as_given = attempts_[static_cast<int>(Form::as_given)]; as_given && !is_close)
+    // In a brief call our kernel need only keep up, since it spares the host cuBLAS's time.
+    const bool keeps_up = rival.is_known && is_brief(request_.problem, request_.card) &&
+                          best_.microseconds <= loss_threshold(rival.microseconds);
+    if (auto& as_given = attempts_[static_cast<int>(Form::as_given)]; as_given && !keeps_up)
       yield_to_cublas(*as_given, rival.microseconds);
     return false;
   }
@@ -174,7 +169,7 @@ class Search {
     const bool is_as_good =
         by_hand.loses_to(best_.microseconds) || yield_to_cublas(folded, by_hand.microseconds);
     if (!is_as_good || request_.problem.allows_tf32) return with_batch.loses_to(best_.microseconds);
-    return with_batch.with_half_margin().loses_to(best_.microseconds);
+    return best_.microseconds < with_batch.microseconds;
   }
 
   [[nodiscard]] bool has_winner() const { return best_.attempt != nullptr; }
@@ -336,7 +331,7 @@ std::shared_ptr<const Choice> Selector::compare(const GemmProblem& problem,
       !resources.forced && (measured.empty() || !measured.contains(key_of(problem)));
   if (const auto representative = is_estimated ? representative_of(problem) : std::nullopt;
       representative && is_brief(problem, evidence_.card)) {
-    if (auto choice = choose(*representative, resources); !choice->comes_close) return choice;
+    if (auto choice = choose(*representative, resources); !choice->looks_quicker) return choice;
   }
   return choose(problem, resources);
 }

@@ -42,7 +42,7 @@ struct Choice {
   double microseconds = 0;
   double cublas_microseconds = 0;  ///< of the same call there
   bool beats_cublas = false;       ///< a program can gain by it, and hardly lose
-  bool comes_close = false;        ///< to that, so that it may at a slightly other size
+  bool looks_quicker = false;      ///< if perhaps not by the margin
   const char* grounds = "";
 
   [[nodiscard]] const Algorithm& algorithm() const { return *algorithms()[candidate.algorithm]; }
@@ -57,7 +57,8 @@ class Selector {
                                        const Resources& resources) const;
 
   /// For a caller who has cuBLAS's same call at hand. A brief call would feel the time of a choice,
-  /// so if the representative of its size class is far from winning, the answer is that one's.
+  /// so if the representative of its size class does not even look quicker, the answer is that
+  /// one's.
   std::shared_ptr<const Choice> compare(const GemmProblem& problem,
                                         const Resources& resources) const;
 
