@@ -20,15 +20,6 @@ constexpr ThreadLength thread_length(int limbs) {
 template <ThreadLength length>
 ModularKernel thread_kernel_of(int limbs);
 
-/// For one of plan::thread_limbs.
-inline ModularKernel thread_kernel(int limbs) {
-  if (thread_length(limbs) == ThreadLength::small)
-    return thread_kernel_of<ThreadLength::small>(limbs);
-  if (thread_length(limbs) == ThreadLength::medium)
-    return thread_kernel_of<ThreadLength::medium>(limbs);
-  return thread_kernel_of<ThreadLength::large>(limbs);
-}
-
 /// For one of plan::warp_limbs.
 ModularKernel warp_kernel(int limbs, bool is_secret);
 

@@ -8,6 +8,18 @@
 #include "modular/cuda/kernels.hpp"
 
 namespace cliffless::cuda {
+namespace {
+
+/// For one of plan::thread_limbs. In a header, this would have each file compile all the kernels.
+ModularKernel thread_kernel(int limbs) {
+  if (thread_length(limbs) == ThreadLength::small)
+    return thread_kernel_of<ThreadLength::small>(limbs);
+  if (thread_length(limbs) == ThreadLength::medium)
+    return thread_kernel_of<ThreadLength::medium>(limbs);
+  return thread_kernel_of<ThreadLength::large>(limbs);
+}
+
+}  // namespace
 
 void ModularLauncher::begin(const ModularProblem& problem, cudaStream_t stream) const {
   if (problem.status != nullptr)
