@@ -17,6 +17,7 @@ add_library(cliffless_dropin SHARED
   operands.cpp
   route.cpp
   server.cpp
+  solver_job.cpp
   verify.cpp)
 target_include_directories(cliffless_dropin PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(cliffless_dropin SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -10,10 +10,24 @@
 namespace cliffless::dropin {
 namespace {
 
-/// A function that every release has, and we do not.
-template <class Library>
-constexpr const char* landmark =
-    std::is_same_v<Library, Cublas> ? "cublasGetStream_v2" : "cublasLtMatmulAlgoCheck";
+bool find_helpers(Cusolver& solver, void* library) {
+  return find(solver.get_stream, library, "cusolverDnGetStream");
+}
+
+/// Any release is found, since its calls must at least be passed on.
+bool find_helpers(Magma& magma, void* library) {
+  // Where its integers have 32 bits, it leaves the upper halves alone.
+  using Version = std::array<std::array<std::int32_t, 2>, 3>;
+  constexpr Version of_pytorch = {{{2, -1}, {6, -1}, {1, -1}}};
+  alignas(std::int64_t) Version version = {{{-1, -1}, {-1, -1}, {-1, -1}}};
+  void (*get_version)(void*, void*, void*) = nullptr;
+  if (find(get_version, library, "magma_version"))
+    get_version(version.data(), &version[1], &version[2]);
+  magma.is_known = version == of_pytorch &&
+                   find(magma.stream_of, library, "magma_queue_get_cuda_stream") &&
+                   find(magma.handle_of, library, "magma_queue_get_cublas_handle");
+  return true;
+}
 
 bool find_helpers(Cublas& cublas, void* library) {
   find(cublas.get_sm_count_target, library, "cublasGetSmCountTarget");
@@ -41,11 +55,11 @@ template <class Library>
 std::unique_ptr<Library> bind(void* scope) {
   auto library = std::make_unique<Library>();
   void* inside = nullptr;
-  if (!find(inside, scope, landmark<Library>) || !find_helpers(*library, scope)) return nullptr;
+  if (!find(inside, scope, Library::landmark) || !find_helpers(*library, scope)) return nullptr;
   // Never closed, since its addresses are kept.
   void* owner = object_at(inside).open().release();
   for (std::size_t entry = 0; entry < entry_names.size(); ++entry) {
-    if (is_of_lt(entry) == std::is_same_v<Library, CublasLt>)
+    if (vendor_of(entry) == Library::vendor)
       find(library->entries[entry], owner, entry_names[entry]);
   }
   return library;
@@ -62,7 +76,7 @@ std::unique_ptr<Library> bind_in_scope_of(const Object& caller) {
 template <class Library>
 std::unique_ptr<Library> bind_any() {
   for (const Object& object : loaded_objects()) {
-    if (object.path.find("libcublas") == std::string::npos) continue;
+    if (!object.defines(Library::landmark)) continue;
     if (auto library = bind_in_scope_of<Library>(object)) return library;
   }
   return nullptr;
@@ -72,7 +86,7 @@ std::unique_ptr<Library> bind_any() {
 template <class Library>
 void defer_to_later_interposers(Library& library) {
   void* next_of_its_kind = nullptr;
-  find(next_of_its_kind, RTLD_NEXT, landmark<Library>);
+  find(next_of_its_kind, RTLD_NEXT, Library::landmark);
   const AddressRange no_interposer = object_at(next_of_its_kind).addresses;
   for (std::size_t entry = 0; entry < entry_names.size(); ++entry) {
     void* next = nullptr;
@@ -129,15 +143,16 @@ const Library* library_for(const void* caller) {
   if (!library) library = bind_any<Library>();
   if (!library) return nullptr;
   defer_to_later_interposers(*library);
-  library->is_for_cublas = object.defines(landmark<Cublas>);
+  library->is_for_cublas = object.defines(Cublas::landmark);
   auto* known = new KnownCaller<Library>{object.addresses, std::move(library), callers};
   while (!callers.compare_exchange_weak(known->next, known)) continue;
   return known->library.get();
 }
 
 void* look_up(void* library, std::size_t entry, const void* caller) {
-  return is_of_lt(entry) ? look_up_in<CublasLt>(library, entry, object_at(caller))
-                         : look_up_in<Cublas>(library, entry, object_at(caller));
+  constexpr std::array by_vendor = {look_up_in<Cublas>, look_up_in<CublasLt>, look_up_in<Cusolver>,
+                                    look_up_in<Magma>};
+  return by_vendor[static_cast<int>(vendor_of(entry))](library, entry, object_at(caller));
 }
 
 template <class Library>
@@ -147,6 +162,10 @@ const Library* looked_up_library() {
 
 template const Cublas* library_for(const void*);
 template const CublasLt* library_for(const void*);
+template const Cusolver* library_for(const void*);
+template const Magma* library_for(const void*);
+template const Cusolver* looked_up_library();
+template const Magma* looked_up_library();
 template const Cublas* looked_up_library();
 template const CublasLt* looked_up_library();
 

@@ -5,9 +5,20 @@
 namespace cliffless::dropin {
 namespace {
 
+bool is_valid_solver(const Call& call) {
+  const Shape& x = call.shape;
+  const bool has_scalar = x.operation != Operation::trsm || call.alpha != nullptr;
+  const bool needs_info = !x.has_right_hand_sides() || x.operation == Operation::getrs;
+  return call.handle != nullptr && has_scalar && (call.info != nullptr || !needs_info) &&
+         std::min({x.m, x.n, x.count}) >= 0 && x.ops[0] != '?' &&
+         x.ld[0] >= std::max<std::int64_t>(1, x.m) &&
+         x.ld[2] >= std::max<std::int64_t>(1, x.has(Flag::right_side) ? x.n : x.m);
+}
+
 /// By cuBLAS's documented rules. It has the last word on any call that fails here.
 bool is_valid(const Call& call) {
   const Shape& x = call.shape;
+  if (x.is_solver()) return is_valid_solver(call);
   if (call.handle == nullptr || call.alpha == nullptr || call.beta == nullptr) return false;
   if (std::min({x.m, x.n, x.k, x.count}) < 0 || x.ops[0] == '?' || x.ops[1] == '?') return false;
   const auto holds = [&](int operand, std::int64_t rows, std::int64_t cols) {
@@ -16,14 +27,14 @@ bool is_valid(const Call& call) {
   switch (x.operation) {
     case Operation::gemm: return holds(0, x.m, x.k) && holds(1, x.k, x.n) && holds(2, x.m, x.n);
     case Operation::gemv: return holds(0, x.m, x.m) && x.ld[1] != 0 && x.ld[2] != 0;
-    case Operation::geam: return holds(0, x.m, x.n) && holds(1, x.m, x.n) && holds(2, x.m, x.n);
+    default: return holds(0, x.m, x.n) && holds(1, x.m, x.n) && holds(2, x.m, x.n);
   }
-  return false;
 }
 
 /// cuBLAS refuses the others, or does not say what they mean.
 bool has_usual_layout(const Call& call) {
   const Shape& x = call.shape;
+  if (x.is_solver()) return true;
   if (x.operation == Operation::geam) {
     const bool b_lies_as_c = x.ops[1] == 'N' && x.ld[1] == x.ld[2];
     return x.is_transposed(0) && call.a != call.c && (call.b != call.c || b_lies_as_c);

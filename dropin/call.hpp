@@ -3,6 +3,7 @@
 
 #include <cublas_v2.h>
 
+#include <atomic>
 #include <functional>
 #include <optional>
 #include <span>
@@ -14,13 +15,16 @@ namespace cliffless::dropin {
 
 struct Call {
   Shape shape = {};
-  void* handle = nullptr;  ///< of cuBLAS or of cuBLASLt
+  void* handle = nullptr;  ///< of cuBLAS, cuBLASLt or cuSOLVER
   const void* alpha = nullptr;
   const void* beta = nullptr;
   const void* a = nullptr;
   const void* b = nullptr;
   const void* c = nullptr;
   const void* bias = nullptr;
+  const void* pivots = nullptr;
+  const void* values = nullptr;  ///< eigenvalues
+  int* info = nullptr;
   bool has_device_scalars = false;
   cudaStream_t stream = nullptr;
   std::optional<std::span<char>> workspace = {};  ///< if it brings one in place of the handle's
@@ -28,6 +32,9 @@ struct Call {
 
   void object(Reason reason) { obstacle = obstacle.value_or(reason); }
 };
+
+/// Once the program has asked that of syevj. No function tells of which settings it is true.
+inline std::atomic<bool> wants_unsorted_eigenvalues = false;
 
 // cuBLAS's enumerations come as numbers, since a program may pass any.
 

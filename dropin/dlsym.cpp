@@ -1,4 +1,4 @@
-// Reaches the programs that load cuBLAS by path and look its functions up.
+// Reaches the programs that load cuBLAS or cuSOLVER by path and look its functions up.
 #include "binding.hpp"
 #include "cliffless/cliffless.h"
 #include "loader.hpp"
@@ -6,9 +6,11 @@
 namespace {
 
 /// Calls nothing: a sanitizer or an allocator may be asking, in order to start.
-bool begins_with_cublas(const char* name) {
-  return name[0] == 'c' && name[1] == 'u' && name[2] == 'b' && name[3] == 'l' && name[4] == 'a' &&
-         name[5] == 's';
+bool begins_with(const char* name, const char* start) {
+  for (; *start != '\0'; ++name, ++start) {
+    if (*name != *start) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -16,7 +18,8 @@ bool begins_with_cublas(const char* name) {
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 extern "C" CLIFFLESS_API void* dlsym(void* library, const char* name) noexcept {
   using namespace cliffless::dropin;
-  if (library != RTLD_NEXT && begins_with_cublas(name)) {
+  if (library != RTLD_NEXT && (begins_with(name, "cublas") || begins_with(name, "cusolverDn") ||
+                               begins_with(name, "magma_"))) {
     if (const std::size_t entry = entry_named(name); entry < entry_names.size())
       return look_up(library, entry, __builtin_return_address(0));
   }

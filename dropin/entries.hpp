@@ -1,4 +1,4 @@
-// The functions of cuBLAS and cuBLASLt that the drop-in stands in for.
+// The functions of cuBLAS, cuBLASLt, cuSOLVER and MAGMA that the drop-in stands in for.
 #pragma once
 
 #include <array>
@@ -32,32 +32,49 @@
   CLIFFLESS_TWINS(X, cublasGemmBatchedEx, 20, void, gemm_pointers_ex)     \
   CLIFFLESS_TWINS(X, cublasGemmStridedBatchedEx, 23, void, gemm_strided_ex)
 
+// The batched solvers that we take over, in the same form, with a member of SolverReaders.
+#define CLIFFLESS_TYPED_SOLVERS(X, letter, small_letter, eigen, T) \
+  X(cublas##letter##getrfBatched, 7, T, int, getrf)                \
+  X(cublas##letter##getrsBatched, 11, T, int, getrs)               \
+  X(cublas##letter##getriBatched, 9, T, int, getri)                \
+  X(cublas##letter##matinvBatched, 8, T, int, matinv)              \
+  CLIFFLESS_TWINS(X, cublas##letter##trsmBatched, 13, T, trsm)     \
+  X(cusolverDn##letter##potrfBatched, 7, T, int, potrf)            \
+  X(cusolverDn##letter##potrsBatched, 10, T, int, potrs)           \
+  X(cusolverDn##letter##eigen##Batched, 12, T, int, syevj)         \
+  X(magma_##small_letter##getrf_batched, 8, T, int, magma_getrf)   \
+  X(magma_##small_letter##potrs_batched, 9, T, int, magma_potrs)
+
+#define CLIFFLESS_SOLVERS(X)                               \
+  CLIFFLESS_TYPED_SOLVERS(X, S, s, syevj, float)           \
+  CLIFFLESS_TYPED_SOLVERS(X, D, d, syevj, double)          \
+  CLIFFLESS_TYPED_SOLVERS(X, C, c, heevj, cuComplex)       \
+  CLIFFLESS_TYPED_SOLVERS(X, Z, z, heevj, cuDoubleComplex) \
+  X(cusolverDnXsyevBatched, 17, float, std::int64_t, syev)
+
 // Those with a function of their own: X(name, parameter count, function in exports.cpp)
 #define CLIFFLESS_SINGULAR(X)                \
   X(cublasLtMatmul, 16, matmul)              \
   X(cublasLtDestroy, 1, destroy_lt)          \
   X(cublasSetStream_v2, 2, set_stream)       \
   X(cublasSetWorkspace_v2, 3, set_workspace) \
-  X(cublasDestroy_v2, 1, destroy)
+  X(cublasDestroy_v2, 1, destroy)            \
+  X(cusolverDnDestroy, 1, destroy_solver)    \
+  X(cusolverDnXsyevjSetSortEig, 2, set_sorting)
 
 // The heavy ones among the rest, which we only count: X(name, parameter count)
 #define CLIFFLESS_COUNTED_TWINS(X, name, count) X(name, count) X(name##_64, count)
 
-#define CLIFFLESS_COUNTED_OF_TYPE(X, letter)                  \
-  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##symm_v2, 13)     \
-  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##symv_v2, 11)     \
-  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##syr2k_v2, 13)    \
-  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##syrk_v2, 11)     \
-  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##syrkx, 13)       \
-  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##trmm_v2, 14)     \
-  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##trsm_v2, 12)     \
-  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##trsmBatched, 13) \
-  X(cublas##letter##gelsBatched, 12)                          \
-  X(cublas##letter##geqrfBatched, 8)                          \
-  X(cublas##letter##getrfBatched, 7)                          \
-  X(cublas##letter##getriBatched, 9)                          \
-  X(cublas##letter##getrsBatched, 11)                         \
-  X(cublas##letter##matinvBatched, 8)
+#define CLIFFLESS_COUNTED_OF_TYPE(X, letter)               \
+  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##symm_v2, 13)  \
+  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##symv_v2, 11)  \
+  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##syr2k_v2, 13) \
+  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##syrk_v2, 11)  \
+  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##syrkx, 13)    \
+  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##trmm_v2, 14)  \
+  CLIFFLESS_COUNTED_TWINS(X, cublas##letter##trsm_v2, 12)  \
+  X(cublas##letter##gelsBatched, 12)                       \
+  X(cublas##letter##geqrfBatched, 8)
 
 #define CLIFFLESS_COUNTED_OF_REAL(X, letter)             \
   CLIFFLESS_COUNTED_OF_TYPE(X, letter)                   \
@@ -87,8 +104,9 @@
 namespace cliffless::dropin {
 
 #define CLIFFLESS_NAME_OF(name, ...) #name,
-inline constexpr auto entry_names = std::to_array<const char*>({CLIFFLESS_ENTRIES(
-    CLIFFLESS_NAME_OF) CLIFFLESS_SINGULAR(CLIFFLESS_NAME_OF) CLIFFLESS_COUNTED(CLIFFLESS_NAME_OF)});
+inline constexpr auto entry_names = std::to_array<const char*>(
+    {CLIFFLESS_ENTRIES(CLIFFLESS_NAME_OF) CLIFFLESS_SOLVERS(CLIFFLESS_NAME_OF)
+         CLIFFLESS_SINGULAR(CLIFFLESS_NAME_OF) CLIFFLESS_COUNTED(CLIFFLESS_NAME_OF)});
 #undef CLIFFLESS_NAME_OF
 
 /// An index into entry_names, or its size for any other name.
@@ -98,8 +116,15 @@ constexpr std::size_t entry_named(std::string_view name) {
   return entry;
 }
 
-constexpr bool is_of_lt(std::size_t entry) {
-  return std::string_view(entry_names[entry]).starts_with("cublasLt");
+static_assert(entry_names.size() <= 256, "a Shape has a byte for its entry");
+
+enum class Vendor : std::uint8_t { cublas, cublas_lt, cusolver, magma };
+
+constexpr Vendor vendor_of(std::size_t entry) {
+  const std::string_view name = entry_names[entry];
+  if (name.starts_with("cublas"))
+    return name.starts_with("cublasLt") ? Vendor::cublas_lt : Vendor::cublas;
+  return name.starts_with("magma") ? Vendor::magma : Vendor::cusolver;
 }
 
 }  // namespace cliffless::dropin

@@ -1,11 +1,12 @@
-// The functions that stand in for cuBLAS's and cuBLASLt's. The compiler checks their parameters
-// against those libraries' headers.
+// The functions that stand in for the vendors'. The compiler checks their parameters against
+// NVIDIA's headers.
 #include "exports.hpp"
 
 #include <tuple>
 
 #include "readers.hpp"
 #include "route.hpp"
+#include "solver_readers.hpp"
 
 // Toolkits before 12.5 do not declare these.
 // NOLINTBEGIN(readability-redundant-declaration,readability-identifier-naming,bugprone-macro-parentheses)
@@ -36,10 +37,41 @@ constexpr std::size_t output_index() {
   return i;
 }
 
+/// Inside, every status travels as one of cuBLAS's. All have 0 for success.
+template <std::size_t entry>
+using StatusOf =
+    std::tuple_element_t<static_cast<std::size_t>(vendor_of(entry)),
+                         std::tuple<cublasStatus_t, cublasStatus_t, cusolverStatus_t, MagmaInt>>;
+
 template <std::size_t entry, class... Arguments>
 cublasStatus_t pass_on(const Binding& library, Arguments... arguments) {
   return reinterpret_cast<cublasStatus_t (*)(Arguments...)>(library.entries[entry])(arguments...);
 }
+
+template <std::size_t entry, auto read>
+struct Solver;
+
+template <std::size_t entry, class... Arguments, Call (*read)(Arguments...)>
+struct Solver<entry, read> {
+  static cublasStatus_t call(const LibraryOf<entry>& library, Arguments... arguments) {
+    Call call = read(arguments...);
+    call.shape.entry = entry;
+    const auto forward = [&](const void* c) {
+      return pass_on<entry>(library, replaced(arguments, call.c, c)...);
+    };
+    return route(call, library, std::cref(forward));
+  }
+
+ private:
+  template <class Argument>
+  static Argument replaced(Argument argument, const void* from, const void* by) {
+    if constexpr (std::is_pointer_v<Argument>) {
+      if (static_cast<const void*>(argument) == from)
+        return static_cast<Argument>(const_cast<void*>(by));
+    }
+    return argument;
+  }
+};
 
 template <std::size_t entry, auto read>
 struct Product;
@@ -105,13 +137,24 @@ cublasStatus_t destroy_lt(const CublasLt& lt, cublasLtHandle_t handle) {
   return route_destruction(handle, std::cref(call));
 }
 
+template <std::size_t entry>
+cublasStatus_t destroy_solver(const Cusolver& cusolver, cusolverDnHandle_t handle) {
+  const auto call = [&] { return pass_on<entry>(cusolver, handle); };
+  return route_destruction(handle, std::cref(call));
+}
+
+template <std::size_t entry>
+cublasStatus_t set_sorting(const Cusolver& cusolver, syevjInfo_t settings, int sorts) {
+  if (sorts == 0) wants_unsorted_eigenvalues = true;
+  return pass_on<entry>(cusolver, settings, sorts);
+}
+
 template <std::size_t entry, class Signature>
 struct Counted;
 
 template <std::size_t entry, class... Arguments>
 struct Counted<entry, cublasStatus_t(Arguments...)> {
-  static cublasStatus_t call(const std::conditional_t<is_of_lt(entry), CublasLt, Cublas>& library,
-                             Arguments... arguments) {
+  static cublasStatus_t call(const LibraryOf<entry>& library, Arguments... arguments) {
     overhear(entry, library);
     return pass_on<entry>(library, arguments...);
   }
@@ -144,17 +187,20 @@ struct StandIn<function> {
 
 #define PRODUCT(name, count, T, Int, reader) \
   StandIn<Product<entry_named(#name), Readers<T, Int>::reader>::call>
+#define SOLVER(name, count, T, Int, reader) \
+  StandIn<Solver<entry_named(#name), SolverReaders<T, Int>::reader>::call>
 #define SINGULAR(name, count, function) StandIn<function<entry_named(#name)>>
 #define COUNTED(name, count) StandIn<Counted<entry_named(#name), decltype(::name)>::call>
 
 void* stand_in_for_lookups(std::size_t entry) {
 #define ADDRESS(KIND, ...) reinterpret_cast<void*>(KIND(__VA_ARGS__)::looked_up),
 #define ADDRESS_OF_PRODUCT(...) ADDRESS(PRODUCT, __VA_ARGS__)
+#define ADDRESS_OF_SOLVER(...) ADDRESS(SOLVER, __VA_ARGS__)
 #define ADDRESS_OF_SINGULAR(...) ADDRESS(SINGULAR, __VA_ARGS__)
 #define ADDRESS_OF_COUNTED(...) ADDRESS(COUNTED, __VA_ARGS__)
   return std::array<void*, entry_names.size()>{
-      CLIFFLESS_ENTRIES(ADDRESS_OF_PRODUCT) CLIFFLESS_SINGULAR(ADDRESS_OF_SINGULAR)
-          CLIFFLESS_COUNTED(ADDRESS_OF_COUNTED)}[entry];
+      CLIFFLESS_ENTRIES(ADDRESS_OF_PRODUCT) CLIFFLESS_SOLVERS(ADDRESS_OF_SOLVER)
+          CLIFFLESS_SINGULAR(ADDRESS_OF_SINGULAR) CLIFFLESS_COUNTED(ADDRESS_OF_COUNTED)}[entry];
 }
 
 #define UP_TO_1(F, ...) F(0, __VA_ARGS__)
@@ -180,18 +226,21 @@ void* stand_in_for_lookups(std::size_t entry) {
 
 #define PARAMETER(i, KIND, ...) KIND(__VA_ARGS__)::Parameter<i> argument_##i
 #define ARGUMENT(i, ...) argument_##i
-#define EXPORT(KIND, name, count, ...)                                                          \
-  extern "C" CLIFFLESS_API cublasStatus_t name(                                                 \
-      UP_TO_##count(PARAMETER, KIND, name, count __VA_OPT__(, ) __VA_ARGS__)) {                 \
-    return KIND(name, count __VA_OPT__(, ) __VA_ARGS__)::linked(__builtin_return_address(0),    \
-                                                                UP_TO_##count(ARGUMENT, name)); \
+#define EXPORT(KIND, name, count, ...)                                                        \
+  extern "C" CLIFFLESS_API StatusOf<entry_named(#name)> name(                                 \
+      UP_TO_##count(PARAMETER, KIND, name, count __VA_OPT__(, ) __VA_ARGS__)) {               \
+    return static_cast<StatusOf<entry_named(#name)>>(                                         \
+        KIND(name, count __VA_OPT__(, ) __VA_ARGS__)::linked(__builtin_return_address(0),     \
+                                                             UP_TO_##count(ARGUMENT, name))); \
   }
 #define EXPORT_PRODUCT(...) EXPORT(PRODUCT, __VA_ARGS__)
+#define EXPORT_SOLVER(...) EXPORT(SOLVER, __VA_ARGS__)
 #define EXPORT_SINGULAR(...) EXPORT(SINGULAR, __VA_ARGS__)
 #define EXPORT_COUNTED(...) EXPORT(COUNTED, __VA_ARGS__)
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 CLIFFLESS_ENTRIES(EXPORT_PRODUCT)
+CLIFFLESS_SOLVERS(EXPORT_SOLVER)
 CLIFFLESS_SINGULAR(EXPORT_SINGULAR)
 CLIFFLESS_COUNTED(EXPORT_COUNTED)
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

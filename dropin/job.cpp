@@ -7,12 +7,6 @@
 namespace cliffless::dropin {
 namespace {
 
-cliffless_scalar scalar(const void* given, const Shape& x) {
-  if (x.scalars == Scalars::on_device) return {0, 0, given, x.scalar_type};
-  const std::complex<double> value = value_of(given, x);
-  return {value.real(), value.imag(), nullptr, 0};
-}
-
 template <class T>
 T read(const void* address) {
   T value;
@@ -22,17 +16,21 @@ T read(const void* address) {
 
 }  // namespace
 
-Job::Job(const Call& call)
-    : is_transposition_(call.shape.operation == Operation::geam),
-      operands_(operands_of(call.shape, call.a, call.b, call.c, call.bias)),
-      options_(options_of(call.shape)) {
-  options_.alpha = scalar(call.alpha, call.shape);
-  options_.beta = scalar(call.beta, call.shape);
+Job::Job(const Call& call) : is_transposition_(call.shape.operation == Operation::geam) {
+  if (call.shape.is_solver()) {
+    solver_.emplace(call);
+    return;
+  }
+  operands_ = operands_of(call.shape, call.a, call.b, call.c, call.bias);
+  options_ = options_of(call.shape);
+  options_.alpha = scalar_of(call.alpha, call.shape);
+  options_.beta = scalar_of(call.beta, call.shape);
   options_.bias = operands_.bias_or_null();
 }
 
 cliffless_status Job::compare(const cliffless_context* context, cliffless_plan& plan) const {
   plan.size = sizeof plan;
+  if (solver_) return solver_->compare(context, plan);
   const auto& [a, b, c, bias] = operands_;
   if (!is_transposition_) return libraries().compare_gemm(context, &a, &b, &c, &options_, &plan);
   const cliffless_transpose_options options = transpose_options();
@@ -40,6 +38,7 @@ cliffless_status Job::compare(const cliffless_context* context, cliffless_plan& 
 }
 
 cliffless_status Job::run(const cliffless_context* context) const {
+  if (solver_) return solver_->run(context);
   const auto& [a, b, c, bias] = operands_;
   if (!is_transposition_) return libraries().gemm(context, &a, &b, &c, &options_);
   const cliffless_transpose_options options = transpose_options();
@@ -48,6 +47,12 @@ cliffless_status Job::run(const cliffless_context* context) const {
 
 cliffless_transpose_options Job::transpose_options() const {
   return {sizeof(cliffless_transpose_options), options_.alpha, options_.beta, &operands_.b};
+}
+
+cliffless_scalar scalar_of(const void* given, const Shape& x) {
+  if (x.scalars == Scalars::on_device) return {0, 0, given, x.scalar_type};
+  const std::complex<double> value = value_of(given, x);
+  return {value.real(), value.imag(), nullptr, 0};
 }
 
 std::complex<double> value_of(const void* scalar, const Shape& shape) {

@@ -75,6 +75,8 @@ void load(Libraries& all) {
   need(all.compare_gemm, "cliffless_compare_gemm");
   need(all.transpose, "cliffless_transpose");
   need(all.plan_transpose, "cliffless_plan_transpose");
+  need(all.linalg, "cliffless_linalg");
+  need(all.plan_linalg, "cliffless_plan_linalg");
   need(all.measure, "cliffless_measure");
   need(all.describe_profile, "cliffless_describe_profile");
 }

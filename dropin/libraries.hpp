@@ -6,6 +6,7 @@
 
 #include <string>
 
+#include "cliffless/linalg.h"
 #include "cliffless/measure.h"
 #include "cliffless/tune.h"
 
@@ -21,6 +22,8 @@ struct Libraries {
   decltype(&cliffless_compare_gemm) compare_gemm;
   decltype(&cliffless_transpose) transpose;
   decltype(&cliffless_plan_transpose) plan_transpose;
+  decltype(&cliffless_linalg) linalg;
+  decltype(&cliffless_plan_linalg) plan_linalg;
   decltype(&cliffless_measure) measure;
   decltype(&cliffless_describe_profile) describe_profile;
 

@@ -9,13 +9,6 @@ cliffless_type type_of(const Shape& x, int operand) {
   return static_cast<cliffless_type>(operand < 2 ? x.type : x.result_type);
 }
 
-cliffless_view batched(cliffless_view view, const Shape& x, int operand) {
-  if (x.batch == Batch::single) return view;
-  if (x.batch == Batch::strided) return cliffless_batched(view, x.count, x.stride[operand]);
-  view.flags |= CLIFFLESS_VIEW_INDIRECT;
-  return cliffless_batched(view, x.count, 1);
-}
-
 /// `rows` and `cols` are those after any transposition.
 cliffless_view matrix(const void* data, const Shape& x, int operand, std::int64_t rows,
                       std::int64_t cols) {
@@ -39,6 +32,13 @@ cliffless_view vector(const void* data, const Shape& x, int operand, std::int64_
 }
 
 }  // namespace
+
+cliffless_view batched(cliffless_view view, const Shape& x, int operand) {
+  if (x.batch == Batch::single) return view;
+  if (x.batch == Batch::strided) return cliffless_batched(view, x.count, x.stride[operand]);
+  view.flags |= CLIFFLESS_VIEW_INDIRECT;
+  return cliffless_batched(view, x.count, 1);
+}
 
 Operands operands_of(const Shape& x, const void* a, const void* b, const void* c,
                      const void* bias) {

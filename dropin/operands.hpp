@@ -16,6 +16,9 @@ struct Operands {
   [[nodiscard]] const cliffless_view* bias_or_null() const { return bias ? &*bias : nullptr; }
 };
 
+/// Adds the call's batch to a view of A, B or C.
+cliffless_view batched(cliffless_view view, const Shape& x, int operand);
+
 Operands operands_of(const Shape& x, const void* a, const void* b, const void* c, const void* bias);
 
 /// All but the bias, with scalars of the right kind in place of the call's own. Nothing lies at

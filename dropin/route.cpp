@@ -84,10 +84,20 @@ std::optional<Reason> read_handle(Call& call, const Cublas& cublas) {
   return std::nullopt;
 }
 
+std::optional<Reason> read_handle(Call& call, const Cusolver& cusolver) {
+  if (cusolver.get_stream(static_cast<cusolverDnHandle_t>(call.handle), &call.stream) !=
+      CUSOLVER_STATUS_SUCCESS)
+    return Reason::invalid;
+  return std::nullopt;
+}
+
+std::optional<Reason> read_handle(Call& /*call*/, const Magma& /*magma*/) { return std::nullopt; }
+
 Scalars scalars_of(const Call& call) {
+  if (call.alpha == nullptr) return Scalars::unread;
   if (call.has_device_scalars) return Scalars::on_device;
   if (value_of(call.alpha, call.shape) == 0.0) return Scalars::alpha_is_zero;
-  const std::complex<double> beta = value_of(call.beta, call.shape);
+  const std::complex<double> beta = call.beta != nullptr ? value_of(call.beta, call.shape) : 0;
   if (beta == 0.0) return Scalars::beta_is_zero;
   return beta == 1.0 ? Scalars::beta_is_one : Scalars::both_count;
 }
@@ -123,17 +133,37 @@ cublasStatus_t conclude(const Shape& shape, const Outcome& outcome, const PassOn
   return status;
 }
 
-}  // namespace
-
-cublasStatus_t route(Call& call, const Cublas& cublas, const Forward& forward) {
+template <class Library>
+cublasStatus_t route_by_handle(Call& call, const Library& library, const Forward& forward) {
   if (is_in_a_call) return forward(call.c);
   const Visit visit(call.handle);
   std::optional<Reason> obstacle = obstacle_in(call);
-  if (!obstacle) obstacle = read_handle(call, cublas);
+  if (!obstacle) obstacle = read_handle(call, library);
   const Outcome outcome = obstacle
                               ? Outcome{*obstacle}
                               : try_to_serve(call, visit, forward, [] { return std::nullopt; });
   return conclude(call.shape, outcome, [&] { return forward(call.c); });
+}
+
+}  // namespace
+
+cublasStatus_t route(Call& call, const Cublas& cublas, const Forward& forward) {
+  return route_by_handle(call, cublas, forward);
+}
+
+cublasStatus_t route(Call& call, const Cusolver& cusolver, const Forward& forward) {
+  return route_by_handle(call, cusolver, forward);
+}
+
+cublasStatus_t route(Call& call, const Magma& magma, const Forward& forward) {
+  if (!magma.is_known || call.handle == nullptr) {
+    overhear(call.shape.entry, magma);
+    return forward(call.c);
+  }
+  // A queue may last for one call, and what we remember should outlast that.
+  call.stream = magma.stream_of(call.handle);
+  call.handle = magma.handle_of(call.handle);
+  return route_by_handle(call, magma, forward);
 }
 
 cublasStatus_t route(const MatmulArguments& x, const CublasLt& lt, const Forward& forward) {

@@ -10,6 +10,10 @@
 namespace cliffless::dropin {
 
 cublasStatus_t route(Call& call, const Cublas& cublas, const Forward& forward);
+cublasStatus_t route(Call& call, const Cusolver& cusolver, const Forward& forward);
+
+/// The call's handle is MAGMA's queue.
+cublasStatus_t route(Call& call, const Magma& magma, const Forward& forward);
 
 /// Here `forward` gets what is to stand in place of D.
 cublasStatus_t route(const MatmulArguments& x, const CublasLt& lt, const Forward& forward);

@@ -7,7 +7,25 @@
 
 namespace cliffless::dropin {
 
-enum class Operation : std::uint8_t { gemm, gemv, geam };
+/// From getrf on they are solvers, whose m is the side and whose n counts the output's right-hand
+/// sides.
+enum class Operation : std::uint8_t {
+  gemm,
+  gemv,
+  geam,
+  getrf,
+  getrs,
+  getri,
+  matinv,
+  trsm,
+  potrf,
+  potrs,
+  syev
+};
+
+/// Of a solver.
+enum class Flag : std::uint8_t { upper, right_side, unit_diagonal, vectors, listed_pivots };
+
 enum class Batch : std::uint8_t { single, strided, pointers };
 
 /// Of alpha and beta.
@@ -39,9 +57,21 @@ struct Shape {
   std::uint8_t misaligned = 0;
   bool allows_tf32 = false;
   bool may_split = false;
-  bool has_bias = false;                    ///< with an element for each row of C
-  std::uint8_t activation = 0;              ///< a cliffless_activation
-  std::array<std::uint8_t, 2> unused = {};  ///< in place of padding, since the bytes are hashed
+  bool has_bias = false;        ///< with an element for each row of C
+  std::uint8_t activation = 0;  ///< a cliffless_activation
+  std::uint8_t flags = 0;
+  std::uint8_t unused = 0;  ///< in place of padding, since the bytes are hashed
+
+  void set(Flag flag) { flags |= 1 << static_cast<int>(flag); }
+  [[nodiscard]] bool has(Flag flag) const { return (flags >> static_cast<int>(flag) & 1) != 0; }
+
+  [[nodiscard]] bool is_product() const { return operation < Operation::geam; }
+  [[nodiscard]] bool is_solver() const { return operation > Operation::geam; }
+
+  [[nodiscard]] bool has_right_hand_sides() const {
+    return operation == Operation::getrs || operation == Operation::trsm ||
+           operation == Operation::potrs;
+  }
 
   [[nodiscard]] bool is_transposed(int operand) const { return operand < 2 && ops[operand] != 'N'; }
 

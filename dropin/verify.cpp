@@ -71,6 +71,7 @@ class CallOnCopy {
         call_(original) {
     must(libraries().fill(data(), 0, layout_.bytes, stream), "clear a copy of C");
     call_.c = reinterpret_cast<void*>(layout_.pointers > 0 ? write_pointers() : data());
+    if (call_.shape.is_solver() && original.a == original.c) call_.a = call_.c;
     const cliffless_view from = cliffless_transposed(Job(original).output());
     const cliffless_view to = Job(call_).output();
     must(libraries().transpose(context, &from, &to, nullptr));
@@ -164,6 +165,8 @@ Verification verify(const Call& call, const Forward& forward, const cliffless_co
                     CUstream stream) {
   Verification found;
   try {
+    if (call.shape.operation == Operation::syev)
+      throw std::runtime_error("eigenvectors are not unique");
     const CallOnCopy ours(call, context, stream);
     const CallOnCopy theirs(call, context, stream);
     const Job job(ours.call());

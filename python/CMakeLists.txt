@@ -7,6 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 nanobind_add_module(cliffless_python NOMINSIZE NB_SUPPRESS_WARNINGS
   core/array.cpp
+  core/linalg.cpp
   core/matrices.cpp
   core/module.cpp)
 target_compile_options(cliffless_python PRIVATE -Wall -Wextra $<$<BOOL:${CLIFFLESS_STRICT}>:-Werror>)

@@ -37,7 +37,7 @@ if(CLIFFLESS_WITH_CUDA)
   if(CMAKE_CUDA_ARCHITECTURES MATCHES ";|all")
     target_compile_options(cliffless_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>)
   endif()
-  set_source_files_properties(gemm/cublas/cuda/library.cpp PROPERTIES
+  set_source_files_properties(gemm/cublas/cuda/library.cpp linalg/vendor/cuda/routines.cpp PROPERTIES
     COMPILE_DEFINITIONS CLIFFLESS_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
   set_source_files_properties(gemm/cublas/calls.cpp PROPERTIES
     COMPILE_DEFINITIONS CLIFFLESS_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})

@@ -19,6 +19,10 @@ add_library(cliffless_tools STATIC
   bench/hunt.cpp
   bench/hunting_ground.cpp
   bench/job.cpp
+  bench/lapack_peer.cpp
+  bench/linalg_case.cpp
+  bench/linalg_job.cpp
+  bench/linalg_samples.cpp
   bench/openblas_peer.cpp
   bench/openssl_peer.cpp
   bench/powmod_case.cpp
@@ -34,6 +38,7 @@ add_library(cliffless_tools STATIC
   cli/info.cpp
   cli/inspect.cpp
   cli/jobs.cpp
+  cli/linalg_cases.cpp
   cli/lists.cpp
   cli/powmod.cpp
   cli/powmod_cases.cpp
@@ -102,7 +107,8 @@ target_link_libraries(cliffless_tools
   PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX "${CLIFFLESS_OPENBLAS_LIBRARY}")
 cliffless_precompile(cliffless_tools fmt/format.h)
 if(CLIFFLESS_WITH_CUDA)
-  target_sources(cliffless_tools PRIVATE bench/cuda/cublas_library.cpp bench/cuda/cublas_peer.cpp
+  target_sources(cliffless_tools PRIVATE bench/cuda/batched_solvers.cpp
+                                         bench/cuda/cublas_library.cpp bench/cuda/cublas_peer.cpp
                                          bench/cuda/lt_product.cpp bench/cuda/workbench.cu)
   target_compile_definitions(cliffless_tools
     PRIVATE CLIFFLESS_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")

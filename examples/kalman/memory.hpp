@@ -27,7 +27,7 @@ inline std::shared_ptr<float[]> allocate([[maybe_unused]] const cliffless::Conte
   return std::make_unique<float[]>(count);
 }
 
-/// On a GPU, gemm only queues the work.
+/// On a GPU, an operation only queues the work.
 inline void wait_for([[maybe_unused]] const cliffless::Context& context) {
 #ifdef WITH_CUDA
   if (context.is_cuda()) check(cudaStreamSynchronize(context.stream()));

@@ -40,6 +40,7 @@ typedef struct cliffless_tune_options {
    * `cublas_seconds` is infinite if cuBLAS has no such call. */
   void (*measured)(void* user, size_t call, const char* kernel, double seconds,
                    double cublas_seconds);
+  int64_t only_linalg; /* with no calls, 1 measures just the factorisations and solves */
 } cliffless_tune_options;
 
 /* Measures the context's GPU, which should be idle, and saves the profile. Contexts that are

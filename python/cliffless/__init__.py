@@ -1,9 +1,9 @@
-"""Products, transpositions and modular powers that stay near the hardware's limit at odd shapes.
+"""Products, solves, transpositions and modular powers near the hardware's limit at odd shapes.
 
 The functions take the arrays of NumPy, PyTorch, CuPy and JAX, and any other DLPack array.
 """
 
-from . import _core
+from . import _core, linalg
 from ._conjugate import conj
 from ._core import Error
 from ._devices import cuda_device_count
@@ -18,6 +18,7 @@ __all__ = [
     "conj",
     "cuda_device_count",
     "from_limbs",
+    "linalg",
     "matmul",
     "measure",
     "mulmod",

@@ -3,4 +3,4 @@
 Calls of the package's functions do that by themselves.
 """
 
-from . import _torch_matmul, _torch_transpose  # noqa: F401
+from . import _torch_linalg, _torch_matmul, _torch_transpose  # noqa: F401

@@ -12,23 +12,6 @@
 namespace cliffless::python {
 namespace {
 
-cliffless_type number_type(const Array& x) {
-  using enum dlpack::Kind;
-  const auto is = [&x](dlpack::Kind kind, std::uint8_t bits) {
-    return x.element() == dlpack::Element{kind, bits, 1};
-  };
-  if (is(floating, 32)) return CLIFFLESS_F32;
-  if (is(floating, 64)) return CLIFFLESS_F64;
-  if (is(floating, 16)) return CLIFFLESS_F16;
-  if (is(brain_floating, 16)) return CLIFFLESS_BF16;
-  if (is(complex, 64)) return CLIFFLESS_C64;
-  if (is(complex, 128)) return CLIFFLESS_C128;
-  refuse(
-      PyExc_TypeError,
-      "{} is {}, and products take float32, float64, float16, bfloat16, complex64 and complex128",
-      x.name(), x.dtype());
-}
-
 cliffless_type result_type(const Array& a, const Array& out) {
   require_one_device(a, out);
   const bool widens =
@@ -123,6 +106,23 @@ void transpose_stack(const Stack& from, const Stack& to, std::uintptr_t stream) 
 }
 
 }  // namespace
+
+cliffless_type number_type(const Array& x) {
+  using enum dlpack::Kind;
+  const auto is = [&x](dlpack::Kind kind, std::uint8_t bits) {
+    return x.element() == dlpack::Element{kind, bits, 1};
+  };
+  if (is(floating, 32)) return CLIFFLESS_F32;
+  if (is(floating, 64)) return CLIFFLESS_F64;
+  if (is(floating, 16)) return CLIFFLESS_F16;
+  if (is(brain_floating, 16)) return CLIFFLESS_BF16;
+  if (is(complex, 64)) return CLIFFLESS_C64;
+  if (is(complex, 128)) return CLIFFLESS_C128;
+  refuse(
+      PyExc_TypeError,
+      "{} is {}, and products take float32, float64, float16, bfloat16, complex64 and complex128",
+      x.name(), x.dtype());
+}
 
 std::vector<std::int64_t> product_shape(const Array& a, const Array& b) {
   require_alike(a, b);

@@ -9,6 +9,9 @@
 
 namespace cliffless::python {
 
+/// Throws unless products take it.
+cliffless_type number_type(const Array& x);
+
 /// By the rules of numpy.matmul. Throws if a and b cannot be multiplied.
 std::vector<std::int64_t> product_shape(const Array& a, const Array& b);
 

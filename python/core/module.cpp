@@ -11,6 +11,7 @@
 #include "cliffless/measure.hpp"
 #include "cliffless/powmod.hpp"
 #include "gil.hpp"
+#include "linalg.hpp"
 #include "matrices.hpp"
 
 namespace cliffless::python {
@@ -130,6 +131,8 @@ void define(nb::module_& module) {
   module.def("transposed_shape", transposed_shape);
   module.def("transpose", transpose);
   module.def("copy", copy);
+  module.def("require_one_device", require_one_device);
+  module.def("linalg", run_linalg);
   module.def("reduce", reduce, "is_power"_a, "secret_exponent"_a, "operands"_a, "first"_a,
              "count"_a, "status"_a.none(), "device"_a, "stream"_a);
   module.def("time_calls", time_calls, "run"_a, "prepare"_a, "check"_a.none(), "nbytes"_a,

@@ -15,6 +15,33 @@ namespace {
 using linalg::Operation;
 using enum linalg::Operation;
 
+/// As linalg.h has them. Null where the operation has no such argument.
+struct Names {
+  const char* a = "a";
+  const char* b = nullptr;
+  const char* pivots = nullptr;
+  const char* result = nullptr;
+  const char* reals = nullptr;
+};
+
+Names names_in(const cliffless_linalg_call& call) {
+  switch (call.operation) {
+    case CLIFFLESS_CHOLESKY: return {.result = "factor"};
+    case CLIFFLESS_CHOLESKY_SOLVE: return {.a = "factor", .b = "b", .result = "x"};
+    case CLIFFLESS_LU_FACTOR: return {.pivots = "pivots", .result = "lu"};
+    case CLIFFLESS_LU_SOLVE: return {"lu", "b", "pivots", "x"};
+    case CLIFFLESS_LU_INV: return {.a = "lu", .pivots = "pivots", .result = "inverse"};
+    case CLIFFLESS_SOLVE_TRIANGULAR:
+    case CLIFFLESS_SOLVE: return {.b = "b", .result = "x"};
+    case CLIFFLESS_INV: return {.result = "inverse"};
+    case CLIFFLESS_DET: return {.result = "determinant"};
+    case CLIFFLESS_SLOGDET: return {.result = "sign", .reals = "logarithm"};
+    case CLIFFLESS_EIGH:
+      return {.result = call.result != nullptr ? "vectors" : nullptr, .reals = "values"};
+    default: refuse("call.operation is {}, which is no operation", call.operation);
+  }
+}
+
 void check_options(Operation operation, const cliffless_linalg_options& options) {
   const auto check = [operation](const char* name, std::int64_t value, std::int64_t most,
                                  std::initializer_list<Operation> takers) {
@@ -26,6 +53,8 @@ void check_options(Operation operation, const cliffless_linalg_options& options)
   check("unit_diagonal", options.unit_diagonal, 1, {solve_triangular});
   check("right_side", options.right_side, 1, {solve_triangular});
   check("system", options.system, CLIFFLESS_SYSTEM_ADJOINT, {lu_solve});
+  if (options.like_lapack < 0 || options.like_lapack > 1)
+    refuse("options.like_lapack is {}, outside 0..1", options.like_lapack);
   if (options.info != nullptr && (operation == det || operation == slogdet))
     refuse("options.info is set, but a determinant cannot fail");
 }
@@ -33,9 +62,9 @@ void check_options(Operation operation, const cliffless_linalg_options& options)
 /// An argument, whose own shape is checked, or none.
 class Argument {
  public:
-  explicit Argument(NamedView given) : name(given.name) {
+  Argument(const cliffless_view* given, const char* its_name) : name(its_name) {
     if (!is_given()) return;
-    view = required(given.view, name);
+    view = required(given, name);
     check_shape(view, name);
   }
 
@@ -100,26 +129,31 @@ void take_up_options(linalg::Problem& x, const cliffless_linalg_options& options
     operand.conjugated = operand.conjugated != conjugates;
   };
   const bool conjugates = is_complex(x.type);
-  if (x.operation == solve_triangular) {
-    x.triangle = {options.upper != options.right_side, options.unit_diagonal != 0};
-  } else if (options.upper != 0) {
+  if (options.upper != 0 && x.operation != solve_triangular) {
     transpose(x.a, conjugates);
     if (x.operation == cholesky) transpose(x.result, conjugates);
   }
   if (options.right_side != 0) {
     for (Operand* operand : {&x.a, &x.b, &x.result}) transpose(*operand, false);
   }
-  x.is_transposed = options.system != CLIFFLESS_SYSTEM_PLAIN;
-  if (x.is_transposed) transpose(x.a, conjugates && options.system == CLIFFLESS_SYSTEM_ADJOINT);
+  if (options.system != CLIFFLESS_SYSTEM_PLAIN)
+    transpose(x.a, conjugates && options.system == CLIFFLESS_SYSTEM_ADJOINT);
+  // The conjugate of the whole equation is as good.
+  if (std::exchange(x.a.conjugated, false)) {
+    for (bool* flag : {&x.b.conjugated, &x.result.conjugated, &x.conjugates_alpha}) *flag = !*flag;
+  }
 }
 
 }  // namespace
 
-std::optional<linalg::Problem> make_linalg_problem(Operation operation, const LinalgViews& views,
+std::optional<linalg::Problem> make_linalg_problem(const cliffless_linalg_call& call,
                                                    const cliffless_linalg_options& options) {
+  const Names names = names_in(call);
+  const auto operation = static_cast<Operation>(call.operation);
   check_options(operation, options);
-  const Argument a(views.a), b(views.b), pivots(views.pivots), result(views.result),
-      reals(views.reals), info({options.info, options.info != nullptr ? "info" : nullptr});
+  const Argument a(call.a, names.a), b(call.b, names.b), pivots(call.pivots, names.pivots),
+      result(call.result, names.result), reals(call.reals, names.reals),
+      info(options.info, options.info != nullptr ? "info" : nullptr);
 
   const auto type = static_cast<Type>(a.view.type);
   if (!is_number(type) || is_16_bit(type))
@@ -129,10 +163,17 @@ std::optional<linalg::Problem> make_linalg_problem(Operation operation, const Li
     refuse("{}.rows is {}, and the limit is {}", a.name, side, int{CLIFFLESS_LINALG_MAX_SIDE});
   a.expect(type, side, side);
 
+  const linalg::Steps steps =
+      linalg::steps_of(operation, {options.upper != options.right_side, options.unit_diagonal != 0},
+                       options.system != CLIFFLESS_SYSTEM_PLAIN);
+  const Coefficient alpha = coefficient_of(options.alpha, "alpha", type);
+  if (operation != solve_triangular && !alpha.is(1))
+    refuse("options.alpha is not 1, but this operation has no such option");
+
   const std::int64_t result_side = operation == det || operation == slogdet ? 1 : side;
   std::int64_t rows = result_side;
   std::int64_t cols = result_side;
-  std::int64_t right_hand_sides = operation == inv ? side : 0;
+  std::int64_t right_hand_sides = steps.inverts ? side : 0;
   if (b.is_given() && options.right_side != 0) {
     right_hand_sides = rows = b.view.rows;
   } else if (b.is_given()) {
@@ -153,7 +194,10 @@ std::optional<linalg::Problem> make_linalg_problem(Operation operation, const Li
   linalg::Problem x{.operation = operation,
                     .type = type,
                     .side = side,
-                    .right_hand_sides = right_hand_sides,
+                    .right_hand_sides = side > 0 ? right_hand_sides : 0,
+                    .steps = side > 0 ? steps : linalg::Steps{},
+                    .like_lapack = options.like_lapack != 0,
+                    .alpha = alpha,
                     .a = a.operand(),
                     .b = b.operand(),
                     .pivots = pivots.operand(),

@@ -7,20 +7,8 @@
 
 namespace cliffless::api {
 
-/// An argument and its name. It has no name if the operation has no such argument.
-struct NamedView {
-  const cliffless_view* view = nullptr;
-  const char* name = nullptr;
-};
-
-/// By their places in linalg::Problem.
-struct LinalgViews {
-  NamedView a = {}, b = {}, pivots = {}, result = {}, reals = {};
-};
-
 /// Checks the arguments. Returns nothing for an empty batch.
-std::optional<linalg::Problem> make_linalg_problem(linalg::Operation operation,
-                                                   const LinalgViews& views,
+std::optional<linalg::Problem> make_linalg_problem(const cliffless_linalg_call& call,
                                                    const cliffless_linalg_options& options);
 
 }  // namespace cliffless::api

@@ -21,7 +21,8 @@ TuningRequest request_from(const cliffless_tune_options& options) {
       [options](std::size_t call, const char* kernel, double seconds, double cublas_seconds) {
         if (options.measured != nullptr)
           options.measured(options.user, call, kernel, seconds, cublas_seconds);
-      }};
+      },
+      options.only_linalg != 0};
   for (std::size_t i = 0; i < options.call_count; ++i) {
     const cliffless_call& call = options.calls[i];
     const auto problem =

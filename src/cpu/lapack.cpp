@@ -7,26 +7,12 @@
 #include <limits>
 #include <tuple>
 
+#include "cpu/lapack_routines.hpp"
 #include "cpu/openblas_session.hpp"
-#include "linalg/unblocked.hpp"
+#include "linalg/by_thread.hpp"
+#include "linalg/steps.hpp"
 
 static_assert(std::is_same_v<blasint, std::int32_t>, "pivots have 32 bits");
-
-// OpenBLAS installs no header for LAPACK. Fortran passes the length of each string last.
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-using Potrf = void(const char*, const int*, void*, const int*, int*, std::size_t);
-using Getrf = void(const int*, const int*, void*, const int*, int*, int*);
-using Syevd = void(const char*, const char*, const int*, void*, const int*, void*, void*,
-                   const int*, int*, const int*, int*, std::size_t, std::size_t);
-using Heevd = void(const char*, const char*, const int*, void*, const int*, void*, void*,
-                   const int*, void*, const int*, int*, const int*, int*, std::size_t, std::size_t);
-Potrf spotrf_, dpotrf_, cpotrf_, zpotrf_;
-Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
-Syevd ssyevd_, dsyevd_;
-Heevd cheevd_, zheevd_;
-}
-// NOLINTEND(readability-identifier-naming)
 
 namespace cliffless::cpu {
 namespace {
@@ -66,11 +52,7 @@ int Lapack<T>::cholesky() {
   const Call call;
   int info = 0;
   routine_for<T>(spotrf_, dpotrf_, cpotrf_, zpotrf_)("L", &side_, a.data(), &side_, &info, 1);
-  // OpenBLAS's own potrf lets a NaN pass, where LAPACK's stops.
-  for (int k = 0; k < (info > 0 ? info : side_); ++k) {
-    if (std::isnan(linalg::real_part(a[k + k * side()]))) return k + 1;
-  }
-  return info;
+  return linalg::with_nan_as_failure(info, side_, linalg::Dense<T>{a.data(), side_});
 }
 
 template <class T>
@@ -95,13 +77,31 @@ int Lapack<T>::lu(const std::function<void()>& load_again) {
 }
 
 template <class T>
+void Lapack<T>::substitute_by_loops(linalg::Triangle triangle, std::int64_t columns) {
+  const std::int64_t n = side();
+  const auto element = [&](std::int64_t i, std::int64_t k) {
+    return triangle.is_adjoint ? linalg::conjugate(a[k + i * n]) : a[i + k * n];
+  };
+  for (std::int64_t step = 0; step < n; ++step) {
+    const std::int64_t k = triangle.is_upper ? n - 1 - step : step;
+    const linalg::DivisionBy<T> divide(element(k, k));
+    for (T* x = b.data(); x < b.data() + columns * n; x += n) {
+      if (!triangle.has_unit_diagonal) x[k] = divide(x[k]);
+      for (std::int64_t i = triangle.is_upper ? 0 : k + 1; i < (triangle.is_upper ? k : n); ++i)
+        x[i] = linalg::minus_product(x[i], element(i, k), x[k]);
+    }
+  }
+}
+
+template <class T>
 void Lapack<T>::substitute(linalg::Triangle triangle, std::int64_t columns) {
-  if (has_reciprocal_out_of_range())
-    return linalg::substitute_in_place(side_, a.data(), triangle, b.data(), columns);
+  if (has_reciprocal_out_of_range()) return substitute_by_loops(triangle, columns);
   const Call call;
   const auto solve = [&](auto one) {
     routine_for<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
-        CblasColMajor, CblasLeft, triangle.is_upper ? CblasUpper : CblasLower, CblasNoTrans,
+        CblasColMajor, CblasLeft,
+        triangle.is_upper != triangle.is_adjoint ? CblasUpper : CblasLower,
+        triangle.is_adjoint ? CblasConjTrans : CblasNoTrans,
         triangle.has_unit_diagonal ? CblasUnit : CblasNonUnit, side_, static_cast<int>(columns),
         one, a.data(), side_, b.data(), side_);
   };
@@ -115,6 +115,10 @@ void Lapack<T>::substitute(linalg::Triangle triangle, std::int64_t columns) {
 
 template <class T>
 int Lapack<T>::eigh(bool keeps_vectors) {
+  for (std::int64_t j = 0; j < side(); ++j) {
+    a[j + j * side()] = linalg::real_part(a[j + j * side()]);
+  }
+  if (!std::ranges::all_of(a, linalg::is_finite<T>)) return 1;
   const Call call;
   const auto routine = routine_for<T>(ssyevd_, dsyevd_, cheevd_, zheevd_);
   const char* job = keeps_vectors ? "V" : "N";

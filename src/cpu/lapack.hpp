@@ -34,8 +34,9 @@ class Lapack {
   std::vector<Real> values;
 
  private:
-  /// OpenBLAS multiplies by the reciprocals of the diagonal, where our own loops divide.
+  /// OpenBLAS multiplies by the plain reciprocals of the diagonal, which our own loops scale.
   [[nodiscard]] bool has_reciprocal_out_of_range() const;
+  void substitute_by_loops(linalg::Triangle triangle, std::int64_t columns);
 
   std::int32_t side_;
   std::vector<T> work_;

@@ -10,8 +10,8 @@
 #include "cpu/openblas_session.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/solver.hpp"
-#include "linalg/jacobi.hpp"
-#include "linalg/unblocked.hpp"
+#include "linalg/by_thread.hpp"
+#include "linalg/eigensolver.hpp"
 
 namespace cliffless::cpu {
 namespace {
@@ -29,26 +29,32 @@ struct Small {
 
   static constexpr std::integral_constant<int, n> side() { return {}; }
 
-  int cholesky() { return linalg::cholesky_in_place(side(), a.data()); }
+  int cholesky() { return linalg::cholesky_in_place<n>(a.data()); }
   int lu(const auto& /*load_again*/) {
     return linalg::lu_in_place(side(), a.data(), pivots.data());
   }
 
   void substitute(linalg::Triangle triangle, std::int64_t columns) {
-    linalg::substitute_in_place(side(), a.data(), triangle, b.data(), columns);
+    linalg::substitute_columns<n, T>({matrix_in(a), matrix_in(b), n, triangle}, 0,
+                                     static_cast<int>(columns), 1);
   }
 
   int eigh(bool keeps_vectors) {
-    linalg::Jacobi<n, T> jacobi(a.data(), keeps_vectors);
-    if (!jacobi.run()) return 1;
-    jacobi.write(values.data(), a.data());
-    return 0;
+    const linalg::Eigensolver<linalg::Alone, T> solver({1, 0, 0}, n, matrix_in(a), matrix_in(b),
+                                                       matrix_in(values), matrix_in(pivots));
+    return solver.run(keeps_vectors) ? 0 : 1;
   }
 
   std::array<T, n * n> a = {};
   std::array<T, n * most_columns> b = {};
   std::array<std::int32_t, n> pivots = {};
-  std::array<linalg::RealOf<T>, n> values = {};
+  std::array<linalg::RealOf<T>, n * linalg::eigensolver_work_columns> values = {};
+
+ private:
+  template <class Number, std::size_t size>
+  static linalg::Matrix<Number> matrix_in(std::array<Number, size>& elements) {
+    return {reinterpret_cast<char*>(elements.data()), n * sizeof(Number)};
+  }
 };
 
 int threads_for(const linalg::Problem& x, int threads) {
@@ -66,7 +72,7 @@ void run_with(const linalg::Problem& problem, int threads) {
   });
 }
 
-template <class T, int n = 0>
+template <class T, int n = 1>
 void run_by_side(const linalg::Problem& problem, int threads) {
   if constexpr (n > largest_small_side) {
     const openblas::Session session(threads);

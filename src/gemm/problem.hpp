@@ -49,7 +49,7 @@ struct Coefficient {
   double imaginary = 0;
   bool points_to_f16 = false;
 
-  [[nodiscard]] bool is(double constant) const {
+  [[nodiscard]] constexpr bool is(double constant) const {
     return pointer == nullptr && value == constant && imaginary == 0;
   }
 

@@ -7,17 +7,7 @@
 
 #include <cstdint>
 
-#ifdef __CUDACC__
-#define CLIFFLESS_DEVICE __device__ __forceinline__
-#define CLIFFLESS_OUT_OF_LINE __device__ __noinline__
-#define CLIFFLESS_UNROLLED _Pragma("unroll")
-#define CLIFFLESS_ROLLED _Pragma("unroll 1")
-#else
-#define CLIFFLESS_DEVICE
-#define CLIFFLESS_OUT_OF_LINE
-#define CLIFFLESS_UNROLLED
-#define CLIFFLESS_ROLLED
-#endif
+#include "device/portable.hpp"
 
 namespace cliffless::modular {
 

@@ -86,6 +86,9 @@ Evidence find_evidence(std::string_view kind, const Card& card,
   }
   const std::string file = path.value_or("").string();
   const std::size_t calls = own.calls.size();
+  Profile built_in = own.models.empty() || own.linalg.empty() ? built_in_profile(card) : Profile{};
+  linalg::Configurations configurations = std::move(own.linalg);
+  configurations.merge(built_in.linalg);
   if (!own.models.empty()) {
     evidence.card.rates.f64_fmas = own.rates.f64_fmas;
     evidence.profile = std::move(own);
@@ -93,7 +96,7 @@ Evidence find_evidence(std::string_view kind, const Card& card,
     evidence.summary =
         fmt::format("The profile is {}, which was tuned on this kind of card.", file);
   } else {
-    evidence.profile = built_in_profile(card);
+    evidence.profile = std::move(built_in);
     evidence.profile.calls = std::move(own.calls);
     // Portable plans stand for other cards, so their profile is no evidence for any.
     evidence.is_tuned = evidence.profile.card == kind && card.has_bulk_copies();
@@ -103,6 +106,7 @@ Evidence find_evidence(std::string_view kind, const Card& card,
                             "not tuned, so calls "
                             "leave cuBLAS only for a wide gain: run `cliffless tune`.";
   }
+  evidence.profile.linalg = std::move(configurations);
   if (calls > 0)
     evidence.summary += fmt::format(" Calls that are measured in {}: {}.", file, calls);
   evidence.summary += trouble;

@@ -129,6 +129,11 @@ void read_line(Words words, Profile& profile, Model*& model) {
   } else if (keyword == "shortlist") {
     std::vector<Candidate>& list = profile.shortlists[words.number<int>()];
     while (!words.is_done()) list.push_back(words.candidate());
+  } else if (keyword == "linalg") {
+    linalg::Configuration& configuration = profile.linalg[words.number<int>()];
+    for (int& digit : configuration.digits) digit = words.number<int>();
+    if (!configuration.is_valid())
+      refuse("linalg has no configuration {}", fmt::join(configuration.digits, " "));
   } else if (keyword == "call") {
     read_call(words, profile);
   } else {
@@ -215,6 +220,8 @@ std::string to_text(const Profile& profile) {
     std::ranges::for_each(list, put_candidate);
     put("\n");
   }
+  for (const auto& [digits, configuration] : profile.linalg)
+    put("linalg {} {}\n", digits, fmt::join(configuration.digits, " "));
   for (const auto& [key, call] : profile.calls) {
     put("call {} {:.4g}", fmt::join(key, " "), call.cublas_microseconds);
     for (const Timed& timed : call.best) {

@@ -11,6 +11,7 @@
 
 #include "gemm/canonical.hpp"
 #include "gemm/model.hpp"
+#include "linalg/shapes.hpp"
 
 namespace cliffless::plan {
 
@@ -39,6 +40,7 @@ struct Profile {
   std::vector<Model> models;  ///< for each of algorithms(); none if only calls have been measured
   std::map<int, std::vector<Candidate>> shortlists;  ///< by class_of
   std::map<ProblemKey, MeasuredCall> calls;
+  linalg::Configurations linalg = {};
 };
 
 /// Problems of one class have about the same best candidates.

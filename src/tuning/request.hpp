@@ -15,6 +15,7 @@ struct TuningRequest {
   std::function<void(double share)> report_progress;
   std::function<void(std::size_t call, const char* kernel, double seconds, double cublas_seconds)>
       report_call;
+  bool only_linalg = false;
 };
 
 struct ProfileInUse {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gemm/select.hpp"
+#include "linalg/plan.hpp"
 
 namespace cliffless::plan {
 
@@ -27,6 +28,10 @@ class Timer {
   /// cache. Infinite for a trial that cuBLAS is missing for, or refuses. Throws
   /// Status::out_of_memory if the problem is too large.
   virtual std::vector<double> time(const GemmProblem& problem, std::span<const Trial> trials) = 0;
+
+  /// The microseconds of each launch. All are of one dense problem, whose operands each take under
+  /// half of capacity(), and whose addresses count only for being null.
+  virtual std::vector<double> time(std::span<const linalg::Launch> launches) = 0;
 };
 
 }  // namespace cliffless::plan

@@ -6,6 +6,7 @@
 #include "support/fail.hpp"
 #include "tuning/calls.hpp"
 #include "tuning/clock.hpp"
+#include "tuning/linalg.hpp"
 #include "tuning/shortlists.hpp"
 #include "tuning/store.hpp"
 #include "tuning/sweep.hpp"
@@ -24,7 +25,7 @@ Card with_measured_f64(Card card, Timer& timer) {
 
 Profile fit_card(const Card& card, Timer& timer, const Clock& clock) {
   Sweep sweep(built_in_profile(card), card);
-  for (const double end : {0.12, 0.35, 0.82}) {
+  for (const double end : {0.2, 0.4, 0.82}) {
     do {
       sweep.time_some_cases(timer);
     } while (clock.is_before(end));
@@ -70,12 +71,19 @@ void tune(const TuningRequest& request, const std::string& kind, const Card& car
   check_updatable(*path, kind);
   const std::unique_ptr<Timer> timer = make_timer();
   if (request.calls.empty()) {
-    Profile fitted = fit_card(with_measured_f64(card, *timer), *timer, clock);
+    const double share = request.only_linalg ? 1 : 0.1;
+    linalg::Configurations configurations =
+        tune_linalg(card, *timer, [&] { return clock.is_before(share); });
+    std::optional<Profile> fitted;
+    if (!request.only_linalg) fitted = fit_card(with_measured_f64(card, *timer), *timer, clock);
     request.report_progress(1);
     update_profile(*path, kind, [&](Profile& profile) {
-      profile.rates = fitted.rates;
-      profile.models = std::move(fitted.models);
-      profile.shortlists = std::move(fitted.shortlists);
+      configurations.merge(profile.linalg);
+      profile.linalg = std::move(configurations);
+      if (!fitted) return;
+      profile.rates = fitted->rates;
+      profile.models = std::move(fitted->models);
+      profile.shortlists = std::move(fitted->shortlists);
     });
   } else {
     const auto measured = measure_calls(request, find_evidence(kind, card, path), *timer, clock);

@@ -39,6 +39,33 @@ TEST_F(DropInOnGpu, RandomCallsAgreeWithCublas) {
   expect_every_family_served(read("report"));
 }
 
+TEST_F(DropInOnGpu, RandomSolversAgreeWithTheVendors) {
+  const int status = run(R"(run --all-calls "$bin/dropin_solvers" >report 2>&1)");
+  shell("grep DIFFERS report | head -n 100 | grep . || tail report");
+  EXPECT_EQ(status, 0) << read("out");
+  for (const char* name : {"SgetrfB", "DgetrsB", "CgetriB", "ZmatinvB", "StrsmB", "DpotrfB",
+                           "CpotrsB", "SsyevjB", "ZheevjB", "XsyevB"})
+    EXPECT_TRUE(has_line(read("report"), (std::string(name) + ".* cliffless ").c_str()));
+}
+
+TEST_F(DropInOnGpu, TheSolvesOfFrameworksAreServedAndVerified) {
+  if (!python_has("torch cupy jax")) GTEST_SKIP() << "python3 lacks PyTorch, CuPy or JAX";
+  ASSERT_EQ(run(R"(run --all-calls --verify python3 "$bin/dropin_solves.py")"), 0) << read("err");
+  for (const char* line : {
+           "^cusolverDnSpotrfBatched .* batch 501 .* cliffless ",  // PyTorch
+           "^cublasSgetrfBatched +f32 6x6 batch 501 .* cliffless ",
+           "^magma_sgetrf_batched +f32 20x20 batch 501 .* cliffless ",
+           "^magma_zpotrs_batched .* batch 501 .* cliffless ",
+           "^cusolverDnXsyevBatched .* batch 501 .* cliffless ",
+           "^cublasDgetriBatched .* batch 502 .* cliffless ",  // CuPy
+           "^cusolverDnDsyevjBatched .* batch 502 .* cliffless ",
+           "^cublasStrsmBatched .* batch 503 .* cliffless ",  // JAX
+           "^cusolverDnSpotrfBatched .* batch 503 .* cliffless ",
+           "^cublasSgetrsBatched +f32 6x6 .* batch 501 +[0-9.]+e-0[6-9] ",
+       })
+    EXPECT_TRUE(has_line(read("err"), line));
+}
+
 TEST_F(DropInOnGpu, AClientThatLoadsByPathIsServedAndVerified) {
   ASSERT_EQ(run(R"(run --all-calls --verify "$bin/dropin_by_path")" + cublas), 0) << read("err");
   EXPECT_TRUE(has_line(read("err"), "served 2 of 3 "));

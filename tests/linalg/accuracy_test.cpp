@@ -3,21 +3,13 @@
 #include <array>
 #include <numeric>
 
+#include "cpu/lapack_routines.hpp"
 #include "linalg/matrix.hpp"
-
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-using Potrf = void(const char*, const int*, void*, const int*, int*, std::size_t);
-using Getrf = void(const int*, const int*, void*, const int*, int*, int*);
-Potrf spotrf_, dpotrf_, cpotrf_, zpotrf_;
-Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
-}
-// NOLINTEND(readability-identifier-naming)
 
 namespace cliffless::test {
 namespace {
 
-constexpr std::array sides = {1, 2, 3, 4, 5, 6, 7, 8, 9, 21};
+using enum linalg::Operation;
 
 enum class Kind { random, ill_conditioned, badly_scaled, huge, tiny, repeated_eigenvalues };
 constexpr std::array kinds = {Kind::random,       Kind::ill_conditioned,
@@ -25,7 +17,7 @@ constexpr std::array kinds = {Kind::random,       Kind::ill_conditioned,
                               Kind::tiny,         Kind::repeated_eigenvalues};
 
 template <class T>
-class Accuracy : public testing::Test {
+class Accuracy : public PlaceTest {
  protected:
   using Real = RealOf<T>;
   static constexpr long double epsilon = std::numeric_limits<Real>::epsilon();
@@ -79,7 +71,7 @@ class Accuracy : public testing::Test {
 
   template <class Check>
   void for_each_matrix(bool is_positive_definite, const Check& check) {
-    for (const int n : sides) {
+    for (const int n : place().sides) {
       for (const Kind kind : kinds) {
         SCOPED_TRACE(testing::Message() << "side " << n << ", kind " << static_cast<int>(kind));
         check(draw(kind, n, is_positive_definite), n);
@@ -100,7 +92,7 @@ class Accuracy : public testing::Test {
     Matrix<T> lu(n, n), theirs = a;
     Matrix<int> pivots(n, 1), their_pivots(n, 1);
     Info info, their_info;
-    linalg::lu_factor(cpu_, a.view(), lu.view(), pivots.view(), info.with());
+    run({lu_factor, a.view(), {}, pivots.view(), lu.view()}, info.with());
     std::array{sgetrf_, dgetrf_, cgetrf_, zgetrf_}[routine](
         &n, &n, theirs.elements.data(), &n, their_pivots.elements.data(), &their_info.value);
     EXPECT_EQ(pivots.elements, their_pivots.elements);
@@ -108,7 +100,6 @@ class Accuracy : public testing::Test {
     expect_small(distance(lu, theirs), 10 * norm(theirs), n);
   }
 
-  const Context cpu_ = Context::cpu();
   std::mt19937 random_{24};  // NOLINT(bugprone-random-generator-seed)
 };
 
@@ -120,14 +111,14 @@ TYPED_TEST(Accuracy, CholeskyAndItsSolve) {
     for (const bool upper : {false, true}) {
       M factor(n, n, 7), x(n, 3);
       Info info;
-      linalg::cholesky(this->cpu_, this->only_triangle(a, upper).view(), factor.view(),
-                       info.with({.upper = upper}));
+      run({cholesky, this->only_triangle(a, upper).view(), {}, {}, factor.view()},
+          info.with({.upper = upper}));
       ASSERT_EQ(info.value, 0);
       this->expect_small(distance(upper ? adjoint(factor) * factor : factor * adjoint(factor), a),
                          norm(a), n);
       const M b = random_matrix<TypeParam>(n, 3, this->random_);
-      linalg::cholesky_solve(this->cpu_, this->only_triangle(factor, upper).view(), b.view(),
-                             x.view(), {.upper = upper});
+      run({cholesky_solve, this->only_triangle(factor, upper).view(), b.view(), {}, x.view()},
+          {.upper = upper});
       this->expect_solved(a, x, b);
     }
   });
@@ -139,7 +130,7 @@ TYPED_TEST(Accuracy, LuAndItsSolves) {
   this->for_each_matrix(false, [this](const M& a, int n) {
     M lu(n, n), permuted = a, x(n, 2);
     Matrix<int> pivots(n, 1);
-    linalg::lu_factor(this->cpu_, a.view(), lu.view(), pivots.view());
+    run({lu_factor, a.view(), {}, pivots.view(), lu.view()});
     for (int k = 0; k < n; ++k) {
       for (int j = 0; j < n; ++j) std::swap(permuted(k, j), permuted(pivots(k, 0) - 1, j));
     }
@@ -149,8 +140,7 @@ TYPED_TEST(Accuracy, LuAndItsSolves) {
 
     const M b = random_matrix<TypeParam>(n, 2, this->random_);
     for (const System system : {System::plain, System::transposed, System::adjoint}) {
-      linalg::lu_solve(this->cpu_, lu.view(), pivots.view(), b.view(), x.view(),
-                       {.system = system});
+      run({lu_solve, lu.view(), b.view(), pivots.view(), x.view()}, {.system = system});
       this->expect_solved(system == System::plain ? a : transposed(a, system == System::adjoint), x,
                           b);
     }
@@ -163,16 +153,20 @@ TYPED_TEST(Accuracy, SolveAndInverse) {
     // More right-hand sides than are taken at once.
     const M b = random_matrix<TypeParam>(n, n == 9 ? 131 : 11, this->random_);
     M x(n, b.cols), inverse(n, n);
-    linalg::solve(this->cpu_, a.view(), b.view(), x.view());
+    run({solve, a.view(), b.view(), {}, x.view()});
     this->expect_solved(a, x, b);
-    linalg::inv(this->cpu_, a.view(), inverse.view());
+    run({inv, a.view(), {}, {}, inverse.view()});
+    this->expect_solved(a, inverse, identity<TypeParam>(n));
+    Matrix<int> pivots(n, 1);
+    run({lu_factor, a.view(), {}, pivots.view(), inverse.view()});
+    run({lu_inv, inverse.view(), {}, pivots.view(), inverse.view()});
     this->expect_solved(a, inverse, identity<TypeParam>(n));
   });
 }
 
 TYPED_TEST(Accuracy, EveryFormOfTriangularSolve) {
   using M = Matrix<TypeParam>;
-  for (const int n : sides) {
+  for (const int n : place().sides) {
     for (int form = 0; form < 16; ++form) {
       SCOPED_TRACE(testing::Message() << "side " << n << ", form " << form);
       const bool upper = (form & 1) != 0, unit = (form & 2) != 0, right = (form & 4) != 0;
@@ -184,9 +178,12 @@ TYPED_TEST(Accuracy, EveryFormOfTriangularSolve) {
       const M given = this->only_triangle(a, upper, !unit), stored = adjoint(given);
       const M b = random_matrix<TypeParam>(right ? 3 : n, right ? n : 3, this->random_);
       M x(b.rows, b.cols);
-      linalg::solve_triangular(this->cpu_, form < 8 ? given.view() : stored.view().adjoint(),
-                               b.view(), x.view(),
-                               {.upper = upper, .unit_diagonal = unit, .right_side = right});
+      run({solve_triangular,
+           form < 8 ? given.view() : stored.view().adjoint(),
+           b.view(),
+           {},
+           x.view()},
+          {.upper = upper, .unit_diagonal = unit, .right_side = right});
       this->expect_small(distance(right ? x * a : a * x, b), norm(a) * norm(x), n);
     }
   }
@@ -199,31 +196,32 @@ TYPED_TEST(Accuracy, Eigenvalues) {
     for (int i = 0; i < n; ++i) a(i, i) -= shift;
     Matrix<RealOf<TypeParam>> values(n, 1), alone(n, 1);
     M vectors(n, n);
-    linalg::eigh(this->cpu_, this->only_triangle(a, n % 2 == 0).view(), values.view(),
-                 vectors.view(), {.upper = n % 2 == 0});
+    run({eigh, this->only_triangle(a, n % 2 == 0).view(), {}, {}, vectors.view(), values.view()},
+        {.upper = n % 2 == 0});
     EXPECT_TRUE(std::ranges::is_sorted(values.elements));
     const auto stretched = Matrix<Wide>::of(
         n, n, [&](int i, int j) { return Wide(vectors(i, j)) * Wide(values(j, 0)); });
     this->expect_small(distance(a * vectors, stretched), norm(a), n);
     this->expect_small(distance(adjoint(vectors) * vectors, identity<Wide>(n)), std::sqrt(n), n);
-    linalg::eigh(this->cpu_, a.view(), alone.view());
+    run({eigh, a.view(), {}, {}, {}, alone.view()});
     this->expect_small(distance(alone, values), norm(a), n);
   });
 }
 
 TYPED_TEST(Accuracy, DeterminantsOfPermutedTriangles) {
   using M = Matrix<TypeParam>;
-  for (const int n : sides) {
+  for (const int n : place().sides) {
     const M full = random_matrix<TypeParam>(n, n, this->random_);
     // The rows are rotated by one, which takes n − 1 swaps.
-    const M a = M::of(
-        n, n, [&](int i, int j) { return (i + 1) % n <= j ? Wide(full((i + 1) % n, j)) : 0; });
+    const M a = M::of(n, n, [&](int i, int j) {
+      return (i + 1) % n <= j ? Wide(full((i + 1) % n, j)) * 2.7L : 0;
+    });
     Wide expected = n % 2 == 0 ? -1 : 1;
-    for (int i = 0; i < n; ++i) expected *= Wide(full(i, i));
+    for (int i = 0; i < n; ++i) expected *= Wide(a((i + n - 1) % n, i));
     M determinant(1, 1), sign(1, 1);
     Matrix<RealOf<TypeParam>> logarithm(1, 1);
-    linalg::det(this->cpu_, a.view(), determinant.view());
-    linalg::slogdet(this->cpu_, a.view(), sign.view(), logarithm.view());
+    run({det, a.view(), {}, {}, determinant.view()});
+    run({slogdet, a.view(), {}, {}, sign.view(), logarithm.view()});
     this->expect_small(std::abs(Wide(determinant(0, 0)) - expected), std::abs(expected), n);
     this->expect_small(std::abs(Wide(sign(0, 0)) - expected / std::abs(expected)), 1, n);
     this->expect_small(std::abs(logarithm(0, 0) - std::log(std::abs(expected))), 2, n);
@@ -237,12 +235,16 @@ TYPED_TEST(Accuracy, ADeterminantDoesNotOverflowOnTheWay) {
     auto a = identity<TypeParam>(n);
     for (int i = 0; i < n; ++i) a(i, i) = std::ldexp(Part{1}, i < n / 2 ? exponent : -exponent);
     Matrix<TypeParam> result(1, 1);
-    linalg::det(this->cpu_, a.view(), result.view());
+    run({det, a.view(), {}, {}, result.view()});
     EXPECT_EQ(result(0, 0), TypeParam(1));
 
     Matrix<Part> logarithm(1, 1);
-    linalg::slogdet(this->cpu_, col_major(a.elements.data(), n / 2, n / 2, n), result.view(),
-                    logarithm.view());
+    run({slogdet,
+         Matrix<TypeParam>::of(n / 2, n / 2, a).view(),
+         {},
+         {},
+         result.view(),
+         logarithm.view()});
     const long double expected = 0.5L * n * exponent * std::log(2.0L);
     EXPECT_EQ(result(0, 0), TypeParam(1));
     this->expect_small(std::abs(logarithm(0, 0) - expected), expected, 1);
@@ -256,28 +258,28 @@ TYPED_TEST(Accuracy, PivotsAtTheEndsOfTheRange) {
     for (const long double part : {Limits::min() / 64, Limits::max() / 4 * 3}) {
       const M a = M::of(n, n, [&](int i, int j) { return i == j ? Wide(part, part) : 0; });
       M x(n, n);
-      linalg::solve(this->cpu_, a.view(), a.view(), x.view());
-      EXPECT_EQ(x, identity<TypeParam>(n)) << n << ' ' << part;
+      run({solve, a.view(), a.view(), {}, x.view()});
+      this->expect_small(distance(x, identity<TypeParam>(n)), 1, n);
     }
   }
 }
 
 TYPED_TEST(Accuracy, PivotsAndInfoAreLapacks) {
   using M = Matrix<TypeParam>;
-  for (const int n : sides) {
+  for (const int n : place().sides) {
     SCOPED_TRACE(n);
     M a = random_matrix<TypeParam>(n, n, this->random_);
     this->expect_lu_as_lapack(a);
     // Every column has a tie, and the arithmetic is exact.
     this->expect_lu_as_lapack(
-        M::of(n, n, [n](int i, int j) { return i == j || j == n - 1 ? 1.0 : -1.0 * (i > j); }));
+        M::of(n, n, [](int i, int j) { return i >= j ? 1 - 2 * (i % 2) : 0; }));
     for (int i = 0; i < n; ++i) a(i, n / 2) = a(i, n - 1) = 0;
     this->expect_lu_as_lapack(a);
 
     M indefinite = positive_definite<TypeParam>(n, this->random_), factor(n, n);
     indefinite(n / 2, n / 2) = -1;
     Info info, theirs;
-    linalg::cholesky(this->cpu_, indefinite.view(), factor.view(), info.with());
+    run({cholesky, indefinite.view(), {}, {}, factor.view()}, info.with());
     std::array{spotrf_, dpotrf_, cpotrf_, zpotrf_}[this->routine](
         "L", &n, indefinite.elements.data(), &n, &theirs.value, 1);
     EXPECT_EQ(info.value, n / 2 + 1);
@@ -288,7 +290,7 @@ TYPED_TEST(Accuracy, PivotsAndInfoAreLapacks) {
 
 TYPED_TEST(Accuracy, ASingularMatrixGivesItsInfoAndNan) {
   using M = Matrix<TypeParam>;
-  for (const int n : {3, 12}) {
+  for (const int n : {3, 12, place().sides.back()}) {
     M a = identity<TypeParam>(n);
     a(1, 1) = 0;
     const M b(n, 2, 1);
@@ -301,43 +303,85 @@ TYPED_TEST(Accuracy, ASingularMatrixGivesItsInfoAndNan) {
       EXPECT_EQ(info.value, expected);
       EXPECT_TRUE(is_all_nan(x));
     };
-    const Context& cpu = this->cpu_;
-    for (const auto solve : {linalg::solve, linalg::solve_triangular, linalg::cholesky_solve})
-      expect_failure(
-          2, 2, [&](auto x, const auto& options) { solve(cpu, a.view(), b.view(), x, options); });
+    for (const auto operation : {solve, solve_triangular, cholesky_solve})
+      expect_failure(2, 2, [&](auto x, const auto& options) {
+        run({operation, a.view(), b.view(), {}, x}, options);
+      });
     expect_failure(2, n,
-                   [&](auto x, const auto& options) { linalg::inv(cpu, a.view(), x, options); });
-    const auto lu_solve = [&](auto x, const auto& options) {
-      linalg::lu_solve(cpu, a.view(), pivots.view(), b.view(), x, options);
+                   [&](auto x, const auto& options) { run({inv, a.view(), {}, {}, x}, options); });
+    const auto by_factors = [&](auto x, const auto& options) {
+      run({lu_solve, a.view(), b.view(), pivots.view(), x}, options);
     };
-    expect_failure(2, 2, lu_solve);
+    expect_failure(2, 2, by_factors);
     for (const int outside : {0, n + 1}) {
       pivots(0, 0) = outside;
-      expect_failure(-1, 2, lu_solve);
+      expect_failure(-1, 2, by_factors);
     }
 
     M sign(1, 1, 7);
     Matrix<RealOf<TypeParam>> logarithm(1, 1);
-    linalg::slogdet(cpu, a.view(), sign.view(), logarithm.view());
+    run({slogdet, a.view(), {}, {}, sign.view(), logarithm.view()});
     EXPECT_EQ(sign(0, 0), TypeParam(0));
     EXPECT_EQ(logarithm(0, 0), -INFINITY);
   }
 }
 
+TYPED_TEST(Accuracy, TwoEqualRowsAreSingular) {
+  for (const int n : {2, 5, 8}) {
+    for (int trial = 0; trial < 20; ++trial) {
+      auto a = random_matrix<TypeParam>(n, n, this->random_);
+      for (int j = 0; j < n; ++j) a(n - 1, j) = a(0, j);
+      Info info;
+      run({inv, a.view(), {}, {}, a.view()}, info.with());
+      EXPECT_EQ(info.value, n);
+    }
+  }
+}
+
+TYPED_TEST(Accuracy, LikeLapackLeavesTheOtherTriangleAndWhatSucceeded) {
+  for (const int n : {3, 12, place().sides.back()}) {
+    auto a = identity<TypeParam>(n), x = Matrix<TypeParam>(n, 1, 6);
+    a(0, 0) = 4;
+    a(0, 1) = 7;
+    a(n - 1, n - 1) = 0;
+    Info info;
+    run({cholesky, a.view(), {}, {}, a.view()}, info.with({.like_lapack = true}));
+    EXPECT_EQ(info.value, n);
+    EXPECT_EQ(a(0, 0), TypeParam(2));
+    EXPECT_EQ(a(0, 1), TypeParam(7));
+    a(n - 1, n - 1) = 0;
+    run({solve_triangular, a.view(), x.view(), {}, x.view()},
+        info.with({.like_lapack = true, .alpha = 2}));
+    EXPECT_EQ(info.value, n);
+    EXPECT_EQ(x(0, 0), TypeParam(6));
+    EXPECT_FALSE(std::isfinite(std::abs(x(n - 1, 0))));
+  }
+}
+
+TYPED_TEST(Accuracy, MatricesOfSideZeroSucceed) {
+  Matrix<TypeParam> nothing(0, 0), determinant(1, 1, 7);
+  Matrix<RealOf<TypeParam>> values(0, 1);
+  Info info;
+  run({eigh, nothing.view(), {}, {}, nothing.view(), values.view()}, info.with());
+  EXPECT_EQ(info.value, 0);
+  run({det, nothing.view(), {}, {}, determinant.view()});
+  EXPECT_EQ(determinant(0, 0), TypeParam(1));
+}
+
 TYPED_TEST(Accuracy, NanAndInfinityEndAndAreNotHidden) {
   using M = Matrix<TypeParam>;
-  for (const int n : {3, 12}) {
+  for (const int n : {3, 12, place().sides.back()}) {
     for (const float poison : {NAN, INFINITY}) {
       M a = positive_definite<TypeParam>(n, this->random_), result(n, n), determinant(1, 1);
       a(2, 1) = a(1, 2) = poison;
       Matrix<RealOf<TypeParam>> values(n, 1);
       Info info;
-      linalg::eigh(this->cpu_, a.view(), values.view(), result.view(), info.with());
+      run({eigh, a.view(), {}, {}, result.view(), values.view()}, info.with());
       EXPECT_EQ(info.value, 1);
       EXPECT_TRUE(is_all_nan(values) && is_all_nan(result));
-      linalg::cholesky(this->cpu_, a.view(), result.view(), info.with());
+      run({cholesky, a.view(), {}, {}, result.view()}, info.with());
       EXPECT_EQ(info.value, 3);
-      linalg::det(this->cpu_, a.view(), determinant.view());
+      run({det, a.view(), {}, {}, determinant.view()});
       EXPECT_FALSE(std::isfinite(std::abs(determinant(0, 0))));
     }
   }

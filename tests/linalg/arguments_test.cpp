@@ -85,11 +85,30 @@ TEST_F(Arguments, EmptySizesSucceed) {
   EXPECT_EQ(x_(0, 0), 1);
 }
 
-TEST_F(Arguments, AGpuIsRefused) {
-  if (cuda_device_count() == 0) GTEST_SKIP() << "there is no GPU";
-  EXPECT_TRUE(is_refused("only on the CPU", [&] {
-    linalg::solve(Context::cuda(nullptr), a_.view(), b_.view(), x_.view());
-  }));
+TEST_F(Arguments, EachFunctionIsItsOperation) {
+  const auto a = Matrix<float>::of(2, 2, [](int i, int j) { return i == j ? 4.0 : 0.0; });
+  Matrix<float> b(2, 1, 8), square(2, 2), x(2, 1), sign(1, 1), logarithm(1, 1);
+  Matrix<int> pivots(2, 1);
+  linalg::cholesky(cpu_, a.view(), square.view());
+  linalg::cholesky_solve(cpu_, square.view(), b.view(), x.view());
+  EXPECT_EQ(x, Matrix<float>(2, 1, 2));
+  linalg::solve_triangular(cpu_, square.view(), b.view(), x.view());
+  EXPECT_EQ(x, Matrix<float>(2, 1, 4));
+  linalg::lu_factor(cpu_, a.view(), square.view(), pivots.view());
+  linalg::lu_solve(cpu_, square.view(), pivots.view(), b.view(), x.view());
+  EXPECT_EQ(x, Matrix<float>(2, 1, 2));
+  linalg::lu_inv(cpu_, square.view(), pivots.view(), square.view());
+  EXPECT_EQ(square(1, 1), 0.25);
+  linalg::inv(cpu_, square.view(), square.view());
+  EXPECT_EQ(square, a);
+  linalg::slogdet(cpu_, a.view(), sign.view(), logarithm.view());
+  EXPECT_FLOAT_EQ(sign(0, 0) * std::exp(logarithm(0, 0)), 16);
+  linalg::eigh(cpu_, a.view(), x.view());
+  EXPECT_EQ(x, Matrix<float>(2, 1, 4));
+  EXPECT_EQ(linalg::plan(
+                cpu_, {.operation = linalg::Operation::inv, .a = a.view(), .result = square.view()})
+                .kernel,
+            "cpu-loops");
 }
 
 }  // namespace

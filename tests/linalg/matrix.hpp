@@ -8,7 +8,7 @@
 #include <random>
 #include <vector>
 
-#include "cliffless/cliffless.hpp"
+#include "linalg/place.hpp"
 
 namespace cliffless::test {
 

@@ -25,8 +25,8 @@ Context context_for(Device device) {
   return device == Device::cpu ? Context::cpu() : Context::cuda();
 }
 
-void DeviceTest::SetUp() {
-  if (device() == Device::cpu || gpu_is_present()) return;
+void skip_without(Device device) {
+  if (device == Device::cpu || gpu_is_present()) return;
   if (gpu_is_required()) FAIL() << "CLIFFLESS_REQUIRE_GPU is set, but no GPU can be used";
   GTEST_SKIP() << "no GPU can be used";
 }

@@ -19,10 +19,13 @@ bool gpu_is_present();
 
 Context context_for(Device device);
 
-/// Without a GPU its CUDA instances are skipped, or fail if CLIFFLESS_REQUIRE_GPU=1.
+/// For a test's SetUp. Without the device it skips the test, or fails it if
+/// CLIFFLESS_REQUIRE_GPU=1.
+void skip_without(Device device);
+
 class DeviceTest : public testing::TestWithParam<Device> {
  protected:
-  void SetUp() override;
+  void SetUp() override { skip_without(device()); }
 
   static Device device() { return GetParam(); }
   static Context context() { return context_for(device()); }

@@ -134,6 +134,7 @@ struct IdlePeer final : Peer {
   [[nodiscard]] std::string name() const override { return "idle"; }
   void gemm(const GemmOperands& /*operands*/) override {}
   void transpose(const TransposeOperands& /*operands*/) override {}
+  void solve(const LinalgOperands& /*operands*/) override {}
 };
 
 TEST(Bench, GivesNoTimeToAPeerThatLeavesOurResultInPlace) {

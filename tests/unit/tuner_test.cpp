@@ -9,6 +9,7 @@
 #include "scratch_directory.hpp"
 #include "tuning/cases.hpp"
 #include "tuning/fit.hpp"
+#include "tuning/linalg.hpp"
 #include "tuning/margins.hpp"
 #include "tuning/sweep.hpp"
 #include "tuning/tune.hpp"
@@ -36,6 +37,14 @@ class FormulaTimer final : public Timer {
     return times;
   }
 
+  /// A block is best with four warps.
+  std::vector<double> time(std::span<const linalg::Launch> launches) override {
+    std::vector<double> times;
+    for (const linalg::Launch& launch : launches)
+      times.push_back(100 + std::abs(launch.threads - 128));
+    return times;
+  }
+
  private:
   double cublas_factor_;
   Profile profile_ = built_in_profile(h100);
@@ -59,6 +68,17 @@ TEST(Tuner, RecoversWeightsFromAPoorStart) {
   EXPECT_NEAR(fit.microseconds[1], 3e-7, 1e-8);
   EXPECT_NEAR(fit.microseconds[2], 0.01, 3e-4);
   EXPECT_NEAR(std::exp(fit.microseconds[3]), 0.8, 0.02);
+}
+
+TEST(Tuner, DescendsToTheBestLaunchOfEachFactorisation) {
+  FormulaTimer timer(1);
+  const linalg::Configurations found = tune_linalg(h100, timer, [] { return true; });
+  EXPECT_GT(found.size(), 800);
+  const auto with_four_warps = std::ranges::count_if(found, [](const auto& entry) {
+    return entry.second.digits[linalg::Configuration::warps] == 2;
+  });
+  EXPECT_GT(with_four_warps, 0.9 * found.size());
+  EXPECT_TRUE(tune_linalg(h100, timer, [] { return false; }).empty());
 }
 
 TEST(Tuner, WidensAMarginWithTheErrorsOfTheModels) {

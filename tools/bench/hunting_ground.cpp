@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "bench/gemm_job.hpp"
+#include "bench/linalg_job.hpp"
 #include "bench/transpose_job.hpp"
 
 namespace cliffless::bench {
@@ -12,6 +13,7 @@ namespace {
 
 std::vector<std::int64_t*> sizes_in(Case& subject) {
   if (auto* x = std::get_if<TransposeCase>(&subject)) return {&x->rows, &x->cols};
+  if (auto* x = std::get_if<LinalgCase>(&subject)) return {&x->side};
   auto& x = std::get<GemmCase>(subject);
   return x.is_gemv ? std::vector{&x.m, &x.k} : std::vector{&x.m, &x.n, &x.k};
 }
@@ -76,9 +78,12 @@ HuntingGround::HuntingGround(double most_bytes, double most_operations, GemmRequ
     : most_bytes_(most_bytes),
       most_operations_(most_operations),
       products_(std::move(kinds)),
-      moved_types_(products_.types) {
+      moved_types_(products_.types),
+      solved_types_(products_.types) {
+  std::erase_if(solved_types_, [](Type type) { return size_of(type) < 4; });
   if (!products_.types.empty()) return;
   using enum Type;
+  solved_types_ = {f32, f64};
   products_.types =
       products_.f32_result ? std::vector{f16, bf16} : std::vector{f32, f64, f16, bf16};
   moved_types_ = {f32, f64, f16, bytes1};
@@ -86,8 +91,10 @@ HuntingGround::HuntingGround(double most_bytes, double most_operations, GemmRequ
 
 bool HuntingGround::holds(const Case& subject) const {
   const auto* product = std::get_if<GemmCase>(&subject);
+  const auto* solver = std::get_if<LinalgCase>(&subject);
   return job_for(subject).bytes <= most_bytes_ &&
-         (product == nullptr || product->operations() <= most_operations_);
+         (product == nullptr || product->operations() <= most_operations_) &&
+         (solver == nullptr || solver->operations() <= most_operations_ / 50);
 }
 
 bool HuntingGround::is_large(const Case& subject) const {
@@ -126,6 +133,13 @@ Case HuntingGround::draw_dense(double bytes, Random& random) const {
   const bool only_multiplies = request.bias || !request.activations.empty() || request.f32_result;
   constexpr std::pair small{1, 64}, seam{33, 256}, thin{1, 32}, middling{33, 2048},
       large{257, 8192};
+  if (!only_multiplies && !solved_types_.empty() && random.below(10) == 0) {
+    // Its inputs, its outputs and the peer's copy share the bytes.
+    LinalgCase x = random_cases(LinalgRequest{.types = solved_types_, .bytes = bytes / 4}, 1,
+                                random.seed())[0];
+    if (random.below(3) == 0) x.batch = random.log_uniform(1, x.batch);
+    return x;
+  }
   switch (random.below(only_multiplies ? 8 : 9)) {
     case 0:
     case 1: return draw_product({small, small, small}, request, random);
@@ -157,6 +171,10 @@ void HuntingGround::vary_kind(GemmCase& x, Random& random) const {
 
 void HuntingGround::vary_kind(TransposeCase& x, Random& random) const {
   x.type = random.pick(moved_types_, {});
+}
+
+void HuntingGround::vary_kind(LinalgCase& x, Random& random) const {
+  x.type = random.pick(solved_types_, {});
 }
 
 }  // namespace cliffless::bench

@@ -7,12 +7,13 @@
 
 #include "bench/gemm_cases.hpp"
 #include "bench/job.hpp"
+#include "bench/linalg_case.hpp"
 #include "bench/random.hpp"
 #include "bench/transpose_case.hpp"
 
 namespace cliffless::bench {
 
-using Case = std::variant<GemmCase, TransposeCase>;
+using Case = std::variant<GemmCase, TransposeCase, LinalgCase>;
 
 Job job_for(const Case& subject);
 std::string label_of(const Case& subject);
@@ -23,7 +24,7 @@ std::pair<Case, Case> across_a_seam(Case subject, Random& random);
 class HuntingGround {
  public:
   /// `kinds` may narrow it to some types, and give every product a bias, one of some activations or
-  /// an f32 result. Those three leave out transpositions.
+  /// an f32 result. Those three leave out all but products.
   HuntingGround(double most_bytes, double most_operations, GemmRequest kinds = {});
 
   /// From here up, memory or arithmetic sets the time, and no longer the launch.
@@ -41,11 +42,12 @@ class HuntingGround {
   [[nodiscard]] Case draw_dense(double bytes, Random& random) const;
   void vary_kind(GemmCase& x, Random& random) const;
   void vary_kind(TransposeCase& x, Random& random) const;
+  void vary_kind(LinalgCase& x, Random& random) const;
 
   double most_bytes_;
   double most_operations_;
   GemmRequest products_;
-  std::vector<Type> moved_types_;
+  std::vector<Type> moved_types_, solved_types_;
 };
 
 }  // namespace cliffless::bench

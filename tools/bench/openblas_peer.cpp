@@ -12,6 +12,7 @@
 #include <span>
 #include <vector>
 
+#include "bench/lapack_peer.hpp"
 #include "bench/peer.hpp"
 #include "bench/reference.hpp"
 
@@ -180,6 +181,13 @@ class OpenBlasPeer final : public Peer {
     const MultiplyOne multiplier = multiplier_for(x);
 #pragma omp parallel for num_threads(callers) if (callers > 1)
     for (std::int64_t index = 0; index < x.batch; ++index) multiplier(operands, index);
+  }
+
+  void solve(const LinalgOperands& operands) override {
+    const bool few = operands.linalg.batch == 1 || openblas_get_parallel() == OPENBLAS_SEQUENTIAL;
+    if (const int wanted = few ? threads_ : 1; openblas_get_num_threads() != wanted)
+      openblas_set_num_threads(wanted);
+    solve_by_lapack(operands, few ? 1 : threads_);
   }
 
   void transpose(const TransposeOperands& operands) override {

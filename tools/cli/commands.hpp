@@ -32,6 +32,8 @@ struct CaseFlags {
   bool bias = false;
   Given activation{"--activation"}, result{"--result"};
   Given bits{"--bits"}, exponent_bits{"--exponent-bits"}, shared{"--shared"};
+  Given operations{"--op"}, rhs{"--rhs"};
+  bool values_only = false;
   bool secret = false;
   bool even = false;
   bool pointers = false;
@@ -85,6 +87,7 @@ struct RunFlags {
 struct TuneFlags {
   double seconds = 0;  ///< the library's default
   std::optional<std::string> shapes;
+  bool only_linalg = false;
 };
 
 struct ExplainFlags {

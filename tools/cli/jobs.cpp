@@ -8,8 +8,10 @@
 
 #include "bench/combinations.hpp"
 #include "bench/gemm_job.hpp"
+#include "bench/linalg_job.hpp"
 #include "bench/powmod_job.hpp"
 #include "bench/transpose_job.hpp"
+#include "cli/linalg_cases.hpp"
 #include "cli/powmod_cases.hpp"
 #include "cli/shapes_file.hpp"
 
@@ -167,6 +169,9 @@ std::vector<bench::Job> jobs_for(const BenchFlags& flags, const DeviceInfo& devi
     add(affordable(gemm_cases(flags.cases, bytes)));
   } else if (flags.operation == "gemv") {
     add(gemv_cases(flags.cases, bytes));
+  } else if (is_of_linalg(flags.operation)) {
+    add(linalg_cases(flags.operation, flags.cases,
+                     flags.megabytes ? bytes : bytes / (is_gpu ? 4 : 16)));
   } else if (flags.operation == "powmod") {
     add(powmod_cases(flags.cases, device, bytes));
   } else if (flags.operation == "transpose") {

@@ -8,6 +8,7 @@
 #include "bench/combinations.hpp"
 #include "cli/commands.hpp"
 #include "cli/inspect.hpp"
+#include "cliffless/linalg.hpp"
 
 namespace cliffless::cli {
 namespace {
@@ -209,6 +210,20 @@ void add_transpose(CLI::App& app, CaseFlags& flags) {
             "  cliffless bench transpose 3,8,17 --type all --megabytes 512 --beside-copy");
 }
 
+void add_linalg(CLI::App& app, CaseFlags& flags) {
+  const bool takes_all = app.get_name() == "linalg";
+  if (takes_all) add_list(app, "--op", flags.operations, "Some of the operations; by default all");
+  add_list(app, "--batch", flags.batch, "Matrices in a call; by default what fills --megabytes");
+  add_list(app, "--type", flags.type, "f32 (the default), f64, c64 or c128");
+  add_list(app, "--rhs", flags.rhs, "Right-hand sides of a solve, or n for as many as rows: 1,n");
+  app.add_flag("--values-only", flags.values_only, "eigh finds no vectors");
+  app.add_flag("--pointers", flags.pointers, "Pass arrays of pointers to the matrices");
+  add_cases(app, flags, "Sides of the matrices",
+            "  cliffless bench " + app.get_name() +
+                " 3 6 30..33 --type f32,c64\n  cliffless bench " + app.get_name() +
+                " --random 50 --megabytes 128");
+}
+
 void add_powmod_cases(CLI::App& app, CaseFlags& flags) {
   add_list(app, "--bits", flags.bits, "Of the modulus, up to 8192: 512,1024,2048,3072,4096");
   add_list(app, "--exponent-bits", flags.exponent_bits, "Up to 16384; by default the modulus's");
@@ -278,6 +293,9 @@ void add_tune(CLI::App& app, CommonFlags& common, TuneFlags& flags) {
   app.add_option("--shapes", flags.shapes,
                  "Measure the calls in a CSV file instead; - is standard input")
       ->type_name("FILE");
+  app.add_flag("--linalg", flags.only_linalg,
+               "Measure only the factorisations and solves, in seconds")
+      ->excludes("--shapes");
   app.footer(
       "The GPU should be idle. The profile goes to CLIFFLESS_PROFILE, or else the cache "
       "directory.\n\n"
@@ -359,6 +377,9 @@ int dispatch(int argc, char** argv) {
   add_operation("gemm", "Batched matrix products of your choice", add_gemm);
   add_operation("gemv", "Products of a matrix and a vector", add_gemv);
   add_operation("transpose", "Transpositions of your choice", add_transpose);
+  add_operation("linalg", "All the factorisations and solves", add_linalg);
+  for (const char* name : linalg::operation_names)
+    add_operation(name, "That one of them alone", add_linalg);
   add_operation("powmod", "Modular exponentiations, beside OpenSSL", add_powmod_cases);
   CLI::App& report_app = *app.add_subcommand("report", "Draw a benchmark's results as a page");
   add_report(report_app, report_flags);

@@ -59,7 +59,7 @@ std::vector<NamedCall> calls_in(const dropin::CallStatistics& statistics) {
   std::unordered_map<dropin::Shape, double, dropin::ShapeHash> work;
   for (const dropin::Record& record : statistics.records) {
     const dropin::Kind* kind = record.kind.get();
-    if (kind == nullptr || kind->shape.operation == dropin::Operation::geam ||
+    if (kind == nullptr || !kind->shape.is_product() ||
         (kind->reason != dropin::Reason::served && kind->reason != dropin::Reason::no_win))
       continue;
     constexpr double elements_for_launch = 1e6;
@@ -79,7 +79,7 @@ class Tuning {
  public:
   Tuning(std::vector<NamedCall> calls, std::FILE* out) : calls_(std::move(calls)), console_(out) {}
 
-  void run(const Context& gpu, double seconds) {
+  void run(const Context& gpu, double seconds, bool only_linalg = false) {
     std::vector<cliffless_call> raw;
     raw.reserve(calls_.size());
     for (auto& [name, x, options] : calls_) {
@@ -95,7 +95,8 @@ class Tuning {
         [](void* self, double share) { static_cast<Tuning*>(self)->show_progress(share); },
         [](void* self, std::size_t call, const char* kernel, double ours, double theirs) {
           static_cast<Tuning*>(self)->show_call(call, kernel, ours, theirs);
-        }};
+        },
+        only_linalg ? 1 : 0};
     const ProfileInfo profile = describe_profile(gpu);
     console_.print(fmt::format("cliffless: tuning {}\n", profile.card));
     detail::throw_if_failed(cliffless_tune(gpu.raw(), &options));
@@ -157,7 +158,7 @@ int tune(const CommonFlags& common, const TuneFlags& flags) {
   CommonFlags on_gpu = common;
   on_gpu.device = common.device.value_or("cuda");
   const Context gpu = open_device(on_gpu);
-  Tuning(std::move(calls), stdout).run(gpu, flags.seconds);
+  Tuning(std::move(calls), stdout).run(gpu, flags.seconds, flags.only_linalg);
   return 0;
 }
 

@@ -43,7 +43,23 @@ const char* activation_of(const Shape& x) {
   return std::array{"none", "relu", "gelu"}.at(x.activation);
 }
 
+std::string solver_label(const Shape& x) {
+  using dropin::Flag;
+  std::string text =
+      fmt::format("{} {}x{}", x.type != 0 ? name_of(Type{x.type}) : "other", x.m, x.m);
+  if (x.has_right_hand_sides()) text += fmt::format(" rhs {} {}", x.n, x.ops[0]);
+  text += fmt::format(" batch {}", x.count);
+  for (const auto& [flag, name] : {std::pair(Flag::upper, " upper"),
+                                   {Flag::right_side, " right"},
+                                   {Flag::unit_diagonal, " unit"},
+                                   {Flag::vectors, " vectors"}}) {
+    if (x.has(flag)) text += name;
+  }
+  return text;
+}
+
 std::string label_of(const Shape& x) {
+  if (x.is_solver()) return solver_label(x);
   std::string text =
       fmt::format("{} {}x{}", x.type != 0 ? name_of(Type{x.type}) : "other", x.m, x.n);
   if (x.operation == Operation::gemm) text += fmt::format("x{}", x.k);
@@ -122,8 +138,9 @@ class CaseColumns {
 /// The benchmark pads all operands alike, so leading dimensions are left out.
 std::optional<std::string> shape_row(const dropin::Kind& kind) {
   const Shape& x = kind.shape;
-  if (x.type == 0 || kind.reason == Reason::invalid || kind.reason == Reason::empty ||
-      std::min({x.m, x.n, x.count}) < 1 || std::ranges::count(x.ops, '?') > 0)
+  if (x.type == 0 || x.is_solver() || kind.reason == Reason::invalid ||
+      kind.reason == Reason::empty || std::min({x.m, x.n, x.count}) < 1 ||
+      std::ranges::count(x.ops, '?') > 0)
     return std::nullopt;
   const std::string_view type = name_of(Type{x.type});
   const int beta = x.adds_to_c() ? 1 : 0;

@@ -11,7 +11,8 @@
 
 namespace cliffless::report {
 
-inline constexpr auto size_flags = std::to_array<std::string_view>({"m", "n", "k", "rows", "cols"});
+inline constexpr auto size_flags =
+    std::to_array<std::string_view>({"m", "n", "k", "rows", "cols", "side"});
 
 /// The other flags that tell one case from another, each with the value that goes without saying.
 inline constexpr auto option_flags = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -20,6 +21,8 @@ inline constexpr auto option_flags = std::to_array<std::pair<std::string_view, s
     {"type", ""},
     {"batch", ""},
     {"ops", ""},
+    {"rhs", "0"},
+    {"values-only", "false"},
     {"beta", "0"},
     {"pad", "0"},
     {"offset", "0"},

@@ -103,7 +103,7 @@ class Rehearsal {
     std::int64_t data, step, argument;
   };
 
-  [[nodiscard]] bool is_product() const { return shape_.operation != dropin::Operation::geam; }
+  [[nodiscard]] bool is_product() const { return shape_.is_product(); }
   [[nodiscard]] bool has_pointers() const { return shape_.batch == dropin::Batch::pointers; }
 
   std::int64_t take(std::int64_t bytes) {
@@ -192,7 +192,8 @@ void add_trials(Trace& trace, const dropin::CallStatistics& statistics) {
     for (const auto& [place, cost] : call_costs(process)) {
       const dropin::Kind* kind =
           place < statistics.records.size() ? statistics.records[place].kind.get() : nullptr;
-      if (kind == nullptr || cost.seconds < least_share * seconds) continue;
+      if (kind == nullptr || kind->shape.is_solver() || cost.seconds < least_share * seconds)
+        continue;
       try {
         const std::string card = card_of(process, cost.launch);
         if (auto trial = stages[card].trial_of(kind->shape, place, card))

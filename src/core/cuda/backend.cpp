@@ -9,6 +9,9 @@
 #include "gemm/cublas/launch.hpp"
 #include "gemm/launch.hpp"
 #include "gemm/select.hpp"
+#include "linalg/launch.hpp"
+#include "linalg/shapes.hpp"
+#include "linalg/vendor/cuda/run.hpp"
 #include "measure/cuda/probe.hpp"
 #include "modular/cuda/run.hpp"
 #include "modular/plan.hpp"
@@ -53,10 +56,6 @@ void check_complex_alignment(Type type, std::initializer_list<const Operand*> op
   check(beta.pointer, "beta", "pointer");
 }
 
-[[noreturn]] void refuse_linalg() {
-  refuse("context is a GPU's, but factorisations and solves run only on the CPU");
-}
-
 /// The thread's state during an operation.
 struct CallScope {
   explicit CallScope(const ContextState& state) : current(state) {}
@@ -74,7 +73,8 @@ class CudaBackend final : public Backend {
         scratch_(state_->pool(), context),
         resources_{scratch_.limit(), scratch_.limit(std::numeric_limits<std::size_t>::max()),
                    context.without_cublas != 0 ? +[] { return false; } : has_cublas,
-                   forced_algorithm()} {}
+                   forced_algorithm()},
+        is_without_cublas_(context.without_cublas != 0) {}
 
   void run(const GemmProblem& problem) const override {
     const CallScope scope(*state_);
@@ -131,8 +131,20 @@ class CudaBackend final : public Backend {
     return describe(plan::plan_modular(problem, device_.card, resources_.scratch_bytes));
   }
 
-  void run(const linalg::Problem& /*problem*/) const override { refuse_linalg(); }
-  [[nodiscard]] Plan plan(const linalg::Problem& /*problem*/) const override { refuse_linalg(); }
+  void run(const linalg::Problem& x) const override {
+    const CallScope scope(*state_);
+    check_operands({&x.a, &x.b, &x.pivots, &x.result, &x.reals, &x.info});
+    check_scalars(x.alpha, {});
+    check_complex_alignment(x.type, {&x.a, &x.b, &x.result}, x.alpha, {});
+    if (const auto launch = launch_for(x)) return launch_linalg(*launch, queue_);
+    if (is_without_cublas_)
+      refuse("a side of {} needs cuBLAS, which the context does without", x.side);
+    run_by_vendor(x, queue_, scratch_);
+  }
+
+  [[nodiscard]] Plan plan(const linalg::Problem& problem) const override {
+    return linalg::describe(launch_for(problem));
+  }
 
   [[nodiscard]] std::unique_ptr<measuring::Probe> make_probe() const override {
     return cuda::make_probe(*state_, stream_);
@@ -151,6 +163,10 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  [[nodiscard]] std::optional<linalg::Launch> launch_for(const linalg::Problem& problem) const {
+    return choose_launch(problem, selector_->evidence().profile.linalg, device_.card);
+  }
+
   [[nodiscard]] Plan figures_of(const plan::Choice& choice, const GemmProblem& problem) const {
     Plan figures{.kernel = choice.algorithm().name,
                  .reason = {},
@@ -204,6 +220,7 @@ class CudaBackend final : public Backend {
   PointerCheck pointers_{device_, stream_};
   mutable ScratchSource scratch_;
   plan::Resources resources_;
+  bool is_without_cublas_;
 };
 
 }  // namespace

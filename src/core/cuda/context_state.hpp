@@ -10,6 +10,7 @@
 #include "core/cuda/scratch_pool.hpp"
 #include "gemm/cublas/cuda/matmuls.hpp"
 #include "gemm/select.hpp"
+#include "linalg/vendor/cuda/routines.hpp"
 
 namespace cliffless::cuda {
 
@@ -30,6 +31,7 @@ class ContextState {
   [[nodiscard]] const float* one() const { return one_; }  ///< a 1 in device memory
   ScratchPool& pool() { return pool_; }
   Matmuls& matmuls() { return matmuls_; }
+  VendorHandles& vendor_handles() { return vendor_handles_; }
 
   /// With the profile as it was when it was first asked for, or last forgotten.
   std::shared_ptr<const plan::Selector> selector();
@@ -45,6 +47,7 @@ class ContextState {
   unsigned long long allocation_of_one_;
   ScratchPool pool_;
   Matmuls matmuls_;
+  VendorHandles vendor_handles_;
   std::mutex mutex_;  ///< for selector_
   std::shared_ptr<const plan::Selector> selector_;
 };

@@ -15,6 +15,9 @@ class Arena {
   void prepare(const Operand& operand, std::int64_t rows, std::int64_t cols,
                const GemmProblem& problem);
 
+  /// Numbers of any type.
+  [[nodiscard]] const char* data() const { return data_.get(); }
+
   /// For the operand's `data`.
   const void* next_place();
 

@@ -6,11 +6,13 @@
 
 #include "gemm/cublas/launch.hpp"
 #include "gemm/launch.hpp"
+#include "linalg/launch.hpp"
 #include "measure/cuda/event.hpp"
 #include "measure/cuda/kernels.hpp"
 #include "measure/cuda/probe.hpp"
 #include "support/fail.hpp"
 #include "tuning/cuda/arena.hpp"
+#include "tuning/cuda/solvable.hpp"
 
 namespace cliffless::cuda {
 namespace {
@@ -73,12 +75,46 @@ class CudaTimer final : public plan::Timer {
       if (auto call = call_of(problem, trials[i].route))
         runs.push_back({std::move(call), static_cast<int>(std::ceil(calls)), &times[i]});
     }
-    for (std::size_t first = 0; first < runs.size(); first += trials_at_once)
-      time_runs(std::span(runs).subspan(first, std::min(trials_at_once, runs.size() - first)));
+    time_all(runs);
+    return times;
+  }
+
+  std::vector<double> time(std::span<const linalg::Launch> launches) override {
+    std::vector<double> times(launches.size());
+    std::vector<Run> runs;
+    reserve_scratch(capacity_ / 2 * 3);
+    for (std::size_t i = 0; i < launches.size(); ++i) {
+      const linalg::Launch launch = placed(launches[i]);
+      if (i == 0) launch_write_solvable(launch.arguments.problem, queue_.stream);
+      runs.push_back({[this, launch] { launch_linalg(launch, queue_); }, 1, &times[i]});
+    }
+    time_all(runs);
     return times;
   }
 
  private:
+  void time_all(std::span<const Run> runs) {
+    for (std::size_t first = 0; first < runs.size(); first += trials_at_once)
+      time_runs(runs.subspan(first, std::min(trials_at_once, runs.size() - first)));
+  }
+
+  /// What is written here stays out of the inputs of products.
+  linalg::Launch placed(linalg::Launch launch) {
+    linalg::Arguments& args = launch.arguments;
+    const auto place = [](Operand& operand, linalg::Transfer& transfer, const char* address) {
+      if (operand.data == nullptr) return;
+      operand.data = address;
+      transfer.address = reinterpret_cast<std::uint64_t>(address);
+    };
+    const std::size_t half = capacity_ / 512 * 256;
+    place(args.problem.a, args.a, scratch_.get());
+    place(args.problem.result, args.result, scratch_.get() + half);
+    place(args.problem.b, args.b, b_.data());
+    place(args.problem.pivots, args.pivots, scratch_.get() + 2 * half);
+    place(args.problem.reals, args.reals, scratch_.get() + 2 * half);
+    return launch;
+  }
+
   GemmProblem placed(GemmProblem problem) {
     problem.a.data = a_.next_place();
     problem.b.data = b_.next_place();

@@ -1,5 +1,6 @@
 #include "bench/cuda/cublas_library.hpp"
 
+#include <cusolver_common.h>
 #include <dlfcn.h>
 
 #include <string>
@@ -9,21 +10,29 @@
 namespace cliffless::bench {
 namespace {
 
-void* open_cublas() {
-  const std::string file = "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR);
+void* open_library(const std::string& file) {
   void* library = dlopen(file.c_str(), RTLD_LAZY);
   return library != nullptr ? library
                             : dlopen((CLIFFLESS_TOOLKIT_LIBRARIES "/" + file).c_str(), RTLD_LAZY);
 }
 
-}  // namespace
-
-void* find_in_cublas(const char* symbol) {
-  static void* const library = open_cublas();
-  // dlsym also searches the libraries that this one needs, and cuBLASLt is among them.
+void* find_in(void* library, const char* symbol) {
   void* function = library != nullptr ? dlsym(library, symbol) : nullptr;
   if (function == nullptr) throw Error(Status::no_device, "not installed");
   return function;
+}
+
+}  // namespace
+
+void* find_in_cublas(const char* symbol) {
+  // dlsym also searches the libraries that this one needs, and cuBLASLt is among them.
+  static void* const library = open_library("libcublas.so." + std::to_string(CUBLAS_VER_MAJOR));
+  return find_in(library, symbol);
+}
+
+void* find_in_cusolver(const char* symbol) {
+  static void* const library = open_library("libcusolver.so." + std::to_string(CUSOLVER_VER_MAJOR));
+  return find_in(library, symbol);
 }
 
 void check_cublas(cublasStatus_t status) {

@@ -1,4 +1,5 @@
-// cuBLAS and cuBLASLt, loaded on first use so that the command starts on a machine without them.
+// cuBLAS, cuBLASLt and cuSOLVER, loaded on first use so that the command starts on a machine
+// without them.
 #pragma once
 
 #include <cublasLt.h>
@@ -15,6 +16,7 @@ namespace cliffless::bench {
 
 /// Finds cuBLASLt's functions too. Throws Error if there is none of that name.
 void* find_in_cublas(const char* symbol);
+void* find_in_cusolver(const char* symbol);
 
 /// Throws Error for any status but success.
 void check_cublas(cublasStatus_t status);

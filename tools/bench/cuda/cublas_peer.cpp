@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "bench/cuda/batched_solvers.hpp"
 #include "bench/cuda/cublas_library.hpp"
 #include "bench/cuda/entry.hpp"
 #include "bench/cuda/lt_product.hpp"
@@ -52,6 +53,8 @@ class CublasPeer final : public Peer {
     if (bytes == 8) call(geam_8, 1.0);
     if (bytes == 16) call(geam_16, cuDoubleComplex{1, 0});
   }
+
+  void solve(const LinalgOperands& operands) override { solvers_.run(operands, handle(), stream_); }
 
  private:
   cublasHandle_t handle() {
@@ -136,6 +139,7 @@ class CublasPeer final : public Peer {
   std::unique_ptr<cublasContext, decltype(&cublasDestroy_v2)> handle_{nullptr, nullptr};
   std::unique_ptr<void, decltype(&cudaFree)> workspace_{nullptr, cudaFree};
   std::optional<LtProduct> product_;
+  BatchedSolvers solvers_;
 };
 
 }  // namespace

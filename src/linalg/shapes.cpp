@@ -1,0 +1,162 @@
+#include "linalg/shapes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "linalg/group.hpp"
+
+namespace cliffless::linalg {
+namespace {
+
+using enum Configuration::Digit;
+
+constexpr int most_side = most_rows_of_lane * warp_lanes;
+constexpr int most_columns = 64;
+
+/// Up to so many right-hand sides are each shared out by rows.
+constexpr int few_columns = 3;
+
+bool has_many_columns(const Problem& x) {
+  return x.right_hand_sides > std::min<std::int64_t>(few_columns, x.side - 1);
+}
+
+bool takes_threads(const Problem& x) {
+  return x.steps.factoring != Factoring::eigen && x.side <= most_side_of_thread(size_of(x.type));
+}
+
+std::optional<Workers> workers_of(const Problem& x, int tile_digit) {
+  if (takes_threads(x)) return x.side <= most_tiny_side ? Workers::tiny : Workers::threads;
+  if (x.steps.factoring == Factoring::eigen) return Workers::untiled_groups;
+  const Workers workers =
+      std::array{Workers::untiled_groups, Workers::narrow_groups, Workers::wide_groups}[tile_digit];
+  const bool can_factor =
+      workers != Workers::untiled_groups || x.steps.factoring == Factoring::none;
+  if (!can_factor || !is_built(workers, x.type) || x.side <= tile_width(workers))
+    return std::nullopt;
+  return workers;
+}
+
+/// Sets the group's size, and the right-hand sides that it takes at once.
+void form_groups(const Problem& x, int share_of_lane, Shape& shape) {
+  if (are_threads(shape.workers)) return;
+  const bool is_given = x.steps.factoring == Factoring::none;
+  const bool by_columns =
+      shape.workers != Workers::untiled_groups && (is_given || has_many_columns(x));
+  if (x.steps.factoring != Factoring::eigen)
+    share_of_lane = std::min(share_of_lane, most_rows_of_lane);
+  const int shared_out = is_given && by_columns ? shape.columns : static_cast<int>(x.side);
+  // The lanes that a warp would have left over join in.
+  shape.lanes =
+      warp_lanes / (warp_lanes / std::min(ceil_div(shared_out, share_of_lane), warp_lanes));
+  if (by_columns && shape.columns > 0)
+    shape.columns_of_group =
+        ceil_div(shape.columns, ceil_div(shape.columns, share_of_lane * shape.lanes));
+}
+
+int threads_of_matrix(const Shape& shape) {
+  return shape.lanes * std::max(ceil_div(shape.columns, shape.columns_of_group), 1);
+}
+
+/// A batch that leaves most of the card idle takes as long as one matrix does, so each gets all the
+/// threads that it can use.
+void spread_out(const Problem& x, int share_of_lane, const plan::Card& card, Shape& shape) {
+  const std::int64_t of_multiprocessor = ceil_div(x.batch.total, card.multiprocessors);
+  constexpr int busy_threads = 2 * most_threads;
+  if (of_multiprocessor * threads_of_matrix(shape) >= busy_threads) return;
+  if (!are_threads(shape.workers) && x.steps.factoring == Factoring::none && !has_many_columns(x)) {
+    shape.workers = Workers::untiled_groups;
+    shape.columns_of_group = 1;
+    form_groups(x, share_of_lane, shape);
+  }
+  while (share_of_lane > 1 && of_multiprocessor * threads_of_matrix(shape) < busy_threads)
+    form_groups(x, share_of_lane /= 2, shape);
+  const int groups_of_warp = warp_lanes / shape.lanes;
+  shape.matrices =
+      static_cast<int>(std::min<std::int64_t>({shape.matrices, groups_of_warp, of_multiprocessor}));
+  shape.threads = most_threads / 2;
+}
+
+}  // namespace
+
+bool Configuration::is_valid() const {
+  return std::ranges::equal(digits, radices,
+                            [](int digit, int radix) { return digit >= 0 && digit < radix; });
+}
+
+int class_of(const Problem& x) {
+  // In decimal digits, so that it can be read. An inverse is a solve with many columns.
+  const int kind = x.steps.factoring != Factoring::none
+                       ? static_cast<int>(x.steps.factoring)
+                       : 3 + x.steps.substitutions + int{x.steps.swaps != Swaps::none};
+  const int columns = x.steps.solves() ? 1 + int{has_many_columns(x)} : 0;
+  const auto* longest = std::ranges::lower_bound(class_sides, x.side);
+  return 10000 * (size_of(real_of(x.type)) + int{is_complex(x.type)}) + 1000 * kind +
+         100 * columns + (longest != class_sides.end() ? *longest : 99);
+}
+
+Configuration usual_configuration(const Problem& x) {
+  Configuration usual{{1, 2, 1, 3, 0}};
+  if (x.side > 24 && !is_complex(x.type)) usual.digits[tile] = 2;
+  if (x.steps.factoring == Factoring::none && !has_many_columns(x)) usual.digits[tile] = 0;
+  return usual;
+}
+
+std::optional<Launch> launch_of(const Problem& x, Configuration configuration,
+                                const plan::Card& card) {
+  const auto& digits = configuration.digits;
+  const std::optional<Workers> workers = workers_of(x, digits[tile]);
+  if (!workers || x.side > most_side) return std::nullopt;
+  Shape shape{.workers = *workers, .threads = warp_lanes << digits[warps]};
+  if (x.steps.solves()) {
+    const std::int64_t most =
+        std::min<std::int64_t>(std::max<std::int64_t>(4 * x.side, 16), most_columns);
+    const std::int64_t turns = std::max<std::int64_t>(ceil_div(x.right_hand_sides, most), 1)
+                               << digits[halves];
+    shape.columns =
+        static_cast<int>(std::max<std::int64_t>(ceil_div(x.right_hand_sides, turns), 1));
+  }
+  form_groups(x, 1 << digits[share], shape);
+  const int groups = (warp_lanes / shape.lanes) << digits[warps];
+  shape.matrices = std::max((groups << digits[load]) / 8, 1);
+  spread_out(x, 1 << digits[share], card, shape);
+  // With one block alone on a multiprocessor, nothing would load while it computes.
+  const int most_bytes = card.shared_bytes_per_multiprocessor / 2 - plan::reserved_shared_bytes;
+  for (;;) {
+    Launch launch = launch_of(x, shape, card);
+    if (launch.shared_bytes <= (shape.matrices > 1 ? most_bytes : card.shared_bytes_per_block))
+      return launch;
+    if (shape.matrices > 1) {
+      shape.matrices /= 2;
+    } else if (shape.columns > 1) {
+      shape.columns = ceil_div(shape.columns, 2);
+      shape.columns_of_group = std::min(shape.columns_of_group, shape.columns);
+    } else {
+      return std::nullopt;
+    }
+  }
+}
+
+std::optional<Launch> choose_launch(const Problem& problem, const Configurations& measured,
+                                    const plan::Card& card) {
+  if (const auto found = measured.find(class_of(problem)); found != measured.end()) {
+    if (auto launch = launch_of(problem, found->second, card)) return launch;
+  }
+  return launch_of(problem, usual_configuration(problem), card);
+}
+
+Plan describe(const std::optional<Launch>& launch) {
+  if (!launch)
+    return {"cusolver", "a matrix is too large for a block, so cuBLAS and cuSOLVER serve a copy"};
+  const Arguments& args = launch->arguments;
+  const Workers workers = kernels.at(launch->kernel).workers;
+  std::string reason = fmt::format("a block of {} threads takes {} matrices", launch->threads,
+                                   args.matrices.value());
+  if (args.columns > 0) reason += fmt::format(", and {} columns at a time", args.columns);
+  if (!are_threads(workers))
+    reason +=
+        fmt::format("; groups of {} lanes, tiles of {}", args.lanes.value(), tile_width(workers));
+  return {are_threads(workers) ? "thread" : "group", reason, args.side <= class_sides.back()};
+}
+
+}  // namespace cliffless::linalg
