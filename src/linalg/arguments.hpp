@@ -25,11 +25,11 @@ struct Transfer {
   std::int64_t matrix_stride = 0, element_stride = 0, segment_stride = 0;
 
   bool walks_matrices = false;
+  int most_places = 0;   ///< from which threads walk; 0 if nothing moves
+  int first_thread = 0;  ///< so that small operands load side by side, in different warps
   int segments = 0;
   Divisor length;  ///< of a segment
   Divisor all_segments, segments_at_once, matrices_at_once;
-
-  [[nodiscard]] constexpr bool moves() const { return segments > 0; }
 };
 
 struct Arguments {
@@ -43,7 +43,8 @@ struct Arguments {
   Divisor lanes;             ///< of a group
   int groups_of_warp = 0;
   bool lists_addresses = false;
-  int statuses = 0;  ///< in shared memory: each matrix's info
+  int resident_matrices = 0;  ///< about as many as the whole card works on at once
+  int statuses = 0;           ///< in shared memory: each matrix's info
   Transfer a, b, pivots, result, reals;
 };
 

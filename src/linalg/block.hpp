@@ -63,13 +63,15 @@ class BlockProgram {
   }
 
   CLIFFLESS_DEVICE void list_addresses() {
-    bool are_even = mover_.template list<T>(args_.a, x().a);
-    are_even &= mover_.template list<T>(args_.result, x().result);
-    if (solves) are_even &= mover_.template list<T>(args_.b, x().b);
-    if (factoring == (solves ? Factoring::none : Factoring::lu))
-      are_even &= mover_.template list<std::int32_t>(args_.pivots, x().pivots);
-    if (is_eigen) are_even &= mover_.template list<Real>(args_.reals, x().reals);
-    mover_.set_evenly_spaced(Block::all(are_even));
+    const Moving<T> a{args_.a, x().a}, result{args_.result, x().result}, b{args_.b, x().b};
+    const Moving<std::int32_t> pivots{args_.pivots, x().pivots};
+    if constexpr (solves) {
+      mover_.list_addresses(a, result, b, pivots);
+    } else if constexpr (is_eigen) {
+      mover_.list_addresses(a, result, Moving<Real>{args_.reals, x().reals});
+    } else {
+      mover_.list_addresses(a, result, pivots);
+    }
   }
 
   /// Once matrix m has its factors.

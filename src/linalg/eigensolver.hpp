@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <tuple>
 
 #include "linalg/group.hpp"
 #include "linalg/scalars.hpp"
@@ -52,6 +53,27 @@ class Eigensolver {
   CLIFFLESS_DEVICE void for_own(int first, const Work& work) const {
     CLIFFLESS_ROLLED
     for (int i = first + group_.rank; i < n_; i += group_.size) work(i);
+  }
+
+  /// Calls `use(step, load(step)...)` for each step. The compiler could not move the loads of four
+  /// ahead of their stores, and each would be waited for.
+  template <class Load, class Use>
+  CLIFFLESS_DEVICE static void in_fours(int steps, const Load& load, const Use& use) {
+    const auto apply = [&](int step, const auto& loaded) {
+      use(step, std::get<0>(loaded), std::get<1>(loaded), std::get<2>(loaded));
+    };
+    int step = 0;
+    CLIFFLESS_ROLLED
+    for (; step + 4 <= steps; step += 4) {
+      const auto first = load(step), second = load(step + 1), third = load(step + 2),
+                 fourth = load(step + 3);
+      apply(step, first);
+      apply(step + 1, second);
+      apply(step + 2, third);
+      apply(step + 3, fourth);
+    }
+    CLIFFLESS_ROLLED
+    for (; step < steps; ++step) apply(step, load(step));
   }
 
   /// Scales the matrix exactly to about 1, so that no square overflows, and fills in its upper
@@ -112,8 +134,12 @@ class Eigensolver {
       group_.synchronize();
       for_own(k + 1, [&](int j) {
         const T v_j = conjugate(v(j)), p_j = conjugate(p(j));
-        for (int i = k + 1; i < n_; ++i)
-          a_(i, j) = minus_product(minus_product(a_(i, j), v(i), p_j), p(i), v_j);
+        const Matrix<T> column = a_.from(k + 1, j);
+        in_fours(
+            n_ - k - 1, [&](int i) { return std::tuple(column(i), v(k + 1 + i), p(k + 1 + i)); },
+            [&](int i, T old, T v_i, T p_i) {
+              column(i) = minus_product(minus_product(old, v_i, p_j), p_i, v_j);
+            });
       });
       group_.synchronize();
     }
@@ -131,8 +157,11 @@ class Eigensolver {
         const bool is_new = j == k + 1;
         const T factor = tau(k) * (is_new ? T(1) : dot(v, column, k + 2));
         column(k + 1) = minus_product(T(is_new), factor, T(1));
-        for (int i = k + 2; i < n_; ++i)
-          column(i) = minus_product(is_new ? T(0) : column(i), factor, v(i));
+        in_fours(
+            n_ - k - 2, [&](int i) { return std::tuple(column(k + 2 + i), v(k + 2 + i), factor); },
+            [&](int i, T old, T v_i, T by) {
+              column(k + 2 + i) = minus_product(is_new ? T(0) : old, by, v_i);
+            });
       });
       group_.synchronize();
     }
@@ -153,12 +182,12 @@ class Eigensolver {
   /// The first row from `top` on whose subdiagonal element is negligible.
   [[nodiscard]] CLIFFLESS_DEVICE int end_of_block(int top) const {
     constexpr Real rounding = Limits::epsilon() / 2;
-    int i = top;
-    while (i + 1 < n_ &&
-           std::abs(subdiagonal(i)) >
-               rounding * (std::abs(diagonal(i)) + std::abs(diagonal(i + 1)) + rounding))
-      ++i;
-    return i;
+    int end = n_ - 1;
+    for (int i = n_ - 2; i >= top; --i) {
+      const Real beside = std::abs(diagonal(i)) + std::abs(diagonal(i + 1));
+      end = std::abs(subdiagonal(i)) > rounding * (beside + rounding) ? end : i;
+    }
+    return end;
   }
 
   /// Chases the bulge of Wilkinson's shift from the end of a block to its top.
@@ -168,26 +197,32 @@ class Eigensolver {
     const Real radius = std::copysign(std::sqrt(half_gap * half_gap + off * off), half_gap);
     Real along = diagonal(end) - diagonal(top) + off * off / (half_gap + radius);
     Real cosine = 1, sine = 1, moved = 0;
+    // Each step waits for the one before, so what it reads is loaded a step ahead.
     int i = end;
+    Real below = diagonal(i), above = diagonal(i - 1), between = subdiagonal(i - 1);
     CLIFFLESS_ROLLED
     for (; i > top; --i) {
-      const Real bulge = sine * subdiagonal(i - 1);
-      const Real kept = cosine * subdiagonal(i - 1);
+      const int next = std::max(i - 2, top);
+      const Real next_above = diagonal(next), next_between = subdiagonal(next);
+      const Real bulge = sine * between, kept = cosine * between;
       const Real square = bulge * bulge + along * along;
       if (square < least_square) break;  // the block has split here
-      const auto [length, reciprocal] = root_and_reciprocal(square);
-      subdiagonal(i) = length;
+      const Real reciprocal = plain_reciprocal_root(square);
       sine = bulge * reciprocal;
       cosine = along * reciprocal;
-      const Real lower = diagonal(i) - moved;
-      const Real mixed = (diagonal(i - 1) - lower) * sine + 2 * cosine * kept;
+      const Real lower = below - moved;
+      const Real mixed = (above - lower) * sine + 2 * cosine * kept;
       moved = sine * mixed;
-      diagonal(i) = lower + moved;
       along = cosine * mixed - kept;
+      subdiagonal(i) = square * reciprocal;
+      diagonal(i) = lower + moved;
       rotations()(i - 1, 0) = cosine;
       rotations()(i - 1, 1) = sine;
+      below = above;
+      above = next_above;
+      between = next_between;
     }
-    diagonal(i) -= moved;
+    diagonal(i) = below - moved;
     subdiagonal(i) = along;
     subdiagonal(end) = 0;
     return {i, end};
@@ -196,12 +231,16 @@ class Eigensolver {
   CLIFFLESS_DEVICE void rotate_vectors(Sweep sweep) const {
     for_own(0, [&](int row) {
       T right = a_(row, sweep.end);
-      for (int i = sweep.end - 1; i >= sweep.first; --i) {
-        const Real cosine = rotations()(i, 0), sine = rotations()(i, 1);
-        const T left = a_(row, i);
-        a_(row, i + 1) = scaled(left, sine) + scaled(right, cosine);
-        right = scaled(left, cosine) + scaled(right, -sine);
-      }
+      in_fours(
+          sweep.end - sweep.first,
+          [&](int step) {
+            const int i = sweep.end - 1 - step;
+            return std::tuple(a_(row, i), rotations()(i, 0), rotations()(i, 1));
+          },
+          [&](int step, T left, Real cosine, Real sine) {
+            a_(row, sweep.end - step) = scaled(left, sine) + scaled(right, cosine);
+            right = scaled(left, cosine) + scaled(right, -sine);
+          });
       a_(row, sweep.first) = right;
     });
   }

@@ -19,6 +19,12 @@ struct Window {
   Part part = Part::whole;
 };
 
+template <class Element>
+struct Moving {
+  const Transfer& transfer;
+  const Operand& operand;
+};
+
 template <class Block>
 class Mover {
  public:
@@ -26,28 +32,25 @@ class Mover {
   CLIFFLESS_DEVICE Mover(const Arguments& args, std::int64_t first, int count)
       : args_(args), first_(first), count_(count) {}
 
-  /// Lists the addresses of an operand's matrices, and returns whether this thread has found them
+  /// Puts the addresses of the operands that are listed in their tables, and notes whether they are
   /// evenly spaced, as those of a pointer array nearly always are.
-  template <class T>
-  [[nodiscard]] CLIFFLESS_DEVICE bool list(const Transfer& transfer, const Operand& operand) const {
-    if (!transfer.moves() || !transfer.is_listed) return true;
-    const auto address = [&](int m) {
-      return reinterpret_cast<std::uint64_t>(
-          address_in<T>(operand, args_.problem.batch, first_ + m));
-    };
-    const std::uint64_t first = address(0), spacing = address(std::min(count_ - 1, 1)) - first;
-    bool is_even = true;
+  template <class... Elements>
+  CLIFFLESS_DEVICE void list_addresses(Moving<Elements>... operands) {
     CLIFFLESS_ROLLED
     for (int m = Block::thread(); m < count_; m += Block::threads()) {
-      const std::uint64_t own = address(m);
-      table_of(transfer)(m) = own;
-      is_even &= own == first + m * spacing;
+      // All are asked for before one is waited for.
+      const auto put = [&](auto... addresses) {
+        ((operands.transfer.is_listed ? table_of(operands.transfer)(m) = addresses : 0), ...);
+      };
+      put(address_of(operands, first_ + m)...);
     }
-    return is_even;
+    Block::synchronize();
+    bool are_even = true;
+    CLIFFLESS_ROLLED
+    for (int m = Block::thread() + 2; m < count_; m += Block::threads())
+      ((are_even &= follows_evenly(operands.transfer, m)), ...);
+    are_even_ = Block::all(are_even);
   }
-
-  /// After the lists, with what all threads have found of all operands.
-  CLIFFLESS_DEVICE void set_evenly_spaced(bool are_even) { are_even_ = are_even; }
 
   /// What lies outside the window's part becomes zero. Block::wait_for_loads() must follow.
   template <class T>
@@ -69,6 +72,23 @@ class Mover {
     return {Block::shared() + transfer.table, 0};
   }
 
+  template <class T>
+  [[nodiscard]] CLIFFLESS_DEVICE std::uint64_t address_of(Moving<T> x, std::int64_t index) const {
+    if (!x.transfer.is_listed) return 0;
+    const Batch& batch = args_.problem.batch;
+    // A later block then finds its pointers in the cache.
+    if (x.operand.indirect && batch.dims == 1 && index + args_.resident_matrices < batch.total) {
+      Block::prefetch(x.transfer.address +
+                      (index + args_.resident_matrices) * x.operand.batch_stride[0] * sizeof(T*));
+    }
+    return reinterpret_cast<std::uint64_t>(address_in<T>(x.operand, batch, index));
+  }
+
+  CLIFFLESS_DEVICE static bool follows_evenly(const Transfer& x, int m) {
+    const Matrix<std::uint64_t> table = table_of(x);
+    return !x.is_listed || table(m) - table(m - 1) == table(1) - table(0);
+  }
+
   /// One thread's elements, which are evenly spaced in both memories.
   struct Run {
     Address shared;
@@ -82,7 +102,8 @@ class Mover {
 
   template <class Move>
   CLIFFLESS_DEVICE void for_each_element(const Transfer& x, Window window, const Move& move) const {
-    if (!x.moves()) return;
+    const int first_place = (Block::thread() - x.first_thread) & (Block::threads() - 1);
+    if (first_place >= x.most_places) return;
     const int length = x.by_rows ? window.columns : x.length.value();
     const int segments = x.by_rows ? x.segments : window.columns;
     const bool ends_at_diagonal = window.part == (x.by_rows ? Part::upper : Part::lower);
@@ -107,7 +128,7 @@ class Mover {
     run.global_step = along.value() * (walks_matrices ? spacing : x.segment_stride);
     run.segment_step = walks_matrices ? 0 : along.value();
     CLIFFLESS_ROLLED
-    for (int place = Block::thread(); place < places; place += Block::threads()) {
+    for (int place = first_place; place < places; place += Block::threads()) {
       const auto [rest, at] = x.length.divide(place);
       const auto [matrix, segment] = across.divide(rest);
       if (at >= length || segment >= segments) continue;

@@ -37,7 +37,8 @@ class Layout {
 
   /// Has an operand move to or from that place.
   Transfer route(Transfer x, const Operand& operand, int columns, int element_bytes) {
-    x.segments = 0;
+    x.most_places = 0;
+    x.is_listed = false;
     if (operand.data == nullptr) return x;
     x.is_listed = operand.indirect || batch_dims_ > 1;
     lists_addresses_ |= x.is_listed;
@@ -56,6 +57,7 @@ class Layout {
     x.length = Divisor(length);
     x.segments = segments;
     choose_walk(x);
+    x.first_thread = warp_lanes * routes_++;
     return x;
   }
 
@@ -75,6 +77,10 @@ class Layout {
         std::max(shape_.threads / (length * shape_.matrices), to_fill_sectors), x.segments);
     x.walks_matrices = cost(length * x.segments * matrices, ceil_div(shape_.matrices, matrices)) <=
                        cost(length * segments * shape_.matrices, ceil_div(x.segments, segments));
+    const int by_matrices = length * x.segments * matrices,
+              by_segments = length * segments * shape_.matrices;
+    x.most_places =
+        x.walks_matrices ? std::max(by_matrices, x.is_listed ? by_segments : 0) : by_segments;
     x.all_segments = Divisor(x.segments);
     x.segments_at_once = Divisor(segments);
     x.matrices_at_once = Divisor(matrices);
@@ -82,7 +88,7 @@ class Layout {
 
   int side_, batch_dims_;
   Shape shape_;
-  int bytes_ = 0;
+  int bytes_ = 0, routes_ = 0;
   bool lists_addresses_ = false;
 };
 
@@ -127,6 +133,9 @@ Launch launch_of(const Problem& problem, const Shape& shape, const plan::Card& c
                       problem.steps.solves()};
   Layout layout(problem, shape);
   Arguments arguments = lay_out(problem, shape, layout);
+  constexpr int most_blocks = 32;
+  arguments.resident_matrices = card.multiprocessors * shape.matrices *
+                                plan::blocks_that_fit(layout.bytes(), most_blocks, card);
   const std::int64_t blocks = ceil_div(problem.batch.total, shape.matrices);
   // An inverse may replace its matrix, which another block must then have read.
   if (problem.right_hand_sides > shape.columns && !problem.steps.inverts) {

@@ -125,6 +125,19 @@ CLIFFLESS_DEVICE Real plain_reciprocal(Real x) {
 #endif
 }
 
+/// Of a positive number that is neither subnormal nor huge.
+template <class Real>
+CLIFFLESS_DEVICE Real plain_reciprocal_root(Real x) {
+#ifdef __CUDA_ARCH__
+  const Real guess = cuda::ptx::approximate_reciprocal_root(x);
+  const Real error = std::fma(-x * guess, guess, Real{1});
+  return std::fma(guess * error,
+                  sizeof x == 8 ? std::fma(error, Real{0.375}, Real{0.5}) : Real{0.5}, guess);
+#else
+  return std::sqrt(x) * (1 / x);  // side by side
+#endif
+}
+
 template <class Real>
 struct Root {
   Real value, reciprocal;

@@ -58,23 +58,54 @@ int threads_of_matrix(const Shape& shape) {
   return shape.lanes * std::max(ceil_div(shape.columns, shape.columns_of_group), 1);
 }
 
-/// A batch that leaves most of the card idle takes as long as one matrix does, so each gets all the
-/// threads that it can use.
+/// A batch that the card holds all at once takes as long as one block does. So it is spread over
+/// all multiprocessors, and each matrix gets more lanes while there are schedulers with little to
+/// do.
 void spread_out(const Problem& x, int share_of_lane, const plan::Card& card, Shape& shape) {
-  const std::int64_t of_multiprocessor = ceil_div(x.batch.total, card.multiprocessors);
-  constexpr int busy_threads = 2 * most_threads;
-  if (of_multiprocessor * threads_of_matrix(shape) >= busy_threads) return;
+  constexpr int blocks = 2, threads = 128;  // on each multiprocessor, and of each block
+  const std::int64_t of_block = ceil_div(x.batch.total, blocks * card.multiprocessors);
+  const auto has_room = [&](const Shape& tried) {
+    return of_block * threads_of_matrix(tried) <= threads;
+  };
+  shape.matrices = static_cast<int>(std::min<std::int64_t>(shape.matrices, of_block));
+  if (!has_room(shape)) return;
+  shape.matrices = static_cast<int>(of_block);
+  shape.threads = threads;
+  Shape wider = shape;
   if (!are_threads(shape.workers) && x.steps.factoring == Factoring::none && !has_many_columns(x)) {
-    shape.workers = Workers::untiled_groups;
-    shape.columns_of_group = 1;
-    form_groups(x, share_of_lane, shape);
+    wider.workers = Workers::untiled_groups;
+    wider.columns_of_group = 1;
+    share_of_lane = most_rows_of_lane;
   }
-  while (share_of_lane > 1 && of_multiprocessor * threads_of_matrix(shape) < busy_threads)
-    form_groups(x, share_of_lane /= 2, shape);
-  const int groups_of_warp = warp_lanes / shape.lanes;
-  shape.matrices =
-      static_cast<int>(std::min<std::int64_t>({shape.matrices, groups_of_warp, of_multiprocessor}));
-  shape.threads = most_threads / 2;
+  for (; share_of_lane > 0; share_of_lane /= 2) {
+    form_groups(x, share_of_lane, wider);
+    if (has_room(wider)) shape = wider;
+  }
+}
+
+/// Whether the vendor has one short kernel for it, as measured on an H100 with CUDA 13.0.
+bool vendor_is_lean(const Problem& x, const plan::Card& card) {
+  switch (x.operation) {
+    case Operation::solve_triangular:
+      return x.side <= 20 && x.batch.total < 100 * card.multiprocessors;
+    case Operation::lu_factor:
+    case Operation::lu_inv: return x.side <= 4;
+    case Operation::inv: return x.side <= 2;
+    default: return false;
+  }
+}
+
+/// Whether the vendor's batched routine is expected to take longer. Ours reaches memory later than
+/// the leanest of those do, which a call that moves little does not make up for.
+bool beats_vendor(const Problem& x, const plan::Card& card) {
+  if (x.side > class_sides.back()) return false;
+  // One of our groups takes longer over a large matrix than one of cuSOLVER's blocks.
+  if (x.steps.factoring == Factoring::eigen)
+    return x.side <= 24 || x.batch.total >= 4 * card.multiprocessors;
+  constexpr double brief_microseconds = 4;
+  const double bytes =
+      1.0 * x.batch.total * x.side * (x.side + 2 * x.right_hand_sides) * size_of(x.type);
+  return !vendor_is_lean(x, card) || bytes / card.rates.bytes_per_microsecond > brief_microseconds;
 }
 
 }  // namespace
@@ -145,7 +176,7 @@ std::optional<Launch> choose_launch(const Problem& problem, const Configurations
   return launch_of(problem, usual_configuration(problem), card);
 }
 
-Plan describe(const std::optional<Launch>& launch) {
+Plan describe(const std::optional<Launch>& launch, const plan::Card& card) {
   if (!launch)
     return {"cusolver", "a matrix is too large for a block, so cuBLAS and cuSOLVER serve a copy"};
   const Arguments& args = launch->arguments;
@@ -156,7 +187,7 @@ Plan describe(const std::optional<Launch>& launch) {
   if (!are_threads(workers))
     reason +=
         fmt::format("; groups of {} lanes, tiles of {}", args.lanes.value(), tile_width(workers));
-  return {are_threads(workers) ? "thread" : "group", reason, args.side <= class_sides.back()};
+  return {are_threads(workers) ? "thread" : "group", reason, beats_vendor(args.problem, card)};
 }
 
 }  // namespace cliffless::linalg

@@ -48,6 +48,6 @@ std::optional<Launch> launch_of(const Problem& problem, Configuration configurat
 std::optional<Launch> choose_launch(const Problem& problem, const Configurations& measured,
                                     const plan::Card& card);
 
-Plan describe(const std::optional<Launch>& launch);
+Plan describe(const std::optional<Launch>& launch, const plan::Card& card);
 
 }  // namespace cliffless::linalg

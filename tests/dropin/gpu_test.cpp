@@ -59,7 +59,7 @@ TEST_F(DropInOnGpu, TheSolvesOfFrameworksAreServedAndVerified) {
            "^cusolverDnXsyevBatched .* batch 501 .* cliffless ",
            "^cublasDgetriBatched .* batch 502 .* cliffless ",  // CuPy
            "^cusolverDnDsyevjBatched .* batch 502 .* cliffless ",
-           "^cublasStrsmBatched .* batch 503 .* cliffless ",  // JAX
+           "^cublasSgetrfBatched .* batch 503 .* cliffless ",  // JAX
            "^cusolverDnSpotrfBatched .* batch 503 .* cliffless ",
            "^cublasSgetrsBatched +f32 6x6 .* batch 501 +[0-9.]+e-0[6-9] ",
        })

@@ -67,6 +67,7 @@ struct HostBlock {
     linalg::element_at<T>(to) = is_wanted ? global<T>(from) : T(0);
   }
 
+  static void prefetch(std::uint64_t /*address*/) {}
   static void wait_for_loads() { synchronize(); }
 };
 

@@ -143,7 +143,7 @@ class CudaBackend final : public Backend {
   }
 
   [[nodiscard]] Plan plan(const linalg::Problem& problem) const override {
-    return linalg::describe(launch_for(problem));
+    return linalg::describe(launch_for(problem), device_.card);
   }
 
   [[nodiscard]] std::unique_ptr<measuring::Probe> make_probe() const override {

@@ -15,4 +15,14 @@ __device__ inline double approximate_reciprocal(double x) {
   return x;
 }
 
+__device__ inline float approximate_reciprocal_root(float x) {
+  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+__device__ inline double approximate_reciprocal_root(double x) {
+  asm("rsqrt.approx.ftz.f64 %0, %0;" : "+d"(x));
+  return x;
+}
+
 }  // namespace cliffless::cuda::ptx

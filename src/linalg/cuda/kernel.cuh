@@ -52,6 +52,8 @@ struct ThreadBlock {
     ptx::copy_async_padded<T>(to, from, is_wanted ? sizeof(T) : 0);
   }
 
+  __device__ static void prefetch(GlobalAddress address) { ptx::prefetch_to_l2(address); }
+
   __device__ static void wait_for_loads() {
     ptx::wait_for_async_copies();
     synchronize();

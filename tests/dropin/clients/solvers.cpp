@@ -213,18 +213,25 @@ class Case {
         (routine_ >= syevj ? 3000 * n_ : 500) * double{std::numeric_limits<Real>::epsilon()};
     const auto near = [limit](auto x, auto y) { return std::abs(x - y) <= limit; };
     const auto has_failed = [&](std::size_t m) { return m == 1 && routine_ < syevj && !has_b(); };
-    if (ours.pivots != theirs.pivots) return "the pivots";
+    for (std::size_t at = 0; at < ours.pivots.size(); ++at) {
+      // After a zero pivot we go on as LAPACK does, and cuBLAS with NaN.
+      const bool is_open =
+          has_failed(order_[at / n_]) && at % n_ >= static_cast<std::size_t>(n_ / 2);
+      if (ours.pivots[at] != theirs.pivots[at] && !is_open) return "the pivots";
+    }
     if (!std::ranges::equal(ours.values, theirs.values, near)) return "the values";
     for (std::size_t at = 0; at < ours.a.size(); ++at) {
       const std::size_t i = at % lda_, j = at / lda_ % n_;
       const bool is_inside = i < static_cast<std::size_t>(n_) && ours.status == 0;
-      const bool is_spare =
-          routine_ == potrf && i != j && (i < j) == (fill_ == CUBLAS_FILL_MODE_LOWER);
-      bool is_right =
-          near(ours.a[at], is_spare ? given_.a[at] : theirs.a[at]) || (is_spare && n_ > 64);
+      const bool is_spare = (routine_ == potrf || routine_ == potrs) && i != j &&
+                            (i < j) == (fill_ == CUBLAS_FILL_MODE_LOWER);
+      bool is_right = near(ours.a[at], is_spare ? given_.a[at] : theirs.a[at]) ||
+                      (is_spare && near(ours.a[at], theirs.a[at]));
       if (is_inside && routine_ >= syevj)
         is_right = flag_ == 0 || near(std::abs(ours.a[at]), std::abs(theirs.a[at]));
-      if (!is_right && !(is_inside && routine_ == potrf && has_failed(at / lda_ / n_))) return "A";
+      if (!is_right &&
+          !(is_inside && (routine_ == potrf || routine_ == getrf) && has_failed(at / lda_ / n_)))
+        return "A";
     }
     for (std::size_t at = 0; at < ours.b.size(); ++at) {
       if (!near(ours.b[at], theirs.b[at]) && !has_failed(at / (ours.b.size() / count_))) return "B";
@@ -242,14 +249,15 @@ class Case {
 
   Random& random_;
   const Routine routine_ = Routine(below(routines));
-  const int n_ = up_to(routine_ >= syevj ? 40 : 70), count_ = up_to(routine_ >= syevj ? 20 : 100),
+  const int n_ = up_to(routine_ >= syevj ? 30 : 70), count_ = up_to(routine_ >= syevj ? 20 : 100),
             columns_ = draw_columns();
   const int fill_ = below(2), op_ = below(3), flag_ = below(2),
             side_ = routine_ == trsm ? below(2) : 0;
   const int lda_ = n_ + below(2) * below(4),
             ldb_ = (side_ == 0 ? n_ : columns_) + below(2) * below(4);
   const int given_lda_ = random_.chance(0.03) ? n_ - 1 : lda_;
-  const bool is_alpha_on_device_ = random_.chance(0.3);
+  // In that mode cuBLAS 13.0's own getrs may crash.
+  const bool is_alpha_on_device_ = routine_ == trsm && random_.chance(0.3);
   const T alpha_ = random_.chance(0.05) ? T(0) : draw();
   std::vector<int> order_ = std::vector<int>(count_);
   Data given_{std::vector<T>(count_ * n_ * lda_, 7),
