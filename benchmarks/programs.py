@@ -35,7 +35,7 @@ PROGRAMS = [
     Program("splatting", "torch", 1e-5, "Projecting a million Gaussian splats"),
     Program("skinning", "torch", 1e-5, "Skinning 256 meshes"),
     Program("finite_elements", "cupy", 1e-13, "Finite-element assembly in CuPy, f64"),
-    Program("kalman", "torch", 1e-5, "100,000 Kalman filters"),
+    Program("kalman", "torch", 1e-5, "100,000 Kalman filters and smoothers"),
     Program("kalman_jax", "jax", 1e-2, "A vmapped Kalman update in JAX"),  # TF32 by default
     Program("gaussian_processes", "science", 1e-4, "1,024 Gaussian processes in GPyTorch"),
     Program("neural_field", "torch", 1e-5, "A narrow MLP on a million points"),

@@ -132,7 +132,7 @@ class SolverReaders {
   static int narrow(MagmaInt value) { return static_cast<int>(value); }
 
   /// In place, until it gets another output.
-  static Call square(Operation operation, void* handle, std::int64_t n, const void* a,
+  static Call square(Operation operation, void* handle, std::int64_t n, const T* const* a,
                      std::int64_t lda, std::int64_t count) {
     constexpr auto type = static_cast<std::uint8_t>(type_of<T>);
     const Shape shape{.m = n,
@@ -144,11 +144,12 @@ class SolverReaders {
                       .type = type,
                       .result_type = type,
                       .scalar_type = type};
-    return {.shape = shape, .handle = handle, .a = a, .c = a};
+    const auto* array = static_cast<const void*>(a);
+    return {.shape = shape, .handle = handle, .a = array, .c = array};
   }
 
-  static Call with_output(Call call, const void* c, std::int64_t ldc, std::int64_t columns) {
-    call.c = c;
+  static Call with_output(Call call, T* const* c, std::int64_t ldc, std::int64_t columns) {
+    call.c = static_cast<const void*>(c);
     call.shape.ld[2] = ldc;
     call.shape.n = columns;
     return call;
@@ -156,7 +157,8 @@ class SolverReaders {
 
   static Call eigen(void* handle, cusolverEigMode_t job, cublasFillMode_t fill, Int n, void* a,
                     Int lda, void* values, int* info, Int count) {
-    Call call = square(Operation::syev, handle, n, a, lda, count);
+    Call call = square(Operation::syev, handle, n, nullptr, lda, count);
+    call.a = call.c = a;
     call.shape.batch = Batch::strided;
     __builtin_mul_overflow(n, lda, call.shape.stride.data());
     call.shape.stride[2] = call.shape.stride[0];

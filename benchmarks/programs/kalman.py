@@ -27,7 +27,9 @@ def prepare() -> Callable[[], torch.Tensor]:
             gain = torch.linalg.solve(h @ p @ h.T + r, h @ p).mT
             x, p = x + gain @ (z - h @ x), (identity - gain @ h) @ p
             filtered.append((x, p))
-        for (x_now, p_now), (x_next, p_next) in zip(filtered[-2::-1], predicted[:0:-1], strict=True):
+        for (x_now, p_now), (x_next, p_next) in zip(
+            filtered[-2::-1], predicted[:0:-1], strict=True
+        ):
             gain = torch.linalg.solve(p_next, f @ p_now).mT
             x, p = x_now + gain @ (x - x_next), p_now + gain @ (p - p_next) @ gain.mT
         return torch.cat([x, p], dim=-1)

@@ -3,7 +3,10 @@
 The functions take the arrays of NumPy, PyTorch, CuPy and JAX, and any other DLPack array.
 """
 
-from . import _core, linalg
+import importlib
+from types import ModuleType
+
+from . import _core
 from ._conjugate import conj
 from ._core import Error
 from ._devices import cuda_device_count
@@ -18,7 +21,6 @@ __all__ = [
     "conj",
     "cuda_device_count",
     "from_limbs",
-    "linalg",
     "matmul",
     "measure",
     "mulmod",
@@ -28,3 +30,9 @@ __all__ = [
 ]
 
 __version__: str = _core.version()
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name == "linalg":  # on first use, since it imports NumPy
+        return importlib.import_module(".linalg", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -4,6 +4,6 @@ import torch
 
 call_outside_the_graph = torch.compiler.disable(
     lambda function, arguments, options: function(*arguments, **options),
-    reason="a graph can hold only cliffless.matmul and transpose, on tensors, with Python's numbers"
-    " for alpha and beta",
+    reason="a graph can hold only cliffless.matmul, transpose and linalg, on tensors, with"
+    " Python's numbers for alpha and beta",
 )

@@ -32,7 +32,7 @@ REAL_TYPES = {
 PLAIN, TRANSPOSED, ADJOINT = range(3)
 
 
-class LinAlgError(np.linalg.LinAlgError):
+class LinAlgError(np.linalg.LinAlgError):  # type: ignore[misc, unused-ignore]
     """A matrix is singular, is not positive definite, or has no eigenvalues that can be found.
 
     Attributes:
@@ -117,11 +117,15 @@ def outputs_of(
 
 def run_in_memory(operation: str, a: Any, b: Any, pivots: Any, options: Options) -> Results:
     given = {"a": a, "b": b, "piv": pivots}
-    views = {name: framework_of(type(x)).view(x, name) for name, x in given.items() if x is not None}
+    views = {
+        name: framework_of(type(x)).view(x, name) for name, x in given.items() if x is not None
+    }
     of_a, of_b, of_pivots = views["a"], views.get("b"), views.get("piv")
-    require_types(of_a.dtype, of_b and of_b.dtype)
+    require_types(of_a.dtype, of_b.dtype if of_b else None)
     b_shape = of_b.shape if of_b else None
-    batch = batch_of(of_a.shape, b_shape, of_pivots.shape if of_pivots else None, options.right_side)
+    batch = batch_of(
+        of_a.shape, b_shape, of_pivots.shape if of_pivots else None, options.right_side
+    )
     device = of_a.device
     for view in views.values():
         _core.require_one_device(of_a, view)

@@ -24,7 +24,7 @@ EXCHANGE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
 BARE_TYPES = Tensor, torch.nn.Parameter
 
 LIMIT = (
-    "but PyTorch can follow only the arrays of cliffless.matmul and transpose, in calls on"
+    "but PyTorch can follow only the arrays of cliffless.matmul, transpose and linalg, in calls on"
     " tensors alone"
 )
 

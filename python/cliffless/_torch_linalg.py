@@ -31,7 +31,7 @@ def _options(flags: list[int]) -> Options:
 def _kernel(operation: str, flags: list[int], *inputs: Any) -> Any:
     a, b, pivots = (None if x is None else resolved(x) for x in inputs)
     found = run_in_memory(operation, a, b, pivots, _options(flags))
-    return tuple(a.new_empty(0, dtype=torch.int32) if x is None else x for x in found)
+    return tuple(inputs[0].new_empty(0, dtype=torch.int32) if x is None else x for x in found)
 
 
 def _fake(operation: str, flags: list[int], a: Any, b: Any, pivots: Any) -> Any:

@@ -60,7 +60,9 @@ def _cholesky_jvp(p: Point, of_a: Any, _: Any) -> Any:
     return matmul(p.result, _lower(inner, 0.5)), None
 
 
-def _solving(solve: Callable[..., Any], pull: Callable[..., Any], push: Callable[..., Any]) -> Rules:
+def _solving(
+    solve: Callable[..., Any], pull: Callable[..., Any], push: Callable[..., Any]
+) -> Rules:
     """For m·x = b, where m is made from a.
 
     `solve(point, b, is_adjoint)` solves with m or mᴴ, `pull` takes m's gradient to a's, and `push`

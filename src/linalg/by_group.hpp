@@ -218,10 +218,10 @@ CLIFFLESS_DEVICE int lu(const Group<Warp>& group, Matrix<T> a, int side,
     group.with_share_of(side - first, [&](auto share) {
       factor_lu_panel<decltype(share)::value, width>(group, a, side, first, count, pivots, info);
     });
-    const int end = first + count;
-    if (end == side) return;
-    group.with_share_of(side - end, [&](auto share) {
-      substitute_block<decltype(share)::value, width>(group, for_u, first, count, end, side);
+    const int left = first + count;
+    if (left == side) return;
+    group.with_share_of(side - left, [&](auto share) {
+      substitute_block<decltype(share)::value, width>(group, for_u, first, count, left, side);
     });
   });
   return info;

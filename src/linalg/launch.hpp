@@ -7,7 +7,7 @@
 
 namespace cliffless::cuda {
 
-void launch_linalg(const linalg::Launch& launch, const Queue& queue);
+void launch_linalg(const linalg::Launch& x, const Queue& queue);
 
 std::vector<const void*> all_linalg_kernels();
 

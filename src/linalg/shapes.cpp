@@ -58,6 +58,17 @@ int threads_of_matrix(const Shape& shape) {
   return shape.lanes * std::max(ceil_div(shape.columns, shape.columns_of_group), 1);
 }
 
+/// With one block alone on a multiprocessor, nothing would load while it computes. That is judged
+/// at the class's longest side, so that a configuration means what it did when it was measured.
+bool fits(const Problem& x, const Shape& shape, const plan::Card& card) {
+  const int half = card.shared_bytes_per_multiprocessor / 2 - plan::reserved_shared_bytes;
+  const int bytes = launch_of(x, shape, card).shared_bytes;
+  if (shape.matrices == 1) return bytes <= card.shared_bytes_per_block;
+  const auto* longest = std::ranges::lower_bound(class_sides, x.side);
+  const double growth = longest != class_sides.end() && x.side > 0 ? 1.0 * *longest / x.side : 1;
+  return bytes * growth * growth <= half;
+}
+
 /// A batch that the card holds all at once takes as long as one block does. So it is spread over
 /// all multiprocessors, and each matrix gets more lanes while there are schedulers with little to
 /// do.
@@ -69,9 +80,11 @@ void spread_out(const Problem& x, int share_of_lane, const plan::Card& card, Sha
   };
   shape.matrices = static_cast<int>(std::min<std::int64_t>(shape.matrices, of_block));
   if (!has_room(shape)) return;
-  shape.matrices = static_cast<int>(of_block);
-  shape.threads = threads;
   Shape wider = shape;
+  wider.matrices = static_cast<int>(of_block);
+  wider.threads = threads;
+  if (!fits(x, wider, card)) return;
+  shape = wider;
   if (!are_threads(shape.workers) && x.steps.factoring == Factoring::none && !has_many_columns(x)) {
     wider.workers = Workers::untiled_groups;
     wider.columns_of_group = 1;
@@ -79,7 +92,7 @@ void spread_out(const Problem& x, int share_of_lane, const plan::Card& card, Sha
   }
   for (; share_of_lane > 0; share_of_lane /= 2) {
     form_groups(x, share_of_lane, wider);
-    if (has_room(wider)) shape = wider;
+    if (has_room(wider) && fits(x, wider, card)) shape = wider;
   }
 }
 
@@ -87,7 +100,7 @@ void spread_out(const Problem& x, int share_of_lane, const plan::Card& card, Sha
 bool vendor_is_lean(const Problem& x, const plan::Card& card) {
   switch (x.operation) {
     case Operation::solve_triangular:
-      return x.side <= 20 && x.batch.total < 100 * card.multiprocessors;
+      return x.batch.total < (x.side <= 20 ? 100 : 4) * card.multiprocessors;
     case Operation::lu_factor:
     case Operation::lu_inv: return x.side <= 4;
     case Operation::inv: return x.side <= 2;
@@ -99,9 +112,12 @@ bool vendor_is_lean(const Problem& x, const plan::Card& card) {
 /// the leanest of those do, which a call that moves little does not make up for.
 bool beats_vendor(const Problem& x, const plan::Card& card) {
   if (x.side > class_sides.back()) return false;
+  // With only two matrices on a multiprocessor, too few warps hide each other's latencies.
+  const auto columns = x.side + std::min<std::int64_t>(x.right_hand_sides, most_columns);
+  if (2.5 * x.side * columns * size_of(x.type) > card.shared_bytes_per_multiprocessor) return false;
   // One of our groups takes longer over a large matrix than one of cuSOLVER's blocks.
   if (x.steps.factoring == Factoring::eigen)
-    return x.side <= 24 || x.batch.total >= 4 * card.multiprocessors;
+    return x.side <= 24 || x.batch.total >= x.side * card.multiprocessors / 8;
   constexpr double brief_microseconds = 4;
   const double bytes =
       1.0 * x.batch.total * x.side * (x.side + 2 * x.right_hand_sides) * size_of(x.type);
@@ -147,18 +163,17 @@ std::optional<Launch> launch_of(const Problem& x, Configuration configuration,
     shape.columns =
         static_cast<int>(std::max<std::int64_t>(ceil_div(x.right_hand_sides, turns), 1));
   }
-  form_groups(x, 1 << digits[share], shape);
+  int share_of_lane = 1 << digits[share];
+  form_groups(x, share_of_lane, shape);
   const int groups = (warp_lanes / shape.lanes) << digits[warps];
   shape.matrices = std::max((groups << digits[load]) / 8, 1);
-  spread_out(x, 1 << digits[share], card, shape);
-  // With one block alone on a multiprocessor, nothing would load while it computes.
-  const int most_bytes = card.shared_bytes_per_multiprocessor / 2 - plan::reserved_shared_bytes;
-  for (;;) {
-    Launch launch = launch_of(x, shape, card);
-    if (launch.shared_bytes <= (shape.matrices > 1 ? most_bytes : card.shared_bytes_per_block))
-      return launch;
+  while (!fits(x, shape, card)) {
     if (shape.matrices > 1) {
+      // The lanes of the matrices that go join those that stay.
       shape.matrices /= 2;
+      if (2 * shape.matrices * threads_of_matrix(shape) > shape.threads) continue;
+      share_of_lane = std::max(share_of_lane / 2, 1);
+      form_groups(x, share_of_lane, shape);
     } else if (shape.columns > 1) {
       shape.columns = ceil_div(shape.columns, 2);
       shape.columns_of_group = std::min(shape.columns_of_group, shape.columns);
@@ -166,14 +181,16 @@ std::optional<Launch> launch_of(const Problem& x, Configuration configuration,
       return std::nullopt;
     }
   }
+  spread_out(x, share_of_lane, card, shape);
+  return launch_of(x, shape, card);
 }
 
-std::optional<Launch> choose_launch(const Problem& problem, const Configurations& measured,
+std::optional<Launch> choose_launch(const Problem& x, const Configurations& measured,
                                     const plan::Card& card) {
-  if (const auto found = measured.find(class_of(problem)); found != measured.end()) {
-    if (auto launch = launch_of(problem, found->second, card)) return launch;
+  if (const auto found = measured.find(class_of(x)); found != measured.end()) {
+    if (auto launch = launch_of(x, found->second, card)) return launch;
   }
-  return launch_of(problem, usual_configuration(problem), card);
+  return launch_of(x, usual_configuration(x), card);
 }
 
 Plan describe(const std::optional<Launch>& launch, const plan::Card& card) {

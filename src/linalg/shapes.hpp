@@ -35,17 +35,17 @@ inline constexpr std::array class_sides = {1,  2,  3,  4,  5,  6,  7,  8,  10, 1
                                            14, 16, 20, 24, 28, 32, 40, 48, 56, 64};
 
 /// Problems of one class have about the same best configuration.
-int class_of(const Problem& problem);
+int class_of(const Problem& x);
 
 /// For a class that has not been measured.
-Configuration usual_configuration(const Problem& problem);
+Configuration usual_configuration(const Problem& x);
 
 /// None if the configuration does not apply, or one matrix does not fit.
-std::optional<Launch> launch_of(const Problem& problem, Configuration configuration,
+std::optional<Launch> launch_of(const Problem& x, Configuration configuration,
                                 const plan::Card& card);
 
 /// None if the matrices are too large for our kernels.
-std::optional<Launch> choose_launch(const Problem& problem, const Configurations& measured,
+std::optional<Launch> choose_launch(const Problem& x, const Configurations& measured,
                                     const plan::Card& card);
 
 Plan describe(const std::optional<Launch>& launch, const plan::Card& card);

@@ -1,6 +1,7 @@
 #include "tuning/linalg.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <tuple>
 

@@ -45,7 +45,7 @@ TEST_F(DropInOnGpu, RandomSolversAgreeWithTheVendors) {
   EXPECT_EQ(status, 0) << read("out");
   for (const char* name : {"SgetrfB", "DgetrsB", "CgetriB", "ZmatinvB", "StrsmB", "DpotrfB",
                            "CpotrsB", "SsyevjB", "ZheevjB", "XsyevB"})
-    EXPECT_TRUE(has_line(read("report"), (std::string(name) + ".* cliffless ").c_str()));
+    EXPECT_TRUE(has_line(read("report"), std::string(name) + ".* cliffless "));
 }
 
 TEST_F(DropInOnGpu, TheSolvesOfFrameworksAreServedAndVerified) {

@@ -87,3 +87,16 @@ def test_one_compiled_graph_with_its_gradient_and_its_failure():
     torch.testing.assert_close(found, expected)
     with pytest.raises(linalg.LinAlgError, match=r"matrix \[0\]"):
         compiled(-hermitian(a), b)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("side", [3, 20, 200])
+def test_a_cuda_graph_solves_with_new_inputs(side):
+    a = torch.rand(50, side, side, device="cuda") + side * torch.eye(side, device="cuda")
+    b = torch.rand(50, side, 2, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        x = linalg.solve(a, b, check=False)
+    b.normal_()
+    graph.replay()
+    torch.testing.assert_close(a @ x, b, atol=1e-4, rtol=1e-4)

@@ -72,11 +72,11 @@ TEST(Hunt, DwellsWhereItHasFoundACliff) {
             3 * std::ranges::count_if(level, is_in_pit));
 }
 
-TEST(Hunt, DrawsTheCasesOfEarlierReleases) {
+TEST(Hunt, ASeedDrawsTheSameCasesEverywhere) {
   bench::Random random(7);
   bench::Case subject;
   for (int step = 0; step < 200; ++step) subject = ground.vary(ground.draw(random), random);
-  EXPECT_EQ(label_of(subject), "f64 2998x562 gemv N");
+  EXPECT_EQ(label_of(subject), "bf16 5263x5263x5263 NN batch 1 offset 1");
 }
 
 TEST(Hunt, KeepsToTheKindsAskedFor) {

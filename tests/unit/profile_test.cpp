@@ -34,6 +34,7 @@ class Profiles : public testing::Test {
       profile.rates = built_in.rates;
       profile.models = built_in.models;
       profile.shortlists = built_in.shortlists;
+      profile.linalg = built_in.linalg;
       profile.calls[{1}] = {HUGE_VAL, {{Form::folded, {1, 1}, 2.5}}};
     });
   }

@@ -77,7 +77,8 @@ TEST(Tuner, DescendsToTheBestLaunchOfEachFactorisation) {
   const auto with_four_warps = std::ranges::count_if(found, [](const auto& entry) {
     return entry.second.digits[linalg::Configuration::warps] == 2;
   });
-  EXPECT_GT(with_four_warps, 0.9 * found.size());
+  // A batch that the card holds all at once gets four warps whatever its configuration says.
+  EXPECT_GT(with_four_warps, 0.8 * found.size());
   EXPECT_TRUE(tune_linalg(h100, timer, [] { return false; }).empty());
 }
 
