@@ -3,7 +3,6 @@
 #include "core/complex.hpp"
 #include "core/cuda/launch.hpp"
 #include "linalg/cuda/kernels.hpp"
-#include "linalg/vendor/cuda/passes.hpp"
 
 namespace cliffless::cuda {
 namespace {
@@ -17,19 +16,13 @@ LinalgKernels kernels_of(Type type) {
 }  // namespace
 
 void launch_linalg(const linalg::Launch& x, const Queue& queue) {
-  launch(kernels_of(x.arguments.problem.type).at(x.kernel),
-         {x.blocks, x.threads, x.shared_bytes, queue.device.overlaps_launches}, queue.stream,
-         x.arguments);
-}
-
-std::vector<const void*> all_linalg_kernels() {
-  std::vector<const void*> all = all_stack_kernels();
-  for (const Type type : {Type::f32, Type::f64, Type::c64, Type::c128}) {
-    for (const auto kernel : kernels_of(type)) {
-      if (kernel != nullptr) all.push_back(reinterpret_cast<const void*>(kernel));
-    }
-  }
-  return all;
+  // A program uses few of these kernels, and all of them would take too much of the card's memory.
+  const Grid grid{.blocks = x.blocks,
+                  .threads = x.threads,
+                  .shared_bytes = x.shared_bytes,
+                  .overlaps = queue.device.overlaps_launches,
+                  .is_preloaded = false};
+  launch(kernels_of(x.arguments.problem.type).at(x.kernel), grid, queue.stream, x.arguments);
 }
 
 }  // namespace cliffless::cuda

@@ -116,7 +116,7 @@ class Manual(unittest.TestCase):
         commands = own + [x[3:] for x in commands_of({PERFORMANCE}) if x[0] == "run"]
         self.assertGreater(len(commands), 20)
         for words in commands:
-            depth = 2 if words[0] == "bench" and "".join(words[1:2]).isalpha() else 1
+            depth = 2 if words[0] == "bench" and "".join(words[1:2]).isidentifier() else 1
             with self.subTest(words):
                 self.assertRegex(help_of(*words[: depth - 1]), f"\n  {words[depth - 1]} ")
                 for flag in re.findall(r" (--?[a-z][\w-]*)", " ".join(words)):

@@ -10,7 +10,6 @@
 #include "gemm/cublas/launch.hpp"
 #include "gemm/split/launch.hpp"
 #include "gemm/split_k/launch.hpp"
-#include "linalg/launch.hpp"
 #include "modular/cuda/launch.hpp"
 #include "permute/launch.hpp"
 #include "support/environment.hpp"
@@ -37,7 +36,7 @@ int load_kernels(int ordinal) {
     return first.ptxVersion;
   }
   std::vector lists = {all_split_k_kernels(), all_modular_kernels(), all_tiled_transposes(),
-                       all_element_transposes(), all_linalg_kernels()};
+                       all_element_transposes()};
   for (const plan::Algorithm* algorithm : plan::algorithms()) lists.push_back(algorithm->kernels());
   for (const auto& kernels : lists) {
     for (const void* kernel : kernels) allow_all_shared_memory(kernel, ordinal);

@@ -31,7 +31,7 @@ void prepare_kernels_at_launch() { prepares_at_launch = true; }
 void launch_untyped(const void* kernel, const Grid& grid, cudaStream_t stream, void** arguments) {
   if (grid.blocks > plan::max_blocks)
     refuse("the call needs {} blocks, past CUDA's limit", grid.blocks);
-  if (grid.shared_bytes > always_allowed_bytes && prepares_at_launch) {
+  if (grid.shared_bytes > always_allowed_bytes && (prepares_at_launch || !grid.is_preloaded)) {
     int ordinal = 0;
     check(cudaGetDevice(&ordinal), "find the current device");
     allow_all_shared_memory(kernel, ordinal);

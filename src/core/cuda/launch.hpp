@@ -13,7 +13,8 @@ struct Grid {
   std::int64_t blocks;
   int threads;
   int shared_bytes = 0;
-  bool overlaps = false;  ///< see ptx/grid_overlap.cuh
+  bool overlaps = false;     ///< see ptx/grid_overlap.cuh
+  bool is_preloaded = true;  ///< when the context was created, if it has machine code
 };
 
 /// Loads the kernel into the current CUDA context, which is on that GPU, and lifts its limit.

@@ -244,12 +244,19 @@ class Case {
 
   [[nodiscard]] int draw_columns() {
     if (routine_ == potrs) return random_.chance(0.9) ? 1 : 2;
-    return has_b() ? up_to(80) : n_;
+    return has_b() ? up_to(count_ > 1000 ? 8 : 80) : n_;
+  }
+
+  /// Brief triangular solves stay with cuBLAS, so some get a large batch.
+  int draw_count() {
+    if (routine_ == trsm && n_ <= 10) return 14'000;
+    if (routine_ == trsm && n_ > 20 && n_ <= 40) return 540;
+    return up_to(routine_ >= syevj ? 20 : 100);
   }
 
   Random& random_;
   const Routine routine_ = Routine(below(routines));
-  const int n_ = up_to(routine_ >= syevj ? 30 : 70), count_ = up_to(routine_ >= syevj ? 20 : 100),
+  const int n_ = up_to(routine_ >= syevj ? 30 : 70), count_ = draw_count(),
             columns_ = draw_columns();
   const int fill_ = below(2), op_ = below(3), flag_ = below(2),
             side_ = routine_ == trsm ? below(2) : 0;
