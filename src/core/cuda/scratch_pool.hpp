@@ -14,7 +14,8 @@ namespace cliffless::cuda {
 /// One mapping of the driver's. To map it anew after each wait would cost a call over 100 µs.
 inline constexpr std::size_t idle_pool_bytes = std::size_t{32} << 20;
 
-inline constexpr std::size_t arena_bytes = std::size_t{12} << 20;
+/// With the idle pool and 18 MiB of kernels, it must stay within the 64 MiB that we may keep.
+inline constexpr std::size_t arena_bytes = std::size_t{8} << 20;
 
 class ScratchPool {
  public:

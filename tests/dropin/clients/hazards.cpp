@@ -33,6 +33,7 @@ void run_all(const Handle& handle) {
 void expect_memory_back(std::int64_t free_before) {
   for (int tries = 0; tries < 1000 && free_before - free_bytes() > most_kept_bytes; ++tries)
     usleep(10'000);
+  std::printf("%.0f MiB stay taken\n", static_cast<double>(free_before - free_bytes()) / (1 << 20));
   expect(free_before - free_bytes() <= most_kept_bytes);
 }
 
