@@ -5,11 +5,13 @@ last two axes are the matrix, and the others broadcast. Arrays are float32, floa
 complex128, and results are new arrays of their kind. PyTorch differentiates every function.
 
 A matrix that fails raises LinAlgError, for which a call on a GPU waits. With `check=False` it does
-not, and that matrix's results are NaN. SciPy's `overwrite_a`, `overwrite_b` and `check_finite` are
-accepted, and change nothing.
+not, and that matrix's results are NaN, except for lu_factor's. SciPy's `overwrite_a`,
+`overwrite_b` and `check_finite` are accepted, and change nothing.
 """
 
 from typing import Any, Literal, NamedTuple, TypeVar, cast
+
+import numpy as np
 
 from ._compilation import is_compiling
 from ._frameworks import NotInMemoryError, framework_of
@@ -49,6 +51,8 @@ class SlogdetResult(NamedTuple):
 
 
 def _run(operation: str, a: Any, b: Any, pivots: Any, options: Options) -> Results:
+    if a is None:
+        raise TypeError("a is None, not an array")
     if not (is_compiling() or framework_of(type(a)).is_watched((a,) if b is None else (a, b))):
         try:
             return run_in_memory(operation, a, b, pivots, options)
@@ -63,6 +67,11 @@ def _right_hand_side(b: Any) -> Any:
     if b is None:
         raise TypeError("b is None, not an array")
     return b
+
+
+def _as_numpy_would(x: Any) -> Any:
+    """NumPy gives a scalar, and not an array without axes."""
+    return x[()] if isinstance(x, np.ndarray) and x.ndim == 0 else x
 
 
 def _system(trans: Transposition) -> int:
@@ -172,13 +181,13 @@ def inv(a: Array, *, check: bool = True) -> Array:
 
 def det(a: Array) -> Array:
     """Returns the determinants, which do not overflow on the way to their values."""
-    return cast(Array, _run("det", a, None, None, Options()).result)
+    return cast(Array, _as_numpy_would(_run("det", a, None, None, Options()).result))
 
 
 def slogdet(a: Any) -> SlogdetResult:
     """Returns the determinants' signs and the logarithms of their magnitudes, or 0 and -inf."""
     found = _run("slogdet", a, None, None, Options())
-    return SlogdetResult(found.result, found.reals)
+    return SlogdetResult(_as_numpy_would(found.result), _as_numpy_would(found.reals))
 
 
 def eigh(a: Any, UPLO: str = "L", *, check: bool = True) -> EighResult:  # noqa: N803

@@ -135,3 +135,13 @@ def test_many_batch_axes_and_lazy_conjugates(kind):
 def test_bad_arguments_are_named(call, error, text):
     with pytest.raises(error, match=text):
         call(np.eye(3))
+
+
+def test_the_determinant_of_one_numpy_matrix_is_a_scalar():
+    assert round(linalg.det(2 * np.eye(3)), 2) == 8
+    assert all(isinstance(x, float) for x in linalg.slogdet(np.eye(3)))
+
+
+def test_none_is_no_matrix():
+    with pytest.raises(TypeError, match="a is None"):
+        linalg.inv(None)

@@ -57,7 +57,8 @@ void add_bench(CLI::App& app, CommonFlags& common, BenchFlags& flags) {
   app.add_option("--csv", flags.csv, "Write the results as CSV")->type_name("FILE");
   app.add_option("--html", flags.html, "Write them as a page with charts")->type_name("FILE");
   app.add_option("--megabytes", flags.megabytes,
-                 "The data of a case whose size or batch is open: 512, or on the CPU 32 a thread")
+                 "The data of a case whose size or batch is open: 512, or on the CPU 32 a thread. "
+                 "For factorisations and solves 128, or 2 a thread")
       ->type_name("MB")
       ->check(between(0.001, 1e9));
   app.add_option("--sample-seconds", flags.sample_seconds,
@@ -218,7 +219,7 @@ void add_linalg(CLI::App& app, CaseFlags& flags) {
   add_list(app, "--rhs", flags.rhs, "Right-hand sides of a solve, or n for as many as rows: 1,n");
   app.add_flag("--values-only", flags.values_only, "eigh finds no vectors");
   app.add_flag("--pointers", flags.pointers, "Pass arrays of pointers to the matrices");
-  add_cases(app, flags, "Sides of the matrices",
+  add_cases(app, flags, "Sides of the matrices: 3,6,12,32",
             "  cliffless bench " + app.get_name() +
                 " 3 6 30..33 --type f32,c64\n  cliffless bench " + app.get_name() +
                 " --random 50 --megabytes 128");
@@ -379,7 +380,7 @@ int dispatch(int argc, char** argv) {
   add_operation("transpose", "Transpositions of your choice", add_transpose);
   add_operation("linalg", "All the factorisations and solves", add_linalg);
   for (const char* name : linalg::operation_names)
-    add_operation(name, "That one of them alone", add_linalg);
+    add_operation(name, "One operation of bench linalg", add_linalg);
   add_operation("powmod", "Modular exponentiations, beside OpenSSL", add_powmod_cases);
   CLI::App& report_app = *app.add_subcommand("report", "Draw a benchmark's results as a page");
   add_report(report_app, report_flags);
