@@ -207,10 +207,18 @@ TEST(Rules, AWaitMayBeForManagedMemoryOrALibrarys) {
 }
 
 TEST(Rules, OurOwnWalksOfTheStackHideNoWait) {
+  constexpr trace::Nanoseconds walk = 200'000;
   Trace trace = recorded("needless-sync");
+  auto& operations = records_in<trace::Operation>(trace);
+  auto& stalls = records_in<trace::Stall>(trace);
+  stalls.clear();
   for (const auto& call : records_in<trace::HostCall>(trace)) {
-    for (auto& operation : records_in<trace::Operation>(trace))
-      operation.start += call.site != 0 && operation.correlation > call.correlation ? 200'000 : 0;
+    const auto next =
+        std::ranges::upper_bound(operations, call.correlation, {}, &trace::Operation::correlation);
+    if (call.site == 0 || call.type != trace::HostCall::Type::wait || next == operations.end())
+      continue;
+    stalls.push_back({next->start, walk, trace::Stall::Cause::tracing});
+    for (auto later = next; later != operations.end(); ++later) later->start += walk;
   }
   ASSERT_EQ(ids_in(trace), Ids{"needless-sync"});
   EXPECT_EQ(findings_in(trace)[0].lines.size(), 1);

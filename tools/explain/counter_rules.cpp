@@ -56,8 +56,8 @@ std::optional<Finding> uncoalesced(const KernelProfile& kernel, const Counters& 
           "Memory moves in whole sectors. The threads of a warp ask for scattered addresses, so "
           "most of what moves is thrown away.",
       .advice =
-          "Have neighbours in threadIdx.x take neighbouring elements. Swap the indices, keep "
-          "each field in an array of its own, or pass the data through a tile in shared memory.",
+          "Have neighbours in threadIdx.x take neighbouring elements. Swap the indices, keep each "
+          "field in an array of its own, or pass the data through a tile in shared memory.",
       .figures = {{"sectors_per_request", worse.sectors / worse.requests}, {"used_fraction", used}},
       .seconds = kernel.seconds * waste,
       .lines = kernel.lines_with(&worse == &loads ? binary::use::global_load
@@ -112,8 +112,8 @@ std::optional<Finding> divergence(const KernelProfile& kernel, const Counters& c
           "Where the threads of a warp branch apart, or loop a different number of times, the warp "
           "runs each path in turn while the other threads wait.",
       .advice =
-          "Give the threads of a warp the same kind of work: sort or group the items, or branch "
-          "on threadIdx.x / 32 rather than on threadIdx.x.",
+          "Give the threads of a warp the same kind of work: sort or group the items, or branch on "
+          "threadIdx.x / 32 rather than on threadIdx.x.",
       .figures = {{"active_threads", threads}},
       .seconds = kernel.seconds * (1 - active),
       .lines = kernel.lines_with(is_predicated ? binary::use::shared : 0)};
@@ -140,8 +140,7 @@ std::optional<Finding> atomic_contention(const KernelProfile& kernel, const Coun
       .cause = "Atomics on one address take turns, however many threads there are.",
       .advice =
           "Sum within a warp or a block first, with shuffles or cub::BlockReduce, and make one "
-          "atomic for that. For a "
-          "histogram, give each block or warp a copy in shared memory.",
+          "atomic for that. For a histogram, give each block or warp a copy in shared memory.",
       .figures = {{"contention", ratio}},
       .seconds = kernel.seconds * (1 - 1 / ratio),
       .lines = kernel.lines_with(binary::use::atomic)};
@@ -197,22 +196,21 @@ std::optional<Finding> memory_imbalance(const KernelProfile& kernel, const Count
   const double ratio = count[metric::busiest_slice_sectors] / count[metric::mean_slice_sectors];
   const double load = count.busiest_slice_load();
   if (!(ratio >= 3) || load == 0 || !sets_the_pace(load, count)) return std::nullopt;
-  return Finding{
-      .id = Id::memory_imbalance,
-      .evidence =
-          fmt::format("One slice of the L2 cache gets {:.1f} times the mean traffic. It is {} "
-                      "busy, and the mean is {}.",
-                      ratio, format_percent(load), format_percent(count.fraction(metric::l2_load))),
-      .cause =
-          "Each address belongs to one slice of the cache and one partition of the memory. The "
-          "blocks all want the same few, so they queue there while the rest idle: partition "
-          "camping.",
-      .advice =
-          "Spread the addresses, or keep several copies of a hot one. If a stride is the cause, "
-          "pad it, or walk the blocks diagonally.",
-      .figures = {{"busiest_over_mean", ratio}, {"busiest_slice_load", load}},
-      .seconds = kernel.seconds * (1 - 1 / ratio),
-      .lines = kernel.lines_with(binary::use::global_load | binary::use::global_store)};
+  return Finding{.id = Id::memory_imbalance,
+                 .evidence = fmt::format("One slice of the L2 cache gets {:.1f} times the mean "
+                                         "traffic. It is {} busy, and the mean is {}.",
+                                         ratio, format_percent(load),
+                                         format_percent(count.fraction(metric::l2_load))),
+                 .cause =
+                     "Each address belongs to one slice of the cache and one partition of the "
+                     "memory. The blocks all want the same few, so they queue there while the rest "
+                     "idle: partition camping.",
+                 .advice =
+                     "Spread the addresses, or keep several copies of a hot one. If a stride is "
+                     "the cause, pad it, or walk the blocks diagonally.",
+                 .figures = {{"busiest_over_mean", ratio}, {"busiest_slice_load", load}},
+                 .seconds = kernel.seconds * (1 - 1 / ratio),
+                 .lines = kernel.lines_with(binary::use::global_load | binary::use::global_store)};
 }
 
 }  // namespace

@@ -148,15 +148,10 @@ Findings find_all(std::span<const Profile> profiles, const Explanation& explanat
   all = merge_findings(std::move(all));
 
   // These three matter whatever they cost here: they spoil a timing, or cost more another time.
-  double main_seconds = 0;
-  for (const KernelProfile& kernel : explanation.kernels)
-    main_seconds += kernel.is_set_up ? 0 : kernel.seconds;
   std::erase_if(all, [&](const Finding& finding) {
     if (finding.id == Id::cold_start || finding.id == Id::debug_build || finding.id == Id::ptx_jit)
       return false;
-    const double whole = finding.is_set_up ? explanation.time.kernels
-                                           : std::min(main_seconds, explanation.time.kernels);
-    return finding.seconds && *finding.seconds < 0.05 * whole;
+    return finding.seconds && *finding.seconds < explanation.least_seconds(finding.is_set_up);
   });
   findings::rank(all);
   return all;
@@ -189,6 +184,12 @@ bool times_short_work(const Profile& profile) {
 
 }  // namespace
 
+double Explanation::least_seconds(bool is_set_up) const {
+  double main_seconds = 0;
+  for (const KernelProfile& kernel : kernels) main_seconds += kernel.is_set_up ? 0 : kernel.seconds;
+  return 0.05 * (is_set_up ? time.kernels : std::min(main_seconds, time.kernels));
+}
+
 Explanation explain(trace::Trace trace) {
   Explanation explanation;
   std::vector<Profile> profiles;
@@ -201,8 +202,8 @@ Explanation explain(trace::Trace trace) {
     if (times_short_work(profile)) {
       notes.insert(
           "Tracing adds microseconds to each launch, so the program's own timings of short kernels "
-          "are too "
-          "high in this run, and may be in the wrong order. The table has the times on the GPU.");
+          "are too high in this run, and may be in the wrong order. The table has the times on the "
+          "GPU.");
     }
     if (profile.all<trace::Untimed>().empty()) continue;
     notes.insert(note_on_unfinished(profile));

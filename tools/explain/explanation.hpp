@@ -37,6 +37,9 @@ struct Explanation {
   bool is_partial = false;  ///< it covers only what the program marked
   Timeline timeline;
 
+  /// The least that a kernel or a flaw must cost to be worth a mention.
+  [[nodiscard]] double least_seconds(bool is_set_up) const;
+
   /// Whether the checks had the whole of the work before them.
   [[nodiscard]] bool saw_it_all() const { return time.busy > 0 && !has_unfinished_work; }
 };

@@ -55,7 +55,7 @@ std::optional<Finding> launch_bound(const Profile& profile) {
   std::vector<trace::Correlation> calls;
   double waiting = 0, working = 0, all_work = 0;
   for (const Operation& operation : profile.all<Operation>()) {
-    const double gap = to_seconds(operation.start - busy[operation.device].end());
+    const double gap = profile.untraced_seconds(busy[operation.device].end(), operation.start);
     const double seconds = to_seconds(operation.duration);
     const double added = busy[operation.device].add(operation.start, operation.end());
     if (!profile.is_in_main_part(operation.correlation)) continue;
@@ -83,8 +83,8 @@ std::optional<Finding> launch_bound(const Profile& profile) {
           "A launch costs microseconds whatever its size, and somewhat more under tracing. With "
           "kernels this short, the launches set the pace.",
       .advice =
-          "Do more in each launch: batch the items, or fuse the kernels. Or capture them in a "
-          "CUDA graph, and do not synchronise between them.",
+          "Do more in each launch: batch the items, or fuse the kernels. Or capture them in a CUDA "
+          "graph, and do not synchronise between them.",
       .figures = {{"launches", launches},
                   {"waiting_seconds", waiting},
                   {"kernel_seconds", working}},
@@ -101,7 +101,8 @@ double idle_seconds_in(const Profile& profile, const HostCall& call) {
   return std::max(0.0, to_seconds(call.end() - std::max(call.start, busy_until)));
 }
 
-std::optional<Finding> allocation_in_loop(const Profile& profile, double kernel_seconds) {
+std::optional<Finding> allocation_in_loop(const Profile& profile) {
+  const double kernel_seconds = profile.main_kernel_seconds();
   struct Size {
     int releases = 0;
     double seconds = 0;
@@ -125,26 +126,25 @@ std::optional<Finding> allocation_in_loop(const Profile& profile, double kernel_
   if (sizes.empty() || kernel_seconds == 0 || seconds < kernel_seconds / 5) return std::nullopt;
   const auto& [bytes, costliest] =
       *std::ranges::max_element(sizes, {}, [](const auto& x) { return x.second.seconds; });
-  return Finding{
-      .id = Id::allocation_in_loop,
-      .evidence = fmt::format("It frees memory and allocates the same again {:.0f} times, such as "
-                              "{}. The GPU was idle for {} of "
-                              "those calls, and the kernels took {}.",
-                              allocations, report::format_bytes(static_cast<double>(bytes)),
-                              format_seconds(seconds), format_seconds(kernel_seconds)),
-      .cause =
-          "To allocate or free memory the driver changes the GPU's page tables, and first waits "
-          "for all its work.",
-      .advice =
-          "Allocate once, before the loop, or use cudaMallocAsync, which keeps a pool. Keep "
-          "libraries' handles and plans "
-          "too, and do not empty PyTorch's cache.",
-      .figures = {{"allocations", allocations}, {"bytes", bytes}},
-      .seconds = seconds,
-      .lines = profile.site_among(costliest.again)};
+  return Finding{.id = Id::allocation_in_loop,
+                 .evidence = fmt::format(
+                     "It frees memory and allocates the same again {:.0f} times, such as {}. The "
+                     "GPU was idle for {} of those calls, and the kernels took {}.",
+                     allocations, report::format_bytes(static_cast<double>(bytes)),
+                     format_seconds(seconds), format_seconds(kernel_seconds)),
+                 .cause =
+                     "To allocate or free memory the driver changes the GPU's page tables, and "
+                     "first waits for all its work.",
+                 .advice =
+                     "Allocate once, before the loop, or use cudaMallocAsync, which keeps a pool. "
+                     "Keep libraries' handles and plans too, and do not empty PyTorch's cache.",
+                 .figures = {{"allocations", allocations}, {"bytes", bytes}},
+                 .seconds = seconds,
+                 .lines = profile.site_among(costliest.again)};
 }
 
-std::optional<Finding> setup_in_loop(const Profile& profile, double kernel_seconds) {
+std::optional<Finding> setup_in_loop(const Profile& profile) {
+  const double kernel_seconds = profile.main_kernel_seconds();
   struct Function {
     double seconds = 0;
     std::set<std::ptrdiff_t> turns;  ///< a framework may make many streams at once
@@ -182,7 +182,8 @@ std::optional<Finding> setup_in_loop(const Profile& profile, double kernel_secon
 
 /// Between two kernels of one stream, with no timing to serve. The host may wait in order to read
 /// managed or pinned memory, or to reuse a buffer that it has just copied from.
-std::optional<Finding> needless_sync(const Profile& profile, double kernel_seconds) {
+std::optional<Finding> needless_sync(const Profile& profile) {
+  const double kernel_seconds = profile.main_kernel_seconds();
   std::set<trace::Correlation> waits, timings;
   std::set<trace::Correlation> programs_own;  // a sample, in which a library's are not
   for (const HostCall& call : profile.all<HostCall>()) {
@@ -202,50 +203,43 @@ std::optional<Finding> needless_sync(const Profile& profile, double kernel_secon
       const auto call = calls.upper_bound(before.correlation);
       return call != calls.end() && *call <= after.correlation;
     };
-    const double gap = to_seconds(after.start - before.end());
+    const double gap = profile.untraced_seconds(before.end(), after.start);
     if (before.type != Operation::Type::kernel || after.type != Operation::Type::kernel ||
-        before.stream != after.stream || !is_between(waits) || is_between(timings) ||
-        !profile.is_in_main_part(after.correlation) ||
+        before.stream != after.stream || gap >= longest_gap || !is_between(waits) ||
+        is_between(timings) || !profile.is_in_main_part(after.correlation) ||
         profile.footprint_at(after.correlation).is_host_visible)
       continue;
-    const trace::Correlation wait = *waits.upper_bound(before.correlation);
-    // To record its site may have made the gap long.
-    if (gap < longest_gap || programs_own.contains(wait)) needless.push_back(wait);
-    if (gap < longest_gap) seconds += gap;
+    needless.push_back(*waits.upper_bound(before.correlation));
+    seconds += gap;
   }
   if (needless.size() < 50 || seconds < kernel_seconds / 5 ||
       std::ranges::none_of(needless, [&](auto call) { return programs_own.contains(call); }))
     return std::nullopt;
-  return Finding{.id = Id::needless_sync,
-                 .evidence = fmt::format("{} times the host waits for a kernel, copies nothing, "
-                                         "and launches another in the same stream. The "
-                                         "GPU was idle for {} in between, and the kernels took {}.",
-                                         needless.size(), format_seconds(seconds),
-                                         format_seconds(kernel_seconds)),
-                 .cause =
-                     "A stream runs its kernels in order anyway. After a wait its queue is empty, "
-                     "so the GPU idles through the next launch.",
-                 .advice =
-                     "Wait only where the host reads a result, such as a __managed__ variable. "
-                     "cudaGetLastError() checks a launch without waiting.",
-                 .figures = {{"waits", needless.size()}},
-                 .seconds = seconds,
-                 .lines = profile.site_among(needless)};
+  return Finding{
+      .id = Id::needless_sync,
+      .evidence = fmt::format(
+          "{} times the host waits for a kernel, copies nothing, and launches another in the same "
+          "stream. The GPU was idle for {} in between, and the kernels took {}.",
+          needless.size(), format_seconds(seconds), format_seconds(kernel_seconds)),
+      .cause =
+          "A stream runs its kernels in order anyway. After a wait its queue is empty, so the GPU "
+          "idles through the next launch.",
+      .advice =
+          "Wait only where the host reads a result, such as a __managed__ variable. "
+          "cudaGetLastError() checks a launch without waiting.",
+      .figures = {{"waits", needless.size()}},
+      .seconds = seconds,
+      .lines = profile.site_among(needless)};
 }
 
 }  // namespace
 
 Findings check_host(const Profile& profile) {
-  Coverage kernels;
-  for (const Operation& operation : profile.all<Operation>()) {
-    if (operation.type == Operation::Type::kernel && profile.is_in_main_part(operation.correlation))
-      kernels.add(operation.start, operation.end());
-  }
   Findings all;
   add_any(all, launch_bound(profile));
-  add_any(all, allocation_in_loop(profile, kernels.seconds()));
-  add_any(all, setup_in_loop(profile, kernels.seconds()));
-  add_any(all, needless_sync(profile, kernels.seconds()));
+  add_any(all, allocation_in_loop(profile));
+  add_any(all, setup_in_loop(profile));
+  add_any(all, needless_sync(profile));
   return all;
 }
 

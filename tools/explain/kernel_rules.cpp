@@ -92,19 +92,19 @@ std::optional<Finding> tail_wave(const KernelProfile& kernel) {
   } else if (waves > 2 || occupancy->blocks > 4 || last > kernel.device.multiprocessors / 2.0) {
     return std::nullopt;
   }
-  return Finding{.id = Id::tail_wave,
-                 .evidence = fmt::format("It has {:.0f} blocks, and {:.0f} fit on the GPU at once. "
-                                         "That leaves {:.0f} for a last wave.",
-                                         kernel.blocks(), at_once, last),
-                 .cause =
-                     "Blocks that do not fit wait for others to end, and then run while most of "
-                     "the GPU is idle.",
-                 .advice =
-                     "Size the grid as a multiple of what "
-                     "cudaOccupancyMaxActiveBlocksPerMultiprocessor gives for all the "
-                     "multiprocessors. Or use many more blocks with less to do.",
-                 .figures = {{"blocks", kernel.blocks()}, {"blocks_at_once", at_once}},
-                 .seconds = kernel.seconds * lost};
+  return Finding{
+      .id = Id::tail_wave,
+      .evidence = fmt::format("It has {:.0f} blocks, and {:.0f} fit on the GPU at once. That "
+                              "leaves {:.0f} for a last wave.",
+                              kernel.blocks(), at_once, last),
+      .cause =
+          "Blocks that do not fit wait for others to end, and then run while most of the GPU is "
+          "idle.",
+      .advice =
+          "Size the grid as a multiple of what cudaOccupancyMaxActiveBlocksPerMultiprocessor gives "
+          "for all the multiprocessors. Or use many more blocks with less to do.",
+      .figures = {{"blocks", kernel.blocks()}, {"blocks_at_once", at_once}},
+      .seconds = kernel.seconds * lost};
 }
 
 /// In code that loads and stores no doubles.
@@ -231,18 +231,17 @@ std::optional<Finding> low_occupancy(const KernelProfile& kernel) {
       kernel.needs.shared_bytes);
   if (counters != nullptr)
     evidence += fmt::format(" No part of the GPU is more than {} busy.", format_percent(load));
-  return Finding{
-      .id = Id::low_occupancy,
-      .evidence = evidence,
-      .cause =
-          "While a warp waits for memory or for a result, others must have work. Here there are "
-          "too few, and each has too little under way.",
-      .advice = step_text(kernel.needs, *next) +
-                " Or give each thread several independent loads and sums.",
-      .figures = {{"warps", occupancy.warps},
-                  {"occupancy", occupancy.fraction},
-                  {"next_occupancy", next->occupancy.fraction}},
-      .seconds = kernel.seconds * (1 - load)};
+  return Finding{.id = Id::low_occupancy,
+                 .evidence = evidence,
+                 .cause =
+                     "While a warp waits for memory or for a result, others must have work. Here "
+                     "there are too few, and each has too little under way.",
+                 .advice = step_text(kernel.needs, *next) +
+                           " Or give each thread several independent loads and sums.",
+                 .figures = {{"warps", occupancy.warps},
+                             {"occupancy", occupancy.fraction},
+                             {"next_occupancy", next->occupancy.fraction}},
+                 .seconds = kernel.seconds * (1 - load)};
 }
 
 }  // namespace

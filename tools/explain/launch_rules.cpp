@@ -89,19 +89,18 @@ std::optional<Diagnosis> by_resources(const KernelProfile& kernel) {
     while (fewer.threads > 0 && findings::occupancy(*multiprocessor, fewer).blocks == 0)
       fewer.threads -= findings::warp_size;
     return Diagnosis{
-        fmt::format("With {} registers a thread, a block may have at most {} threads, and this has "
-                    "{}. Its {} registers "
-                    "are given out eight to a thread, and four warps at a time.",
-                    needs.registers, fewer.threads, needs.threads, multiprocessor->block_registers),
+        fmt::format(
+            "With {} registers a thread, a block may have at most {} threads, and this has {}. Its "
+            "{} registers are given out eight to a thread, and four warps at a time.",
+            needs.registers, fewer.threads, needs.threads, multiprocessor->block_registers),
         fmt::format("Use smaller blocks, or give the kernel __launch_bounds__({}).",
                     needs.threads)};
   }
   if (needs.shared_bytes > 48 << 10) {
-    return Diagnosis{
-        fmt::format("A block may have at most 49152 bytes of shared memory unless its kernel "
-                    "opts in to more, and this asks for {}.",
-                    needs.shared_bytes),
-        "Set cudaFuncAttributeMaxDynamicSharedMemorySize with cudaFuncSetAttribute."};
+    return Diagnosis{fmt::format("A block may have at most 49152 bytes of shared memory unless its "
+                                 "kernel opts in to more, and this asks for {}.",
+                                 needs.shared_bytes),
+                     "Set cudaFuncAttributeMaxDynamicSharedMemorySize with cudaFuncSetAttribute."};
   }
   return std::nullopt;
 }

@@ -35,28 +35,25 @@ Findings library_cliffs(const Profile& profile) {
     const auto calls = static_cast<double>(cost.calls);
     const double each = cost.seconds / calls;
     if (each < 2 * trial.floor_seconds || each < 1.5 * trial.seconds) continue;
-    all.push_back(
-        {.id = Id::library_cliff,
-         .kernel = profile.name_of(cost.launch),
-         .evidence = fmt::format(
-             "{} took {} a call, where the floor is {}: an efficiency of {:.2f}. Our kernel "
-             "took {} on that shape, so it should be {} times as fast.",
-             binary::printable(trial.call), format_seconds(each),
-             format_seconds(trial.floor_seconds), trial.floor_seconds / each,
-             format_seconds(trial.seconds), report::format_number(each / trial.seconds)),
-         .cause =
-             "The library's kernels are tuned for larger or squarer matrices, and none suits this "
-             "shape.",
-         .advice =
-             "Run the program under `cliffless run`, which serves these calls with our kernels. "
-             "Or call the library.",
-         .figures = {{"speedup", each / trial.seconds},
-                     {"calls", calls},
-                     {"call_seconds", each},
-                     {"floor_seconds", trial.floor_seconds},
-                     {"cliffless_seconds", trial.seconds}},
-         .seconds = (each - trial.seconds) * calls,
-         .lines = profile.site_among(launches_of(profile, trial.kind))});
+    all.push_back({.id = Id::library_cliff,
+                   .kernel = profile.name_of(cost.launch),
+                   .evidence = fmt::format(
+                       "{} took {} a call, where the floor is {}: an efficiency of {:.2f}. Our "
+                       "kernel took {} on that shape, so it should be {} times as fast.",
+                       binary::printable(trial.call), format_seconds(each),
+                       format_seconds(trial.floor_seconds), trial.floor_seconds / each,
+                       format_seconds(trial.seconds), report::format_number(each / trial.seconds)),
+                   .cause = "The library's kernels are tuned for larger or squarer matrices, and "
+                            "none suits this shape.",
+                   .advice = "Run the program under `cliffless run`, which serves these calls with "
+                             "our kernels. Or call the library.",
+                   .figures = {{"speedup", each / trial.seconds},
+                               {"calls", calls},
+                               {"call_seconds", each},
+                               {"floor_seconds", trial.floor_seconds},
+                               {"cliffless_seconds", trial.seconds}},
+                   .seconds = (each - trial.seconds) * calls,
+                   .lines = profile.site_among(launches_of(profile, trial.kind))});
   }
   return all;
 }

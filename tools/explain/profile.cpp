@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "binary/names.hpp"
+#include "explain/coverage.hpp"
 
 namespace cliffless::explain {
 namespace {
@@ -33,6 +34,13 @@ std::map<trace::Configuration, Counters> counters_by_configuration(const trace::
     if (counters.seconds() > 0) all[replay.configuration] = counters;
   }
   return all;
+}
+
+Nanoseconds overlap(const Profile::Periods& periods, Nanoseconds start, Nanoseconds end) {
+  Nanoseconds sum = 0;
+  for (auto next = periods.upper_bound(start); next != periods.end() && next->second < end; ++next)
+    sum += std::min(next->first, end) - std::max(next->second, start);
+  return sum;
 }
 
 }  // namespace
@@ -130,8 +138,9 @@ trace::Footprint Profile::footprint_at(trace::Correlation call) const {
 }
 
 std::vector<findings::Line> Profile::site_among(std::span<const trace::Correlation> calls) const {
+  const std::set<trace::Correlation> wanted(calls.begin(), calls.end());
   for (const trace::HostCall& call : std::views::reverse(all<trace::HostCall>())) {
-    if (call.site == 0 || std::ranges::find(calls, call.correlation) == calls.end()) continue;
+    if (call.site == 0 || !wanted.contains(call.correlation)) continue;
     if (auto lines = sources_.of_site(call.site); !lines.empty()) return lines;
   }
   return {};
@@ -189,15 +198,19 @@ void Profile::add_up_kernels() {
     Nanoseconds end = 0;
   };
   std::map<int, Leader> leaders;
+  Coverage main_kernels;
   for (const Operation& operation : all<Operation>()) {
+    if (operation.type != Operation::Type::kernel) continue;
+    const bool is_main = is_in_main_part(operation.correlation);
+    if (is_main) main_kernel_seconds_ += main_kernels.add(operation.start, operation.end());
     const auto found = kernels_.find(operation.launch);
-    if (operation.type != Operation::Type::kernel || found == kernels_.end()) continue;
+    if (found == kernels_.end()) continue;
     KernelProfile& kernel = found->second;
     Leader& leader = leaders[operation.device];
     const Nanoseconds shared =
         std::clamp<Nanoseconds>(leader.end - operation.start, 0, operation.duration);
     ++kernel.launches;
-    kernel.is_set_up &= !is_in_main_part(operation.correlation);
+    kernel.is_set_up &= !is_main;
     kernel.footprint = footprint_at(operation.correlation).bytes;
     kernel.seconds += trace::to_seconds(operation.duration);
     kernel.seconds_alone += trace::to_seconds(operation.duration - shared);
@@ -239,17 +252,18 @@ void Profile::find_stalls() {
   Nanoseconds since = 0;
   for (const auto& [time, change] : changes) {
     if (open.loading > 0 && open.tracing == 0) stalls_[time] = since;
+    if (open.tracing > 0) tracing_[time] = since;
     open = {open.loading + change.loading, open.tracing + change.tracing};
     since = time;
   }
 }
 
 double Profile::stalled(Nanoseconds start, Nanoseconds end) const {
-  Nanoseconds sum = 0;
-  for (auto stall = stalls_.upper_bound(start); stall != stalls_.end() && stall->second < end;
-       ++stall)
-    sum += std::min(stall->first, end) - std::max(stall->second, start);
-  return trace::to_seconds(sum);
+  return trace::to_seconds(overlap(stalls_, start, end));
+}
+
+double Profile::untraced_seconds(Nanoseconds start, Nanoseconds end) const {
+  return trace::to_seconds(end - start - (start < end ? overlap(tracing_, start, end) : 0));
 }
 
 }  // namespace cliffless::explain

@@ -52,6 +52,8 @@ std::string text_of(const trace::Dimensions& dimensions);
 
 class Profile {
  public:
+  using Periods = std::map<trace::Nanoseconds, trace::Nanoseconds>;  ///< each end, and its start
+
   explicit Profile(trace::Process process);
 
   template <class Record>
@@ -70,6 +72,8 @@ class Profile {
   /// What the program times, or failing that repeats, or failing that all of it. The rest is
   /// set-up.
   [[nodiscard]] bool is_in_main_part(trace::Correlation call) const;
+  /// In which a kernel of the main part ran.
+  [[nodiscard]] double main_kernel_seconds() const { return main_kernel_seconds_; }
   /// The most that the program had held by then.
   [[nodiscard]] trace::Footprint footprint_at(trace::Correlation call) const;
   /// The site of the last of these calls that has one. They may come in any order.
@@ -82,12 +86,12 @@ class Profile {
   [[nodiscard]] std::string symbol(std::uint32_t id) const;
   /// Demangled, or empty if there is no such launch.
   [[nodiscard]] std::string name_of(std::uint32_t launch) const;
-  /// When code was loaded or compiled, less what tracing added: each end, and its start.
-  [[nodiscard]] const std::map<trace::Nanoseconds, trace::Nanoseconds>& stalls() const {
-    return stalls_;
-  }
+  /// When code was loaded or compiled, less what tracing added.
+  [[nodiscard]] const Periods& stalls() const { return stalls_; }
   /// The seconds of that between two times.
   [[nodiscard]] double stalled(trace::Nanoseconds start, trace::Nanoseconds end) const;
+  /// The seconds between two times, less those that tracing itself took.
+  [[nodiscard]] double untraced_seconds(trace::Nanoseconds start, trace::Nanoseconds end) const;
 
  private:
   using Stretches = std::vector<std::pair<trace::Correlation, trace::Correlation>>;
@@ -107,7 +111,8 @@ class Profile {
   std::vector<TimedWork> clocked_work_;
   std::map<trace::Correlation, trace::Correlation>
       main_part_;  ///< each stretch's end, and its start
-  std::map<trace::Nanoseconds, trace::Nanoseconds> stalls_;
+  double main_kernel_seconds_ = 0;
+  Periods stalls_, tracing_;
 };
 
 }  // namespace cliffless::explain

@@ -60,10 +60,9 @@ KernelSource annotate(std::map<SourceLine, Tally> tallies, const Texts& texts) {
     kernel.lines.push_back({line_at(source, texts), tally.uses,
                             samples > 0 ? tally.samples / samples : 0,
                             tally.commonest != nullptr ? in_words(tally.commonest->reason) : ""});
-    constexpr int longest_gap = 12;
     const auto next = std::next(entry);
     if (next == tallies.end() || next->first.file != source.file ||
-        next->first.line - source.line > longest_gap)
+        next->first.line - source.line > trace::SourceText::longest_gap)
       continue;
     for (auto text = texts.upper_bound(source); text != texts.end() && text->first < next->first;
          ++text)

@@ -73,12 +73,11 @@ std::optional<Finding> timer_misses_work(const Profile& profile, const Samples& 
           is_on_host ? "reads the host's clock after" : "reads", format_seconds(reading_of(work)),
           format_seconds(work.seconds),
           is_on_host ? ", which has not finished by then" : " that it queued between two events"),
-      .cause = is_on_host ? "A launch returns before its kernel runs. So the clock times the "
-                            "launch, and the work is "
-                            "charged to whatever waits next, such as a copy."
-                          : "An event waits only for its own stream. The default one does not wait "
-                            "for a non-blocking "
-                            "stream, and PyTorch's and CuPy's may be such.",
+      .cause = is_on_host
+                   ? "A launch returns before its kernel runs. So the clock times the launch, and "
+                     "the work is charged to whatever waits next, such as a copy."
+                   : "An event waits only for its own stream. The default one does not wait for a "
+                     "non-blocking stream, and PyTorch's and CuPy's may be such.",
       .advice = is_on_host ? "Call cudaDeviceSynchronize, or torch.cuda.synchronize, before each "
                              "read of the clock."
                            : "Record both events in the stream that has the work.",
@@ -135,17 +134,16 @@ std::optional<Finding> too_short_to_time(const Samples& samples) {
   };
   if (std::ranges::any_of(samples, is_sound)) return std::nullopt;
   const TimedWork& work = *samples.back();
-  return Finding{
-      .id = Id::too_short_to_time,
-      .evidence = fmt::format("The program times only {} of work between two events.",
-                              format_seconds(work.seconds)),
-      .cause =
-          "Recording the events and launching take a few microseconds themselves, and events "
-          "resolve about half of one. So the reading is mostly overhead.",
-      .advice =
-          "Time a larger problem, or a hundred launches between one pair of events. "
-          "cliffless::measure queues them first, so that the host's time stays out.",
-      .figures = {{"samples", samples.size()}, {"work_seconds", work.seconds}}};
+  return Finding{.id = Id::too_short_to_time,
+                 .evidence = fmt::format("The program times only {} of work between two events.",
+                                         format_seconds(work.seconds)),
+                 .cause =
+                     "Recording the events and launching take a few microseconds themselves, and "
+                     "events resolve about half of one. So the reading is mostly overhead.",
+                 .advice =
+                     "Time a larger problem, or a hundred launches between one pair of events. "
+                     "cliffless::measure queues them first, so that the host's time stays out.",
+                 .figures = {{"samples", samples.size()}, {"work_seconds", work.seconds}}};
 }
 
 std::optional<Finding> single_sample(const Samples& samples) {
@@ -158,8 +156,8 @@ std::optional<Finding> single_sample(const Samples& samples) {
       .evidence =
           fmt::format("The program times it once, over {} of work.", format_seconds(work.seconds)),
       .cause =
-          "One sample depends on the clocks, the caches and other users at that moment, and "
-          "does not show by how much.",
+          "One sample depends on the clocks, the caches and other users at that moment, and does "
+          "not show by how much.",
       .advice = "Take at least five, and report their median and spread. cliffless::measure does.",
       .figures = {{"work_seconds", work.seconds}}};
 }

@@ -28,16 +28,15 @@ constexpr std::int64_t most_tiny_bytes = 16 << 10;
 struct Transfers {
   double bytes = 0;
   double exposed_seconds = 0;  ///< with no kernel running
-  double kernel_seconds = 0;
+  double kernel_seconds;
   std::vector<trace::Correlation> copies;
   std::vector<trace::Correlation> pageable_copies;
   double pageable_bytes = 0;
   double pageable_seconds = 0;
 
-  explicit Transfers(const Profile& profile) {
+  explicit Transfers(const Profile& profile) : kernel_seconds(profile.main_kernel_seconds()) {
     // Smaller copies are all latency, which pinning does not cure.
     constexpr std::int64_t least_pageable_bytes = 256 << 10;
-    Coverage kernels;
     Coverage either;
     for (const Operation& operation : profile.all<Operation>()) {
       if (operation.type == Operation::Type::device_copy ||
@@ -46,7 +45,6 @@ struct Transfers {
         continue;
       if (operation.type != Operation::Type::kernel && operation.bytes <= most_tiny_bytes) continue;
       either.add(operation.start, operation.end());
-      if (operation.type == Operation::Type::kernel) kernels.add(operation.start, operation.end());
       bytes += operation.bytes;
       if (operation.bytes > 0) copies.push_back(operation.correlation);
       if (!operation.is_pageable || operation.bytes < least_pageable_bytes) continue;
@@ -54,32 +52,30 @@ struct Transfers {
       pageable_bytes += operation.bytes;
       pageable_seconds += to_seconds(operation.duration);
     }
-    kernel_seconds = kernels.seconds();
     exposed_seconds = either.seconds() - kernel_seconds;
   }
 };
 
 std::optional<Finding> pageable_copy(const Profile& profile, const Transfers& x) {
   if (x.pageable_seconds < std::max(least_copy_seconds, x.kernel_seconds / 3)) return std::nullopt;
-  return Finding{
-      .id = Id::pageable_copy,
-      .evidence =
-          fmt::format("Copying {} to or from pageable memory took {}, at {}. The kernels took {}.",
-                      format_bytes(x.pageable_bytes), format_seconds(x.pageable_seconds),
-                      format_bandwidth(x.pageable_bytes / x.pageable_seconds),
-                      format_seconds(x.kernel_seconds)),
-      .cause =
-          "The GPU cannot reach ordinary host memory, so the CPU first copies the data through a "
-          "pinned buffer. That is slower than the bus, and holds up the host even in "
-          "cudaMemcpyAsync.",
-      .advice =
-          "Allocate the buffers with cudaMallocHost, or pin_memory in PyTorch, and reuse them: "
-          "pinning costs about as much as one copy.",
-      .figures = {{"bytes", x.pageable_bytes},
-                  {"copies", x.pageable_copies.size()},
-                  {"copy_seconds", x.pageable_seconds}},
-      .seconds = x.pageable_seconds,
-      .lines = profile.site_among(x.pageable_copies)};
+  return Finding{.id = Id::pageable_copy,
+                 .evidence = fmt::format(
+                     "Copying {} to or from pageable memory took {}, at {}. The kernels took {}.",
+                     format_bytes(x.pageable_bytes), format_seconds(x.pageable_seconds),
+                     format_bandwidth(x.pageable_bytes / x.pageable_seconds),
+                     format_seconds(x.kernel_seconds)),
+                 .cause =
+                     "The GPU cannot reach ordinary host memory, so the CPU first copies the data "
+                     "through a pinned buffer. That is slower than the bus, and holds up the host "
+                     "even in cudaMemcpyAsync.",
+                 .advice =
+                     "Allocate the buffers with cudaMallocHost, or pin_memory in PyTorch, and "
+                     "reuse them: pinning costs about as much as one copy.",
+                 .figures = {{"bytes", x.pageable_bytes},
+                             {"copies", x.pageable_copies.size()},
+                             {"copy_seconds", x.pageable_seconds}},
+                 .seconds = x.pageable_seconds,
+                 .lines = profile.site_among(x.pageable_copies)};
 }
 
 std::optional<Finding> transfer_bound(const Profile& profile, const Transfers& x) {
@@ -138,22 +134,19 @@ Findings managed_faults(const Profile& profile) {
     if (kernel == profile.kernels().end() ||
         suffered.seconds < std::max(500e-6, kernel->second.seconds / 5))
       continue;
-    all.push_back(
-        {.id = Id::managed_faults,
-         .kernel = kernel->second.name(),
-         .evidence = fmt::format("It met {:.0f} page faults, which took {}{}.", suffered.faults,
-                                 format_seconds(suffered.seconds),
-                                 suffered.seconds <= kernel->second.seconds
-                                     ? " of its " + format_seconds(kernel->second.seconds)
-                                     : ", some of that in a replay"),
-         .cause =
-             "Managed memory moves to the GPU when a kernel first touches it, a few pages at a "
-             "time, and the kernel waits for each.",
-         .advice =
-             "Call cudaMemPrefetchAsync before the kernel, and keep the host off the data between "
-             "launches. Or use cudaMalloc and copy.",
-         .figures = {{"faults", suffered.faults}},
-         .seconds = suffered.seconds});
+    all.push_back({.id = Id::managed_faults,
+                   .kernel = kernel->second.name(),
+                   .evidence = fmt::format("It met {:.0f} page faults, which took {}{}.",
+                                           suffered.faults, format_seconds(suffered.seconds),
+                                           suffered.seconds <= kernel->second.seconds
+                                               ? " of its " + format_seconds(kernel->second.seconds)
+                                               : ", some of that in a replay"),
+                   .cause = "Managed memory moves to the GPU when a kernel first touches it, a few "
+                            "pages at a time, and the kernel waits for each.",
+                   .advice = "Call cudaMemPrefetchAsync before the kernel, and keep the host off "
+                             "the data between launches. Or use cudaMalloc and copy.",
+                   .figures = {{"faults", suffered.faults}},
+                   .seconds = suffered.seconds});
   }
   return all;
 }
@@ -180,21 +173,21 @@ std::optional<Finding> tiny_copies(const Profile& profile, double kernel_seconds
   }
   if (copies.size() < 100 || seconds < kernel_seconds / 2) return std::nullopt;
   const auto count = static_cast<double>(copies.size());
-  return Finding{.id = Id::tiny_copies,
-                 .evidence = fmt::format("{} copies of {:.0f} bytes on average took {} with the "
-                                         "waits around them, and the kernels took {}.",
-                                         copies.size(), bytes / count, format_seconds(seconds),
-                                         format_seconds(kernel_seconds)),
-                 .cause =
-                     "A copy costs microseconds whatever its size, and one to the host also waits "
-                     "for all the work before it.",
-                 .advice =
-                     "Gather the values in one array and copy that. Pass a single number as a "
-                     "kernel's argument. In PyTorch, keep "
-                     ".item(), .cpu() and tests of a tensor out of the loop.",
-                 .figures = {{"copies", count}, {"bytes", bytes}},
-                 .seconds = seconds,
-                 .lines = profile.site_among(copies)};
+  return Finding{
+      .id = Id::tiny_copies,
+      .evidence = fmt::format("{} copies of {:.0f} bytes on average took {} with the waits around "
+                              "them, and the kernels took {}.",
+                              copies.size(), bytes / count, format_seconds(seconds),
+                              format_seconds(kernel_seconds)),
+      .cause =
+          "A copy costs microseconds whatever its size, and one to the host also waits for all the "
+          "work before it.",
+      .advice =
+          "Gather the values in one array and copy that. Pass a single number as a kernel's "
+          "argument. In PyTorch, keep .item(), .cpu() and tests of a tensor out of the loop.",
+      .figures = {{"copies", count}, {"bytes", bytes}},
+      .seconds = seconds,
+      .lines = profile.site_among(copies)};
 }
 
 }  // namespace

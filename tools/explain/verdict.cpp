@@ -79,8 +79,7 @@ std::string on_reuse(const Counters& count) {
   if (accesses == 0 || fmas < accesses / 4 || memory > 0.3) return "";
   return fmt::format(
       " It makes {:.1f} such accesses for each multiply-add, and device memory is only {} busy: "
-      "{}. "
-      "To go faster, a thread must reuse values in registers, by making several results.",
+      "{}. To go faster, a thread must reuse values in registers, by making several results.",
       accesses / fmas, format_percent(memory),
       uses_mostly_shared_memory(count)
           ? "shared memory and L1 are one unit, so tiles spare it little"

@@ -82,12 +82,9 @@ std::string label_of(const KernelProfile& kernel) {
 std::vector<const KernelProfile*> kernels_that_matter(const ExplainedRun& run) {
   constexpr std::size_t most = 6;
   const auto& kernels = run.explanation.kernels;
-  double main_seconds = 0;
-  for (const KernelProfile& kernel : kernels) main_seconds += kernel.is_set_up ? 0 : kernel.seconds;
   std::vector<const KernelProfile*> found;
   for (const KernelProfile& kernel : kernels) {
-    if (kernel.seconds >= 0.05 * (kernel.is_set_up ? run.explanation.time.kernels : main_seconds))
-      found.push_back(&kernel);
+    if (kernel.seconds >= run.explanation.least_seconds(kernel.is_set_up)) found.push_back(&kernel);
   }
   std::ranges::stable_sort(found, {}, &KernelProfile::is_set_up);
   found.resize(std::min(found.size(), most));
@@ -105,8 +102,7 @@ std::string clean_bill(const ExplainedRun& run) {
   }
   std::string text =
       "No known flaw was found in the launches, the program's timings, its copies, allocations and "
-      "waits, its "
-      "calls of cuBLAS, or its kernels' grids and code.";
+      "waits, its calls of cuBLAS, or its kernels' grids and code.";
   if (uncounted > 0.05 * all) {
     text += fmt::format(
         " Without counters, {} of the kernels' time was not checked for coalescing, bank "

@@ -321,6 +321,8 @@ struct LineSamples {
 };
 
 struct SourceText {
+  /// The lines between two that matter are kept too, if those are at most so far apart.
+  static constexpr int longest_gap = 12;
   static constexpr auto tag = "text";
   binary::SourceLine source;
   std::string text;

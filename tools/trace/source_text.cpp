@@ -7,7 +7,6 @@
 namespace cliffless::trace {
 namespace {
 
-constexpr int longest_gap = 12;
 constexpr std::size_t longest_line = 240;
 constexpr std::uintmax_t largest_file = 64 << 20;
 
@@ -35,7 +34,8 @@ void add_source_text(Process& process) {
     std::string text;
     for (int number = 1; number <= *wanted.rbegin() && std::getline(file, text); ++number) {
       const auto next = wanted.lower_bound(number);
-      if (*next == number || (next != wanted.begin() && *next - *std::prev(next) <= longest_gap))
+      if (*next == number ||
+          (next != wanted.begin() && *next - *std::prev(next) <= SourceText::longest_gap))
         process.all<SourceText>().push_back({{path, number}, tidied(text)});
     }
   }
