@@ -117,12 +117,19 @@ def paillier_steps(count: int = 10_000, sample: int = 20) -> Iterator[Result]:
         sys.exit("phe would be slow without gmpy2")
     public, private = phe.generate_paillier_keypair(n_length=2048)
     amounts = [random.getrandbits(32) for _ in range(count)]
-    ciphertexts = paillier.encrypt(public, amounts)
-    ok = paillier.decrypt(private, ciphertexts) == amounts
+
+    def encrypt(numbers: list[int]) -> list[int]:
+        return cliffless.from_limbs(paillier.encrypt(public, numbers))
+
+    def decrypt(numbers: list[int]) -> list[int]:
+        return cliffless.from_limbs(paillier.decrypt(private, paillier.to_device(numbers)))
+
+    ciphertexts = encrypt(amounts)
+    ok = decrypt(ciphertexts) == amounts
     ok &= list(map(private.raw_decrypt, ciphertexts[:sample])) == amounts[:sample]
     for step, ours, theirs, inputs in [
-        ("encrypt", partial(paillier.encrypt, public), public.raw_encrypt, amounts),
-        ("decrypt", partial(paillier.decrypt, private), private.raw_decrypt, ciphertexts),
+        ("encrypt", encrypt, public.raw_encrypt, amounts),
+        ("decrypt", decrypt, private.raw_decrypt, ciphertexts),
     ]:
         (seconds,) = on_the_host(partial(ours, inputs), calls=1, rounds=3)
         (each,) = on_the_host(partial(theirs, inputs[0]), calls=sample, rounds=3)

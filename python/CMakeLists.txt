@@ -9,6 +9,7 @@ nanobind_add_module(cliffless_python NOMINSIZE NB_SUPPRESS_WARNINGS
   core/array.cpp
   core/fuse.cpp
   core/linalg.cpp
+  core/modular.cpp
   core/matrices.cpp
   core/module.cpp)
 target_compile_options(cliffless_python PRIVATE -Wall -Wextra $<$<BOOL:${CLIFFLESS_STRICT}>:-Werror>)

@@ -25,9 +25,9 @@ add_library(cliffless_tools STATIC
   bench/linalg_samples.cpp
   bench/openblas_peer.cpp
   bench/openssl_peer.cpp
-  bench/powmod_case.cpp
-  bench/powmod_data.cpp
-  bench/powmod_job.cpp
+  bench/modular_case.cpp
+  bench/modular_data.cpp
+  bench/modular_job.cpp
   bench/transpose_case.cpp
   bench/transpose_job.cpp
   bench/workbench.cpp
@@ -41,7 +41,7 @@ add_library(cliffless_tools STATIC
   cli/linalg_cases.cpp
   cli/lists.cpp
   cli/powmod.cpp
-  cli/powmod_cases.cpp
+  cli/modular_cases.cpp
   cli/results.cpp
   cli/run.cpp
   cli/shapes_file.cpp

@@ -9,7 +9,7 @@
 #include <random>
 #include <vector>
 
-#include "memory.hpp"
+#include "../memory.hpp"
 
 namespace {
 
@@ -22,7 +22,7 @@ constexpr int frames = 20;
 struct Matrices {
   Matrices(const cliffless::Context& context, std::int64_t rows, std::int64_t cols,
            std::int64_t count = filters)
-      : data(allocate(context, count * rows * cols)),
+      : data(allocate<float>(context, count * rows * cols)),
         view(cliffless::row_major(data.get(), rows, cols).batched(count)) {
     std::fill_n(data.get(), count * rows * cols, 0.0F);
   }

@@ -1,9 +1,10 @@
-// Paillier's cryptosystem: two lists of amounts are encrypted, added while encrypted, and
+// Paillier's cryptosystem: a vector is encrypted, multiplied by a matrix of signed weights, and
 // decrypted. With the generator n + 1, the ciphertext of m is (1 + m·n)·rⁿ mod n², for a random r.
 #include <cliffless/cliffless.hpp>
 #include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -11,104 +12,93 @@
 
 namespace {
 
+using cliffless::Context;
+
 constexpr int key_bits = 2048;
 constexpr std::int64_t key_limbs = key_bits / 32;
-constexpr std::int64_t cipher_limbs = 2 * key_limbs;
 
-struct Key {
-  Number n, n_squared;  // public
-  Number phi, phi_inverse;
-};
-
-Key make_key(BN_CTX* scratch) {
-  Key key;
-  const Number p;
-  const Number q;
-  for (BIGNUM* prime : {p.get(), q.get()})
-    check(BN_generate_prime_ex(prime, key_bits / 2, 0, nullptr, nullptr, nullptr));
-  check(BN_mul(key.n.get(), p.get(), q.get(), scratch));
-  check(BN_sqr(key.n_squared.get(), key.n.get(), scratch));
-  for (BIGNUM* prime : {p.get(), q.get()}) check(BN_sub_word(prime, 1));
-  check(BN_mul(key.phi.get(), p.get(), q.get(), scratch));
-  BN_set_flags(key.phi.get(), BN_FLG_CONSTTIME);
-  check(BN_mod_inverse(key.phi_inverse.get(), key.phi.get(), key.n.get(), scratch) != nullptr);
-  return key;
+Number random_prime() {
+  return result_of(BN_generate_prime_ex, key_bits / 2, 0, nullptr, nullptr, nullptr);
 }
 
-Batch encrypt(const cliffless::Context& context, const Key& key,
-              const std::vector<std::uint64_t>& amounts) {
+Batch encrypt(const Context& context, const Number& n, const std::vector<std::int64_t>& amounts) {
   const std::int64_t count = std::ssize(amounts);
-  Batch ciphers(count, cipher_limbs);
-  Batch masks(count, cipher_limbs);
-  const Number number;
+  Batch ciphers(context, count, 2 * key_limbs), masks(context, count, 2 * key_limbs);
   for (std::int64_t i = 0; i < count; ++i) {
-    check(BN_copy(number.get(), key.n.get()) != nullptr);
-    check(BN_mul_word(number.get(), amounts[i]));
-    check(BN_add_word(number.get(), 1));
-    ciphers.set(i, number);
-    check(BN_priv_rand_range(number.get(), key.n.get()));
-    masks.set(i, number);
+    ciphers.set(i, Number(amounts[i]) % n * n + Number(1));
+    masks.set(i, result_of(BN_priv_rand_range, n.get()));
   }
-  const Batch n(key.n, key_limbs);  // a batch of one is shared by all items
-  const Batch n_squared(key.n_squared, cipher_limbs);
-  cliffless::powmod(context, masks.view(), n.view(), n_squared.view(), masks.view());
-  cliffless::mulmod(context, ciphers.view(), masks.view(), n_squared.view(), ciphers.view());
+  const Batch exponent(context, n), modulus(context, n * n);
+  cliffless::powmod(context, masks.view(), exponent.view(), modulus.view(), masks.view());
+  cliffless::mulmod(context, ciphers.view(), masks.view(), modulus.view(), ciphers.view());
+  wait_for(context);
   return ciphers;
 }
 
-/// The product of two ciphertexts is that of the sum.
-Batch add(const cliffless::Context& context, const Key& key, const Batch& a, const Batch& b) {
-  Batch sums(a.count(), cipher_limbs);
-  const Batch n_squared(key.n_squared, cipher_limbs);
-  cliffless::mulmod(context, a.view(), b.view(), n_squared.view(), sums.view());
-  return sums;
+/// A power of a ciphertext is that of a multiple, and a product that of the sum. Each row of the
+/// weights is a segment, and all share the vector.
+Batch multiply(const Context& context, const Number& n, const std::vector<std::int32_t>& weights,
+               const Batch& vector) {
+  Batch product(context, std::ssize(weights) / vector.count(), 2 * key_limbs);
+  const auto* limbs = reinterpret_cast<const std::uint32_t*>(weights.data());
+  cliffless::prodmod(context, vector.view(), Batch(context, n * n).view(), product.view(),
+                     {.exponents = cliffless::integers(limbs, 1).batched(std::ssize(weights)),
+                      .signed_exponent = true});
+  return product;
 }
 
-/// c^φ mod n² is 1 + m·φ·n.
-Batch decrypt(const cliffless::Context& context, const Key& key, Batch ciphers, BN_CTX* scratch) {
-  const Batch phi(key.phi, key_limbs);
-  const Batch n_squared(key.n_squared, cipher_limbs);
-  cliffless::powmod(context, ciphers.view(), phi.view(), n_squared.view(), ciphers.view(),
+/// The number below n that is the amount modulo p, and 0 modulo q.
+Batch decrypt_modulo(const Context& context, const Number& p, const Number& q,
+                     const Batch& ciphers) {
+  // c^(p − 1) mod p² is 1 + p·(−q·m mod p). The quotient is below p, so it can be had modulo p + 2.
+  const Number above = p + Number(2), q_inverse = inverse(q, p);
+  const Batch exponent(context, p + Number(-1)), square(context, p * p);
+  const Batch minus_one(context, p + Number(1)), p_inverse(context, inverse(p, above));
+  const Batch factor(context, Number(-1) * q_inverse * q_inverse % p * q);
+  const Batch modulus(context, above), n(context, p * q);
+  Batch x(context, ciphers.count(), key_limbs);
+  cliffless::powmod(context, ciphers.view(), exponent.view(), square.view(), x.view(),
                     {.secret_exponent = true});
-  Batch amounts(ciphers.count(), key_limbs);
-  const Number quotient;
-  for (std::int64_t i = 0; i < ciphers.count(); ++i) {
-    check(BN_div(quotient.get(), nullptr, ciphers.get(i).get(), key.n.get(), scratch));
-    amounts.set(i, quotient);
-  }
-  const Batch phi_inverse(key.phi_inverse, key_limbs);
-  const Batch n(key.n, key_limbs);
-  cliffless::mulmod(context, amounts.view(), phi_inverse.view(), n.view(), amounts.view());
+  cliffless::addmod(context, x.view(), minus_one.view(), modulus.view(), x.view());
+  cliffless::mulmod(context, x.view(), p_inverse.view(), modulus.view(), x.view());
+  cliffless::mulmod(context, x.view(), factor.view(), n.view(), x.view());
+  wait_for(context);
+  return x;
+}
+
+/// By the Chinese remainder theorem, which takes a quarter of the work.
+Batch decrypt(const Context& context, const Number& p, const Number& q, const Batch& ciphers) {
+  Batch amounts = decrypt_modulo(context, p, q, ciphers);
+  const Batch other = decrypt_modulo(context, q, p, ciphers), n(context, p * q);
+  cliffless::addmod(context, amounts.view(), other.view(), n.view(), amounts.view());
+  wait_for(context);
   return amounts;
 }
 
 }  // namespace
 
 int main() try {
-  const auto context = cliffless::Context::automatic();  // either back end takes host memory
-  const long count = context.is_cuda() ? 10'000 : 8L * context.threads();
-  const std::unique_ptr<BN_CTX, decltype(&BN_CTX_free)> scratch(BN_CTX_new(), BN_CTX_free);
-  check(scratch != nullptr);
-  const Key key = make_key(scratch.get());
+  const Context context = Context::automatic();
+  const long side = context.is_cuda() ? 1000 : 16;
+  const Number p = random_prime(), q = random_prime(), n = p * q;
 
   std::mt19937 engine(1);
-  std::vector<std::uint64_t> wages(count);
-  std::vector<std::uint64_t> bonuses(count);
-  for (long i = 0; i < count; ++i) {
-    wages[i] = engine();
-    bonuses[i] = engine();
-  }
+  std::vector<std::int64_t> amounts(side);
+  std::vector<std::int32_t> weights(side * side);
+  for (std::int64_t& amount : amounts) amount = static_cast<std::int16_t>(engine());
+  for (std::int32_t& weight : weights) weight = static_cast<std::int32_t>(engine());
 
-  const Batch sums =
-      add(context, key, encrypt(context, key, wages), encrypt(context, key, bonuses));
-  const Batch totals = decrypt(context, key, sums, scratch.get());
+  const Batch product =
+      decrypt(context, p, q, multiply(context, n, weights, encrypt(context, n, amounts)));
 
   long wrong = 0;
-  for (long i = 0; i < count; ++i) {
-    if (BN_is_word(totals.get(i).get(), wages[i] + bonuses[i]) == 0) ++wrong;
+  for (long row = 0; row < side; ++row) {
+    const Number expected(
+        std::inner_product(amounts.begin(), amounts.end(), &weights[row * side], std::int64_t{0}));
+    if (BN_cmp(product.get(row).get(), (expected % n).get()) != 0) ++wrong;
   }
-  std::printf("Added %ld pairs under a %d-bit Paillier key on the %s: %ld wrong\n", count, key_bits,
-              context.is_cuda() ? "GPU" : "CPU", wrong);
+  std::printf("Multiplied %ld by %ld under a %d-bit Paillier key on the %s: %ld wrong\n", side,
+              side, key_bits, context.is_cuda() ? "GPU" : "CPU", wrong);
   return wrong == 0 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "paillier: %s\n", error.what());

@@ -6,6 +6,7 @@ Without an address it starts a local cluster, with a worker for each GPU, or two
 the CPU. Elsewhere, start each worker as: CUDA_VISIBLE_DEVICES=N dask worker ADDRESS --nthreads 1
 """
 
+import itertools
 import os
 import sys
 
@@ -17,9 +18,8 @@ FIRST = 2**1023 + 1
 
 
 def probable_primes(candidates: range) -> list[int]:
-    """Fermat's test. It runs on the worker's GPU, or else on its CPU."""
-    remainders = cliffless.powmod(2, [n - 1 for n in candidates], candidates)
-    return [n for n, remainder in zip(candidates, remainders, strict=True) if remainder == 1]
+    """It runs on the worker's GPU, or else on its CPU."""
+    return list(itertools.compress(candidates, cliffless.is_probable_prime(candidates)))
 
 
 def search(client: Client, candidates: range) -> list[int]:

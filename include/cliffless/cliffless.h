@@ -258,12 +258,15 @@ typedef struct cliffless_integers {
   int64_t stride; /* in limbs: at least `limbs`, or for an input 0 */
 } cliffless_integers;
 
-/* `status`, unless NULL, is in the context's memory. A call that succeeds sets it to the index of
- * the first item whose modulus is zero, or to -1. */
+/* `status`, unless NULL, may be in host or device memory. A call that succeeds sets it to the index
+ * of the first item that has no result, or to -1. Such an item gets zero: its modulus is zero, or
+ * it needs an inverse that does not exist. Without a status, a call that has waited for its work
+ * reports a missing inverse by failing, after it has written all the results. */
 typedef struct cliffless_powmod_options {
   size_t size;
   int64_t* status;
   int64_t secret_exponent; /* 0 or 1; docs/api.md says what it hides */
+  int64_t signed_exponent; /* 1 for two's complement */
 } cliffless_powmod_options;
 
 typedef struct cliffless_mulmod_options {
@@ -271,13 +274,37 @@ typedef struct cliffless_mulmod_options {
   int64_t* status;
 } cliffless_mulmod_options;
 
+typedef struct cliffless_invmod_options {
+  size_t size;
+  int64_t* status;
+} cliffless_invmod_options;
+
+typedef struct cliffless_prodmod_options {
+  size_t size;
+  int64_t* status;
+  const cliffless_integers* exponents; /* NULL for all ones */
+  int64_t signed_exponent;
+  /* Segment i has the terms from offsets[i] to before offsets[i + 1]. If NULL, all are as long. */
+  const int64_t* offsets;
+} cliffless_prodmod_options;
+
 static inline cliffless_powmod_options cliffless_powmod_defaults(void) {
-  cliffless_powmod_options options = {sizeof options, NULL, 0};
+  cliffless_powmod_options options = {sizeof options, NULL, 0, 0};
   return options;
 }
 
 static inline cliffless_mulmod_options cliffless_mulmod_defaults(void) {
   cliffless_mulmod_options options = {sizeof options, NULL};
+  return options;
+}
+
+static inline cliffless_invmod_options cliffless_invmod_defaults(void) {
+  cliffless_invmod_options options = {sizeof options, NULL};
+  return options;
+}
+
+static inline cliffless_prodmod_options cliffless_prodmod_defaults(void) {
+  cliffless_prodmod_options options = {sizeof options, NULL, NULL, 0, NULL};
   return options;
 }
 
@@ -299,6 +326,36 @@ CLIFFLESS_API cliffless_status cliffless_mulmod(const cliffless_context* context
                                                 const cliffless_integers* modulus,
                                                 const cliffless_integers* result,
                                                 const cliffless_mulmod_options* options);
+
+/* result = (a + b) mod modulus for every item, under the rules of cliffless_powmod. */
+CLIFFLESS_API cliffless_status cliffless_addmod(const cliffless_context* context,
+                                                const cliffless_integers* a,
+                                                const cliffless_integers* b,
+                                                const cliffless_integers* modulus,
+                                                const cliffless_integers* result,
+                                                const cliffless_mulmod_options* options);
+
+/* result = 1/value mod modulus for every item, under the rules of cliffless_powmod. */
+CLIFFLESS_API cliffless_status cliffless_invmod(const cliffless_context* context,
+                                                const cliffless_integers* value,
+                                                const cliffless_integers* modulus,
+                                                const cliffless_integers* result,
+                                                const cliffless_invmod_options* options);
+
+/* Each result is the product of one segment of the terms value^exponent, mod its modulus. Without
+ * offsets, either the values or the exponents may be those of one segment, which all then use. The
+ * result lies apart from every input. */
+CLIFFLESS_API cliffless_status cliffless_prodmod(const cliffless_context* context,
+                                                 const cliffless_integers* values,
+                                                 const cliffless_integers* modulus,
+                                                 const cliffless_integers* result,
+                                                 const cliffless_prodmod_options* options);
+
+/* result = 1 if the candidate passes the Baillie-PSW test, and 0 if it is not prime. A candidate
+ * has the limits of a modulus, and may be zero. One limb is enough for a result. */
+CLIFFLESS_API cliffless_status cliffless_is_probable_prime(const cliffless_context* context,
+                                                           const cliffless_integers* candidate,
+                                                           const cliffless_integers* result);
 
 /* What would serve a call, and why. A later release may choose otherwise, and add kernels. */
 typedef struct cliffless_plan {
@@ -341,6 +398,26 @@ CLIFFLESS_API cliffless_status cliffless_plan_mulmod(
     const cliffless_context* context, const cliffless_integers* a, const cliffless_integers* b,
     const cliffless_integers* modulus, const cliffless_integers* result,
     const cliffless_mulmod_options* options, cliffless_plan* plan);
+CLIFFLESS_API cliffless_status cliffless_plan_addmod(
+    const cliffless_context* context, const cliffless_integers* a, const cliffless_integers* b,
+    const cliffless_integers* modulus, const cliffless_integers* result,
+    const cliffless_mulmod_options* options, cliffless_plan* plan);
+CLIFFLESS_API cliffless_status cliffless_plan_invmod(const cliffless_context* context,
+                                                     const cliffless_integers* value,
+                                                     const cliffless_integers* modulus,
+                                                     const cliffless_integers* result,
+                                                     const cliffless_invmod_options* options,
+                                                     cliffless_plan* plan);
+CLIFFLESS_API cliffless_status cliffless_plan_prodmod(const cliffless_context* context,
+                                                      const cliffless_integers* values,
+                                                      const cliffless_integers* modulus,
+                                                      const cliffless_integers* result,
+                                                      const cliffless_prodmod_options* options,
+                                                      cliffless_plan* plan);
+CLIFFLESS_API cliffless_status cliffless_plan_is_probable_prime(const cliffless_context* context,
+                                                                const cliffless_integers* candidate,
+                                                                const cliffless_integers* result,
+                                                                cliffless_plan* plan);
 
 #ifdef __cplusplus
 }

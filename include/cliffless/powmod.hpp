@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <type_traits>
 
 #include "cliffless/cliffless.h"
@@ -74,24 +75,52 @@ Integers<T> integers(T* data, std::int64_t limbs) {
 }
 
 struct PowmodOptions {
-  /// In the context's memory. It gets the index of the first item whose modulus is zero, or -1.
+  /// In host or device memory. It gets the index of the first item that has no result, or -1. Such
+  /// an item gets zero: its modulus is zero, or it needs an inverse that does not exist. Without a
+  /// status, a call that has waited for its work throws for a missing inverse, when all is written.
   std::int64_t* status = nullptr;
   /// Keeps branches and addresses independent of the exponents; docs/api.md says how far.
   bool secret_exponent = false;
+  /// The exponents are in two's complement.
+  bool signed_exponent = false;
 };
 
+/// Of addmod too.
 struct MulmodOptions {
   std::int64_t* status = nullptr;  ///< as in PowmodOptions
+};
+
+struct InvmodOptions {
+  std::int64_t* status = nullptr;  ///< as in PowmodOptions
+};
+
+struct ProdmodOptions {
+  std::int64_t* status = nullptr;  ///< as in PowmodOptions, for segments
+  std::optional<Integers<const void>> exponents = {};
+  bool signed_exponent = false;
+  /// Segment i has the terms from offsets[i] to before offsets[i + 1]. If null, all are as long.
+  const std::int64_t* offsets = nullptr;
 };
 
 namespace detail {
 
 inline cliffless_powmod_options raw(const PowmodOptions& options) {
-  return {sizeof(cliffless_powmod_options), options.status, options.secret_exponent ? 1 : 0};
+  return {sizeof(cliffless_powmod_options), options.status, options.secret_exponent ? 1 : 0,
+          options.signed_exponent ? 1 : 0};
 }
 
 inline cliffless_mulmod_options raw(const MulmodOptions& options) {
   return {sizeof(cliffless_mulmod_options), options.status};
+}
+
+inline cliffless_invmod_options raw(const InvmodOptions& options) {
+  return {sizeof(cliffless_invmod_options), options.status};
+}
+
+inline cliffless_prodmod_options raw(const ProdmodOptions& options) {
+  return {sizeof(cliffless_prodmod_options), options.status,
+          options.exponents ? &options.exponents->raw() : nullptr, options.signed_exponent ? 1 : 0,
+          options.offsets};
 }
 
 }  // namespace detail
@@ -115,7 +144,45 @@ inline void mulmod(const Context& context, const Integers<const void>& a,
       cliffless_mulmod(context.raw(), &a.raw(), &b.raw(), &modulus.raw(), &result.raw(), &raw));
 }
 
-/// How powmod would serve these arguments. Runs nothing and reads no number.
+/// result = (a + b) mod modulus for every item of result, under the rules of powmod.
+inline void addmod(const Context& context, const Integers<const void>& a,
+                   const Integers<const void>& b, const Integers<const void>& modulus,
+                   const Integers<void>& result, const MulmodOptions& options = {}) {
+  const auto raw = detail::raw(options);
+  detail::throw_if_failed(
+      cliffless_addmod(context.raw(), &a.raw(), &b.raw(), &modulus.raw(), &result.raw(), &raw));
+}
+
+/// result = 1/value mod modulus for every item, under the rules of powmod.
+inline void invmod(const Context& context, const Integers<const void>& value,
+                   const Integers<const void>& modulus, const Integers<void>& result,
+                   const InvmodOptions& options = {}) {
+  const auto raw = detail::raw(options);
+  detail::throw_if_failed(
+      cliffless_invmod(context.raw(), &value.raw(), &modulus.raw(), &result.raw(), &raw));
+}
+
+/// Each result is the product of one segment of the terms value^exponent, mod its modulus. Without
+/// offsets, either the values or the exponents may be those of one segment, which all then use. The
+/// result lies apart from every input.
+inline void prodmod(const Context& context, const Integers<const void>& values,
+                    const Integers<const void>& modulus, const Integers<void>& result,
+                    const ProdmodOptions& options = {}) {
+  const auto raw = detail::raw(options);
+  detail::throw_if_failed(
+      cliffless_prodmod(context.raw(), &values.raw(), &modulus.raw(), &result.raw(), &raw));
+}
+
+/// result = 1 if the candidate passes the Baillie-PSW test, and 0 if it is not prime. A candidate
+/// has the limits of a modulus, and may be zero. One limb is enough for a result.
+inline void is_probable_prime(const Context& context, const Integers<const void>& candidate,
+                              const Integers<void>& result) {
+  detail::throw_if_failed(
+      cliffless_is_probable_prime(context.raw(), &candidate.raw(), &result.raw()));
+}
+
+// How each would serve these arguments. They run nothing and read no number.
+
 inline Plan plan_powmod(const Context& context, const Integers<const void>& base,
                         const Integers<const void>& exponent, const Integers<const void>& modulus,
                         const Integers<void>& result, const PowmodOptions& options = {}) {
@@ -124,13 +191,42 @@ inline Plan plan_powmod(const Context& context, const Integers<const void>& base
                          &modulus.raw(), &result.raw(), &raw);
 }
 
-/// How mulmod would serve these arguments. Runs nothing and reads no number.
 inline Plan plan_mulmod(const Context& context, const Integers<const void>& a,
                         const Integers<const void>& b, const Integers<const void>& modulus,
                         const Integers<void>& result, const MulmodOptions& options = {}) {
   const auto raw = detail::raw(options);
   return detail::plan_by(cliffless_plan_mulmod, context.raw(), &a.raw(), &b.raw(), &modulus.raw(),
                          &result.raw(), &raw);
+}
+
+inline Plan plan_addmod(const Context& context, const Integers<const void>& a,
+                        const Integers<const void>& b, const Integers<const void>& modulus,
+                        const Integers<void>& result, const MulmodOptions& options = {}) {
+  const auto raw = detail::raw(options);
+  return detail::plan_by(cliffless_plan_addmod, context.raw(), &a.raw(), &b.raw(), &modulus.raw(),
+                         &result.raw(), &raw);
+}
+
+inline Plan plan_invmod(const Context& context, const Integers<const void>& value,
+                        const Integers<const void>& modulus, const Integers<void>& result,
+                        const InvmodOptions& options = {}) {
+  const auto raw = detail::raw(options);
+  return detail::plan_by(cliffless_plan_invmod, context.raw(), &value.raw(), &modulus.raw(),
+                         &result.raw(), &raw);
+}
+
+inline Plan plan_prodmod(const Context& context, const Integers<const void>& values,
+                         const Integers<const void>& modulus, const Integers<void>& result,
+                         const ProdmodOptions& options = {}) {
+  const auto raw = detail::raw(options);
+  return detail::plan_by(cliffless_plan_prodmod, context.raw(), &values.raw(), &modulus.raw(),
+                         &result.raw(), &raw);
+}
+
+inline Plan plan_is_probable_prime(const Context& context, const Integers<const void>& candidate,
+                                   const Integers<void>& result) {
+  return detail::plan_by(cliffless_plan_is_probable_prime, context.raw(), &candidate.raw(),
+                         &result.raw());
 }
 
 }  // namespace cliffless

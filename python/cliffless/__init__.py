@@ -13,23 +13,30 @@ from ._devices import cuda_device_count
 from ._limbs import from_limbs, to_limbs
 from ._matrices import matmul, transpose
 from ._measure import Timing, measure
-from ._modular import mulmod, powmod
+from ._modular import addmod, invmod, is_probable_prime, mulmod, powmod
+from ._modular_call import NoInverseError
+from ._prodmod import prodmod
 
 if TYPE_CHECKING:
     from ._fusion import TraceError, fuse, scan
 
 __all__ = [
     "Error",
+    "NoInverseError",
     "Timing",
     "TraceError",
+    "addmod",
     "conj",
     "cuda_device_count",
     "from_limbs",
     "fuse",
+    "invmod",
+    "is_probable_prime",
     "matmul",
     "measure",
     "mulmod",
     "powmod",
+    "prodmod",
     "scan",
     "to_limbs",
     "transpose",

@@ -94,16 +94,16 @@ def linalg(
     options: tuple[bool, bool, bool, int],
     stream: int,
 ) -> None: ...
-def reduce(
-    is_power: bool,
-    secret_exponent: bool,
-    operands: Sequence[Array],
-    first: int,
-    count: int,
-    status: Array | None,
+def modular(
+    operation: str,
+    operands: Sequence[tuple[Array, int, int]],
+    offsets: Array | None,
+    is_secret: bool,
+    is_signed: bool,
+    has_status: bool,
     device: int,
     stream: int,
-) -> None: ...
+) -> int: ...
 def time_calls(
     run: Callable[[int], object],
     prepare: Callable[[], object],

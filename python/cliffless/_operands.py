@@ -1,13 +1,12 @@
-"""The arguments of powmod and mulmod: checked, and turned into rows of limbs."""
+"""The arguments of the modular operations: checked, and turned into rows of limbs."""
 
-import operator
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from . import _core
 from ._devices import CPU
 from ._frameworks import concrete, framework_of
-from ._limbs import LIMB_BITS, LIMB_TYPES, as_ints, limbs_for, pack
+from ._limbs import BYTES, LIMB_BITS, LIMB_TYPES, as_ints, limbs_for, listed, on_host, pack, widest
 
 MAX_MODULUS_BITS = _core.MAX_MODULUS_LIMBS * LIMB_BITS
 MAX_BITS = _core.MAX_LIMBS * LIMB_BITS
@@ -22,17 +21,24 @@ class Operand:
         self.array: Any = None
         self.ints: list[int] = []
         axes = getattr(argument, "ndim", None)
-        self.is_scalar = not axes and hasattr(argument, "__index__")
+        self.is_bytes, self.is_signed = isinstance(argument, BYTES), False
+        self.is_scalar = self.is_bytes or (not axes and hasattr(argument, "__index__"))
         if self.is_scalar:
-            self.ints = [operator.index(argument)]
+            self.ints = as_ints([argument], name)
         elif hasattr(argument, "__dlpack__") and axes not in (0, 1):
             self.array = argument
         elif (
             axes != 0
             and isinstance(argument, Iterable)
-            and not isinstance(argument, str | bytes | bytearray | Set | Mapping)
+            and not isinstance(argument, str | Set | Mapping)
         ):
-            self.ints = as_ints(argument, name)
+            if getattr(getattr(argument, "dtype", None), "kind", "") == "S":
+                raise TypeError(
+                    f"{name} is an array of strings, which drops the last zero bytes"
+                )
+            numbers = listed(argument)
+            self.ints = as_ints(numbers, name)
+            self.is_bytes = not set(map(type, numbers)).isdisjoint(BYTES)
         else:
             raise TypeError(
                 f"{name} is a {type(argument).__name__}, not an integer, a sequence of them or an"
@@ -41,6 +47,30 @@ class Operand:
         self.limbs = None if self.array is None else self._limbs_of(self.array)
         self.count = len(self.ints) if self.limbs is None else self.limbs.shape[0]
         self.device = CPU if self.limbs is None else self.limbs.device
+        self.is_array = self.array is not None  # as the caller gave it
+
+    @classmethod
+    def of_exponents(cls, argument: Any, signed: bool) -> "Operand":
+        """An array with one axis becomes rows at once: it may hold millions of weights."""
+        import numpy as np
+
+        argument = concrete(argument, "exponents")
+        if (
+            getattr(argument, "ndim", 0) == 1
+            and hasattr(argument, "__dlpack__")
+            and len(argument) > 1
+        ):
+            words = argument = on_host(argument)
+            if words.dtype.kind in "iu":
+                is_signed = bool(words.min() < 0)
+                size = max(int(words.max()), ~int(words.min())).bit_length() + is_signed
+                rows = words.astype(np.uint32 if size <= LIMB_BITS else np.uint64)
+                operand = cls(rows[:, None], "exponents")
+                operand.is_array, operand.is_signed = False, is_signed
+                return operand
+        operand = cls(argument, "exponents")
+        operand.is_signed = bool(signed) if operand.is_array else operand.has_negatives()
+        return operand
 
     def _limbs_of(self, array: Any) -> _core.Array:
         view = framework_of(type(array)).view(array, self.name)
@@ -64,17 +94,18 @@ class Operand:
     def has_negatives(self) -> bool:
         return min(self.ints, default=0) < 0
 
-    def is_too_long(self) -> bool:
-        return max(self.ints, default=0).bit_length() > MAX_BITS
+    def is_out_of_range(self) -> bool:
+        """Whether it has what Python takes and the library does not."""
+        return self.has_negatives() or widest(self.ints, False)[0] > MAX_BITS
 
     def rows(self, most_bits: int) -> _core.Array:
         """With the strides that the library takes."""
         if self.limbs is None:
-            largest = max(self.ints, default=0)
-            if (bits := largest.bit_length()) > most_bits:
+            bits, largest = widest(self.ints, self.is_signed)
+            if bits > most_bits:
                 name = self.name_of(self.ints.index(largest))
                 raise ValueError(f"{name} has {bits:,} bits, past the limit of {most_bits:,}")
-            return self._limbs_of(pack(self.ints, limbs_for(largest)))
+            return self._limbs_of(pack(self.ints, limbs_for(bits), self.is_signed))
 
         view, width = self.limbs, self.limbs.shape[1]
         if (bits := width * view.itemsize * 8) > most_bits:

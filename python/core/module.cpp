@@ -14,36 +14,12 @@
 #include "gil.hpp"
 #include "linalg.hpp"
 #include "matrices.hpp"
+#include "modular.hpp"
 
 namespace cliffless::python {
 namespace {
 
 using namespace nb::literals;
-
-/// Some rows of an array with a number in each, or its only row.
-cliffless_integers rows_of(const Array& x, std::int64_t first, std::int64_t count) {
-  const Axis rows = x.axes()[0];
-  const std::int64_t halves = x.element_bytes() / 4;
-  const std::int64_t limbs = x.axes()[1].count * halves;
-  if (rows.count == 1) return {x.data(), 1, limbs, limbs};
-  return {x.data() + first * rows.stride * x.element_bytes(), count, limbs, rows.stride * halves};
-}
-
-void reduce(bool is_power, bool secret_exponent, const std::vector<const Array*>& operands,
-            std::int64_t first, std::int64_t count, const Array* status, int device,
-            std::uintptr_t stream) {
-  const auto rows = [&](int operand) { return rows_of(*operands.at(operand), first, count); };
-  const cliffless_integers x[] = {rows(0), rows(1), rows(2), rows(3)};
-  auto* word = status != nullptr ? reinterpret_cast<std::int64_t*>(status->data()) : nullptr;
-  const cliffless_powmod_options power{sizeof power, word, secret_exponent ? 1 : 0};
-  const cliffless_mulmod_options product{sizeof product, word};
-
-  const WithoutGil released;
-  const Context context = context_of(device, stream);
-  detail::throw_if_failed(
-      is_power ? cliffless_powmod(context.raw(), &x[0], &x[1], &x[2], &x[3], &power)
-               : cliffless_mulmod(context.raw(), &x[0], &x[1], &x[2], &x[3], &product));
-}
 
 /// Gives nothing if a GPU's stream cannot time the work.
 std::optional<Timing> time_calls(const nb::callable& run, const nb::callable& prepare,
@@ -135,8 +111,8 @@ void define(nb::module_& module) {
   module.def("copy", copy);
   module.def("require_one_device", require_one_device);
   module.def("linalg", run_linalg);
-  module.def("reduce", reduce, "is_power"_a, "secret_exponent"_a, "operands"_a, "first"_a,
-             "count"_a, "status"_a.none(), "device"_a, "stream"_a);
+  module.def("modular", run_modular, "operation"_a, "operands"_a, "offsets"_a.none(), "is_secret"_a,
+             "is_signed"_a, "has_status"_a, "device"_a, "stream"_a);
   module.def("time_calls", time_calls, "run"_a, "prepare"_a, "check"_a.none(), "nbytes"_a,
              "copies"_a, "hot"_a, "wait"_a, "seconds"_a, "device"_a, "stream"_a);
   module.def("version", cliffless_version);

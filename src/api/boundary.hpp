@@ -49,6 +49,10 @@ inline constexpr std::size_t first_size<cliffless_powmod_options> = 24;
 template <>
 inline constexpr std::size_t first_size<cliffless_mulmod_options> = 16;
 template <>
+inline constexpr std::size_t first_size<cliffless_invmod_options> = 16;
+template <>
+inline constexpr std::size_t first_size<cliffless_prodmod_options> = 40;
+template <>
 inline constexpr std::size_t first_size<cliffless_linalg_options> = 48;
 template <>
 inline constexpr std::size_t first_size<cliffless_program_call> = 88;

@@ -58,12 +58,13 @@ void check_memory(const Argument& x, const std::int64_t* status) {
   check_status_apart(status, x);
 }
 
-ModularInput input_of(const Argument& input, const Argument& result, const std::int64_t* status) {
-  check_counts(input, result);
+/// `may_be_replaced` lets the result be the very same view.
+ModularInput read_input(const Argument& input, const Argument& result, const std::int64_t* status,
+                        bool may_be_replaced) {
   ModularInput operand{.limbs = static_cast<int>(input.limbs), .name = input.name};
-  if (result.count == 0 || input.limbs == 0) return operand;
+  if (result.count == 0 || input.count == 0 || input.limbs == 0) return operand;
   check_memory(input, status);
-  if (!is_in_place(input, result))
+  if (!may_be_replaced || !is_in_place(input, result))
     check_surely_apart(as_matrix(input), input.name, as_matrix(result), result.name);
   operand.data = static_cast<const std::uint32_t*>(input.data);
   operand.stride = is_shared(input) ? 0 : input.stride;
@@ -81,6 +82,51 @@ ModularOutput output_of(const Argument& result, const std::int64_t* status) {
   return operand;
 }
 
+bool is_set(std::int64_t flag, const char* name) {
+  if (flag != 0 && flag != 1) refuse("options.{} is {}, which is neither 0 nor 1", name, flag);
+  return flag == 1;
+}
+
+void check_aligned(const std::int64_t* pointer, const char* name) {
+  if (reinterpret_cast<std::uintptr_t>(pointer) % sizeof *pointer != 0)
+    refuse("options.{} is {}, which is not aligned to 8 bytes", name, fmt::ptr(pointer));
+}
+
+/// For an operation with fewer inputs.
+constexpr Argument absent = {{nullptr, 1, 0, 0}, ""};
+
+ModularTerms terms_of(const Argument& values, const Argument& exponents, const Argument& result,
+                      const ModularProblem& problem) {
+  ModularTerms terms = problem.terms;
+  modular::Segments& segments = terms.segments;
+  const bool has_fewer_values = values.count == 1 || values.count < exponents.count;
+  const bool counts_exponents = exponents.count != 1 && has_fewer_values;
+  const Argument& longer = counts_exponents ? exponents : values;
+  const Argument& shorter = counts_exponents ? values : exponents;
+  segments = {result.count, longer.count, result.count > 0 ? segments.offsets : nullptr};
+  if (longer.count > max_elements) refuse("{}.count is {}, past 2^56", longer.name, longer.count);
+  if (result.count == 0) return terms;
+
+  terms.longest = longer.count;
+  if (segments.offsets != nullptr) {
+    check_aligned(segments.offsets, "offsets");
+    const Argument offsets{{segments.offsets, result.count + 1, 2, 2}, "options.offsets"};
+    check_status_apart(problem.status, offsets);
+    check_surely_apart(as_matrix(offsets), offsets.name, as_matrix(result), result.name);
+  } else if (longer.count % result.count == 0) {
+    terms.longest /= result.count;
+  } else {
+    refuse("{}.count is {}, which is no multiple of result.count, {}: give options.offsets",
+           longer.name, longer.count, result.count);
+  }
+  if (is_shared(shorter) || shorter.count == longer.count) return terms;
+  if (segments.offsets != nullptr || shorter.count != terms.longest)
+    refuse("{}.count is {}, but {}.count is {}", shorter.name, shorter.count, longer.name,
+           longer.count);
+  (counts_exponents ? terms.repeats_a : terms.repeats_b) = true;
+  return terms;
+}
+
 /// Adds the operands to `problem`, which has the operation and its options.
 std::optional<ModularProblem> completed(ModularProblem problem, const Argument& a,
                                         const Argument& b, const Argument& modulus,
@@ -89,16 +135,23 @@ std::optional<ModularProblem> completed(ModularProblem problem, const Argument& 
   check_sizes(b, 0, CLIFFLESS_MAX_LIMBS);
   check_sizes(modulus, 1, CLIFFLESS_MAX_MODULUS_LIMBS);
   check_sizes(result, 1, CLIFFLESS_MAX_LIMBS);
-  if (result.limbs < modulus.limbs)
+  if (result.limbs < modulus.limbs && problem.operation != ModularOperation::is_probable_prime)
     refuse("result.limbs is {}, but modulus.limbs is {}", result.limbs, modulus.limbs);
-  if (reinterpret_cast<std::uintptr_t>(problem.status) % sizeof(std::int64_t) != 0)
-    refuse("options.status is {}, which is not aligned to 8 bytes", fmt::ptr(problem.status));
+  check_aligned(problem.status, "status");
 
   problem.count = result.count;
   problem.result = output_of(result, problem.status);
-  problem.a = input_of(a, result, problem.status);
-  problem.b = input_of(b, result, problem.status);
-  problem.modulus = input_of(modulus, result, problem.status);
+  const bool is_by_item = problem.operation != ModularOperation::prodmod;
+  if (is_by_item) {
+    check_counts(a, result);
+    check_counts(b, result);
+  } else {
+    problem.terms = terms_of(a, b, result, problem);
+  }
+  check_counts(modulus, result);
+  problem.a = read_input(a, result, problem.status, is_by_item);
+  problem.b = read_input(b, result, problem.status, is_by_item);
+  problem.modulus = read_input(modulus, result, problem.status, is_by_item);
   if (problem.count == 0 && problem.status == nullptr) return std::nullopt;
   return problem;
 }
@@ -110,22 +163,50 @@ std::optional<ModularProblem> make_powmod_problem(const cliffless_integers& base
                                                   const cliffless_integers& modulus,
                                                   const cliffless_integers& result,
                                                   const cliffless_powmod_options& options) {
-  if (options.secret_exponent != 0 && options.secret_exponent != 1)
-    refuse("options.secret_exponent is {}, which is neither 0 nor 1", options.secret_exponent);
   return completed({.operation = ModularOperation::powmod,
-                    .secret_exponent = options.secret_exponent == 1,
+                    .secret_exponent = is_set(options.secret_exponent, "secret_exponent"),
+                    .signed_exponent = is_set(options.signed_exponent, "signed_exponent"),
                     .status = options.status},
                    {base, "base"}, {exponent, "exponent"}, {modulus, "modulus"},
                    {result, "result"});
 }
 
-std::optional<ModularProblem> make_mulmod_problem(const cliffless_integers& a,
+std::optional<ModularProblem> make_binary_problem(ModularOperation operation,
+                                                  const cliffless_integers& a,
                                                   const cliffless_integers& b,
                                                   const cliffless_integers& modulus,
                                                   const cliffless_integers& result,
                                                   const cliffless_mulmod_options& options) {
-  return completed({.operation = ModularOperation::mulmod, .status = options.status}, {a, "a"},
-                   {b, "b"}, {modulus, "modulus"}, {result, "result"});
+  return completed({.operation = operation, .status = options.status}, {a, "a"}, {b, "b"},
+                   {modulus, "modulus"}, {result, "result"});
+}
+
+std::optional<ModularProblem> make_invmod_problem(const cliffless_integers& value,
+                                                  const cliffless_integers& modulus,
+                                                  const cliffless_integers& result,
+                                                  const cliffless_invmod_options& options) {
+  return completed({.operation = ModularOperation::invmod, .status = options.status},
+                   {value, "value"}, absent, {modulus, "modulus"}, {result, "result"});
+}
+
+std::optional<ModularProblem> make_prodmod_problem(const cliffless_integers& values,
+                                                   const cliffless_integers& modulus,
+                                                   const cliffless_integers& result,
+                                                   const cliffless_prodmod_options& options) {
+  const bool has_exponents = options.exponents != nullptr;
+  return completed(
+      {.operation = ModularOperation::prodmod,
+       .signed_exponent = is_set(options.signed_exponent, "signed_exponent") && has_exponents,
+       .status = options.status,
+       .terms = {.segments = {.offsets = options.offsets}, .has_exponents = has_exponents}},
+      {values, "values"}, has_exponents ? Argument{*options.exponents, "exponents"} : absent,
+      {modulus, "modulus"}, {result, "result"});
+}
+
+std::optional<ModularProblem> make_prime_problem(const cliffless_integers& candidate,
+                                                 const cliffless_integers& result) {
+  return completed({.operation = ModularOperation::is_probable_prime}, absent, absent,
+                   {candidate, "candidate"}, {result, "result"});
 }
 
 }  // namespace cliffless::api

@@ -1,6 +1,5 @@
 #include "api/dispatch.hpp"
 #include "api/gemm_problem.hpp"
-#include "api/modular_problem.hpp"
 #include "api/transpose_problem.hpp"
 
 namespace cliffless::api {
@@ -19,26 +18,6 @@ auto transpose_reader(const cliffless_view* in, const cliffless_view* out,
   return [=] {
     return make_transpose_problem(required(in, "in"), required(out, "out"),
                                   read_sized(options, cliffless_transpose_defaults(), "options"));
-  };
-}
-
-auto powmod_reader(const cliffless_integers* base, const cliffless_integers* exponent,
-                   const cliffless_integers* modulus, const cliffless_integers* result,
-                   const cliffless_powmod_options* options) {
-  return [=] {
-    return make_powmod_problem(required(base, "base"), required(exponent, "exponent"),
-                               required(modulus, "modulus"), required(result, "result"),
-                               read_sized(options, cliffless_powmod_defaults(), "options"));
-  };
-}
-
-auto mulmod_reader(const cliffless_integers* a, const cliffless_integers* b,
-                   const cliffless_integers* modulus, const cliffless_integers* result,
-                   const cliffless_mulmod_options* options) {
-  return [=] {
-    return make_mulmod_problem(required(a, "a"), required(b, "b"), required(modulus, "modulus"),
-                               required(result, "result"),
-                               read_sized(options, cliffless_mulmod_defaults(), "options"));
   };
 }
 
@@ -90,38 +69,4 @@ cliffless_status cliffless_plan_transpose(const cliffless_context* context,
                                           const cliffless_transpose_options* options,
                                           cliffless_plan* plan) {
   return write_plan(plan, context, transpose_reader(in, out, options));
-}
-
-cliffless_status cliffless_powmod(const cliffless_context* context, const cliffless_integers* base,
-                                  const cliffless_integers* exponent,
-                                  const cliffless_integers* modulus,
-                                  const cliffless_integers* result,
-                                  const cliffless_powmod_options* options) {
-  return run("powmod", context, powmod_reader(base, exponent, modulus, result, options));
-}
-
-cliffless_status cliffless_plan_powmod(const cliffless_context* context,
-                                       const cliffless_integers* base,
-                                       const cliffless_integers* exponent,
-                                       const cliffless_integers* modulus,
-                                       const cliffless_integers* result,
-                                       const cliffless_powmod_options* options,
-                                       cliffless_plan* plan) {
-  return write_plan(plan, context, powmod_reader(base, exponent, modulus, result, options));
-}
-
-cliffless_status cliffless_mulmod(const cliffless_context* context, const cliffless_integers* a,
-                                  const cliffless_integers* b, const cliffless_integers* modulus,
-                                  const cliffless_integers* result,
-                                  const cliffless_mulmod_options* options) {
-  return run("mulmod", context, mulmod_reader(a, b, modulus, result, options));
-}
-
-cliffless_status cliffless_plan_mulmod(const cliffless_context* context,
-                                       const cliffless_integers* a, const cliffless_integers* b,
-                                       const cliffless_integers* modulus,
-                                       const cliffless_integers* result,
-                                       const cliffless_mulmod_options* options,
-                                       cliffless_plan* plan) {
-  return write_plan(plan, context, mulmod_reader(a, b, modulus, result, options));
 }

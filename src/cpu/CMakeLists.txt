@@ -22,15 +22,20 @@ target_sources(cliffless_objects PRIVATE
   lapack.cpp
   linalg.cpp
   lookahead.cpp
-  modular.cpp
+  modular/inverses.cpp
+  modular/openssl.cpp
+  modular/openssl_ring.cpp
+  modular/power_of_two.cpp
+  modular/powers.cpp
+  modular/primes.cpp
+  modular/products.cpp
+  modular/run.cpp
   openblas.cpp
   openblas_session.cpp
   openmp_team.cpp
-  openssl.cpp
   streaming_stores.cpp
   parallel.cpp
   pipeline.cpp
-  power_of_two.cpp
   process.cpp
   recipe.cpp
   small.cpp
@@ -61,7 +66,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   add_kernels(kernels/avx2.cpp -mavx2 -mfma -mf16c)
   add_kernels(kernels/avx512.cpp -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
   add_kernels(kernels/ifma.cpp -mavx512f -mavx512ifma)
-  target_sources(cliffless_objects PRIVATE lane_powers.cpp)
-  set_source_files_properties(instruction_set.cpp modular.cpp TARGET_DIRECTORY cliffless_objects
+  target_sources(cliffless_objects PRIVATE modular/lane_powers.cpp)
+  set_source_files_properties(instruction_set.cpp modular/powers.cpp TARGET_DIRECTORY cliffless_objects
                               PROPERTIES COMPILE_DEFINITIONS CLIFFLESS_X86_KERNELS)
 endif()

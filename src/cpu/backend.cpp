@@ -10,7 +10,7 @@
 #include "cpu/fused.hpp"
 #include "cpu/instruction_set.hpp"
 #include "cpu/linalg.hpp"
-#include "cpu/modular.hpp"
+#include "cpu/modular/run.hpp"
 #include "cpu/recipe.hpp"
 #include "cpu/small.hpp"
 #include "cpu/transpose.hpp"

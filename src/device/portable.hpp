@@ -9,7 +9,7 @@
 #define CLIFFLESS_UNROLLED_FOUR_TIMES _Pragma("unroll 4")
 #define CLIFFLESS_ROLLED _Pragma("unroll 1")
 #else
-#define CLIFFLESS_DEVICE
+#define CLIFFLESS_DEVICE inline
 #define CLIFFLESS_OUT_OF_LINE
 #define CLIFFLESS_UNROLLED
 #define CLIFFLESS_UNROLLED_TWICE

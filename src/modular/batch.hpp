@@ -6,10 +6,6 @@
 
 namespace cliffless::modular {
 
-CLIFFLESS_DEVICE constexpr Natural natural_at(const ModularInput& operand, std::int64_t index) {
-  return {operand.item(index), operand.limbs};
-}
-
 /// The ring has been prepared for the item's modulus.
 template <class Ring>
 CLIFFLESS_DEVICE void compute_item(const Ring& ring, const Work& work, bool is_secret,
@@ -17,6 +13,7 @@ CLIFFLESS_DEVICE void compute_item(const Ring& ring, const Work& work, bool is_s
   using Number = typename Ring::Number;
   const ModularProblem& problem = work.problem;
   const bool is_power = problem.operation == ModularOperation::powmod;
+  const bool is_sum = problem.operation == ModularOperation::addmod;
   const Natural a = natural_at(problem.a, index);
   const Natural b = natural_at(problem.b, work.fills_table ? 0 : index);
 
@@ -26,16 +23,25 @@ CLIFFLESS_DEVICE void compute_item(const Ring& ring, const Work& work, bool is_s
   } else {
     x = ring.residue_of(a);
     if (work.fills_table) return work.table.fill_row(ring, x, static_cast<int>(index));
-    x = is_power ? power(ring, x, b, work.widest_window, is_secret)
-                 : ring.multiply(x, ring.residue_of(b));
+    if (is_power) {
+      x = power(ring, x, b, work.widest_window, is_secret);
+    } else {
+      const Number y = ring.residue_of(b);
+      x = is_sum ? ring.sum(x, y) : ring.multiply(x, y);
+    }
   }
   x = ring.value_of(x);
 
   const Natural modulus = natural_at(problem.modulus, index);
   if (const int twos = modulus.trailing_zeros(); twos > 0) {
     ring.keep(first_power_slot + 1, x);  // to free its registers
-    const Number low = is_power ? low_power(ring, a, b, twos, is_secret)
-                                : ring.multiply_low(Ring::load(a), Ring::load(b));
+    Number low;
+    if (is_power) {
+      low = low_power(ring, a, b, twos, is_secret);
+    } else {
+      const Number u = Ring::load(a), v = Ring::load(b);
+      low = is_sum ? ring.add(u, v).value : ring.multiply_low(u, v);
+    }
     x = join(ring, modulus, twos, ring.kept(first_power_slot + 1), low);
   }
   Ring::store(problem.result.item(index), problem.result.limbs, x);

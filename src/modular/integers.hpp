@@ -70,14 +70,10 @@ class Integers : public Arithmetic {
     return {complement(sum.value), sum.carry};
   }
 
-  /// −1/x modulo at least 2^bits, for an odd x. Each step of Newton's doubles the bits that are
-  /// right.
+  /// −1/x modulo at least 2^bits, for an odd x, by further steps of Newton's.
   [[nodiscard]] CLIFFLESS_DEVICE Number negated_inverse(const Number& x, Limb lowest_limb,
                                                         int bits) const {
-    Limb first = 0U - lowest_limb;  // right in three bits
-    CLIFFLESS_UNROLLED
-    for (int right = 3; right < limb_bits; right *= 2) first *= 2 + lowest_limb * first;
-    Number inverse = small(first);
+    Number inverse = small(negated_inverse_of(lowest_limb));
     CLIFFLESS_ROLLED
     for (int right = limb_bits; right < bits; right *= 2)
       inverse =

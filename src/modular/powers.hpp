@@ -17,10 +17,8 @@ CLIFFLESS_DEVICE auto kept_power(const Ring& ring, Limb digit, int window, bool 
   if (!is_secret) return ring.kept(first_power_slot + static_cast<int>(digit));
   typename Ring::Number found = {};
   CLIFFLESS_ROLLED
-  for (int i = 0; i < 1 << window; ++i) {
-    const Limb is_it = ((digit ^ static_cast<Limb>(i)) - 1) >> 31;
-    found = Ring::choose(mask_of(is_it), ring.kept(first_power_slot + i), found);
-  }
+  for (int i = 0; i < 1 << window; ++i)
+    found = Ring::choose(mask_if_equal(digit, i), ring.kept(first_power_slot + i), found);
   return found;
 }
 
@@ -82,6 +80,34 @@ CLIFFLESS_DEVICE Number power(const Ring& ring, const Number& base, Exponent exp
   while (digits.any_left()) {
     const auto digit = digits.take(window);
     x = climb(x, digit.width, is_secret || digit.value != 0, [&] { return power_of(digit); });
+  }
+  return x;
+}
+
+struct ShortExponent {
+  Limb value;
+
+  [[nodiscard]] CLIFFLESS_DEVICE int bit_length() const { return limb_bits - leading_zeros(value); }
+  [[nodiscard]] CLIFFLESS_DEVICE Limb bits(int first, int width) const {
+    return value >> first & ((1U << width) - 1);
+  }
+};
+
+/// A doubling takes the place of each product, so it needs no table.
+template <class Ring, class Exponent, class Number = typename Ring::Number>
+CLIFFLESS_DEVICE Number power_of_two(const Ring& ring, const Exponent& exponent) {
+  auto climb = [&] {
+    if constexpr (Ring::ThreadGroup::members > 1)
+      return ring.guessing_ladder();
+    else
+      return ring.ladder();
+  }();
+  Number x = ring.one();
+  CLIFFLESS_ROLLED
+  for (int bit = exponent.bit_length() - 1; bit >= 0; --bit) {
+    const bool doubles = exponent.bits(bit, 1) != 0;
+    x = climb(x, 1, false, [] { return Number{}; });
+    if (doubles) x = ring.sum(x, x);
   }
   return x;
 }

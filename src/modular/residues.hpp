@@ -61,6 +61,30 @@ class Residues : public Integers<Arithmetic> {
     return residue;
   }
 
+  [[nodiscard]] CLIFFLESS_DEVICE Number residue_of(Limb x) const {
+    return this->multiply(Base::small(x), this->kept(radix_slot));
+  }
+
+  /// A carry is worth R, which is congruent to one(). That is at most R/2, so two rounds do.
+  [[nodiscard]] CLIFFLESS_DEVICE Number sum(const Number& x, const Number& y) const {
+    Sum<Number> total = this->add(x, y);
+    CLIFFLESS_ROLLED
+    while (total.carry != 0) total = this->add(total.value, one());
+    return total.value;
+  }
+
+  /// The same holds for a borrow.
+  [[nodiscard]] CLIFFLESS_DEVICE Number difference(const Number& x, const Number& y) const {
+    Sum<Number> total = this->subtract(x, y);
+    CLIFFLESS_ROLLED
+    while (total.carry != 0) total = this->subtract(total.value, one());
+    return total.value;
+  }
+
+  [[nodiscard]] CLIFFLESS_DEVICE bool is_zero(const Number& residue) const {
+    return this->subtract({}, value_of(residue)).carry == 0;
+  }
+
   /// The least number with this residue.
   [[nodiscard]] CLIFFLESS_DEVICE Number value_of(const Number& residue) const {
     const Number at_most_modulus = this->multiply(residue, Base::small(1));
@@ -79,14 +103,6 @@ class Residues : public Integers<Arithmetic> {
     int bits = limbs * limb_bits;
     while (bits % 2 == 0 && bits > 8) bits /= 2;
     return bits;
-  }
-
-  /// A carry is worth R, which is congruent to one(). That is at most R/2, so two rounds do.
-  [[nodiscard]] CLIFFLESS_DEVICE Number sum(const Number& x, const Number& y) const {
-    Sum<Number> total = this->add(x, y);
-    CLIFFLESS_ROLLED
-    while (total.carry != 0) total = this->add(total.value, one());
-    return total.value;
   }
 };
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "device/portable.hpp"
 
@@ -37,6 +38,17 @@ struct Sum {
 /// All ones if `bit` is 1. Choosing by masks leaves no branch that could betray a secret.
 CLIFFLESS_DEVICE constexpr Limb mask_of(Limb bit) { return 0U - bit; }
 
+CLIFFLESS_DEVICE constexpr Limb mask_if_equal(Limb digit, Limb other) {
+  return mask_of(((digit ^ other) - 1) >> 31);
+}
+
+/// −1/x modulo 2³², for an odd x. Each step of Newton's doubles the bits that are right.
+CLIFFLESS_DEVICE constexpr Limb negated_inverse_of(Limb x) {
+  Limb inverse = 0U - x;  // right in three bits
+  for (int right = 3; right < limb_bits; right *= 2) inverse *= 2 + x * inverse;
+  return inverse;
+}
+
 /// What follows from this value is worked out here, and not kept in registers from the start.
 template <class Value>
 CLIFFLESS_DEVICE Value rematerialized(Value value) {
@@ -63,6 +75,24 @@ struct OneThread {
   CLIFFLESS_DEVICE static void store_if(bool wanted, Limb* limbs, Word index, Word value) {
     if (wanted) store(limbs, index, value);
   }
+
+  // These count vectors of four limbs, which are aligned.
+  CLIFFLESS_DEVICE static Array<Word, 4> load_vector(const Limb* limbs, Word index) {
+#ifdef __CUDA_ARCH__
+    const uint4 x = reinterpret_cast<const uint4*>(limbs)[static_cast<int>(index)];
+    return {x.x, x.y, x.z, x.w};
+#else
+    return {limbs[4 * index], limbs[4 * index + 1], limbs[4 * index + 2], limbs[4 * index + 3]};
+#endif
+  }
+  CLIFFLESS_DEVICE static void store_vector(Limb* limbs, Word index, const Array<Word, 4>& x) {
+#ifdef __CUDA_ARCH__
+    reinterpret_cast<uint4*>(limbs)[static_cast<int>(index)] = {x[0], x[1], x[2], x[3]};
+#else
+    std::memcpy(limbs + 4 * index, &x, sizeof x);
+#endif
+  }
+
   CLIFFLESS_DEVICE static Wide<Word> multiply_add(Word x, Word y, Wide<Word> addend) {
     const std::uint64_t sum =
         std::uint64_t{x} * y + (std::uint64_t{addend.high} << 32 | addend.low);
@@ -74,6 +104,13 @@ struct OneThread {
   CLIFFLESS_DEVICE static Limb* as_shared(Limb* memory) {
 #ifdef __CUDA_ARCH__
     __builtin_assume(__isShared(memory));
+#endif
+    return memory;
+  }
+  template <class T>
+  CLIFFLESS_DEVICE static T* as_global(T* memory) {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(memory));
 #endif
     return memory;
   }

@@ -14,7 +14,8 @@ struct Work {
   unsigned items = 0;
   int widest_window = 1;  ///< that a thread group has slots for
   PowerTable table = {};
-  bool fills_table = false;  ///< the items are then its rows
+  bool fills_table = false;          ///< the items are then its rows
+  bool is_for_even_modulus = false;  ///< it does nothing for an odd one, which tiles have served
 };
 
 }  // namespace cliffless::modular

@@ -14,8 +14,11 @@ add_executable(cliffless_conformance
   main.cpp
   measure_test.cpp
   modular_arguments_test.cpp
+  modular_inverses_test.cpp
   modular_large_test.cpp
   modular_layouts_test.cpp
+  modular_primes_test.cpp
+  modular_products_test.cpp
   modular_values_test.cpp
   modular_vectors_test.cpp
   random_test.cpp

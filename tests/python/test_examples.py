@@ -15,12 +15,14 @@ def test_phe_and_the_paillier_example_read_each_other(capsys):
     public, private = phe.generate_paillier_keypair(n_length=1024)
     amounts = [0, 1, -5, 10**30]
     ours = paillier.encrypt(public, amounts)
-    assert [private.decrypt(phe.EncryptedNumber(public, x)) for x in ours] == amounts
-    theirs = [public.encrypt(amount).ciphertext() for amount in amounts]
+    assert [
+        private.decrypt(phe.EncryptedNumber(public, x)) for x in cliffless.from_limbs(ours)
+    ] == amounts
+    theirs = paillier.to_device([public.encrypt(amount).ciphertext() for amount in amounts])
     sums = paillier.decrypt(private, paillier.add(public, ours, theirs))
-    assert sums == [2 * amount % public.n for amount in amounts]
-    paillier.main(10, 1024)
-    assert "phe decrypts the sums" in capsys.readouterr().out
+    assert cliffless.from_limbs(sums) == [2 * amount % public.n for amount in amounts]
+    paillier.main(3, 10, 1024)
+    assert "phe decrypts the product" in capsys.readouterr().out
 
 
 def test_a_dask_cluster_finds_the_primes():

@@ -93,7 +93,7 @@ def test_limbs_may_have_any_strides(kind, strides):
 
 @only("numpy", "torch-cuda", "cupy", "jax-cuda")
 def test_a_batch_in_many_parts(kind, monkeypatch):
-    monkeypatch.setattr("cliffless._modular.PART_SECONDS", 1e-9)
+    monkeypatch.setattr("cliffless._modular_parts.PART_SECONDS", 1e-9)
     moduli = np.arange(2, 9002, dtype="uint32")[:, None]
     result = cliffless.powmod(3, range(9000), kind.array(moduli))
     assert cliffless.from_limbs(result) == [pow(3, i, i + 2) for i in range(9000)]
@@ -119,7 +119,7 @@ def test_limbs_are_little_endian_and_come_back(numbers):
         (lambda: cliffless.powmod([1, 2], [1], 5), ValueError, "bases has 2 and exponents has 1"),
         (lambda: cliffless.powmod([1, 2.0], 1, 5), TypeError, r"bases\[1\] is a float"),
         (lambda: cliffless.powmod(2.0, 1, 5), TypeError, "bases is a float"),
-        (lambda: cliffless.powmod(b"12", 1, 5), TypeError, "bases is a bytes"),
+        (lambda: cliffless.powmod("12", 1, 5), TypeError, "bases is a str"),
         (lambda: cliffless.powmod({1, 2}, 1, 5), TypeError, "bases is a set"),
         (lambda: cliffless.powmod(np.ones((2, 2), "int64"), 1, 5), TypeError, "uint32 or uint64"),
         (lambda: cliffless.mulmod(1, 1, np.ones((1, 129), "uint64")), ValueError, "8,256 bits"),

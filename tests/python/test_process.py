@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import cliffless
-from cliffless import _core, _modular
+from cliffless import _core, _modular_parts
 
 
 def python(code):
@@ -60,13 +60,17 @@ def seconds_of_parts(monkeypatch, exponents, moduli, device, items_a_second, for
     seconds = (bits[0] + 2) * bits[1] ** 2 / 4096**3 / items_a_second
     parts, done = [], []
 
-    def reduce(is_power, secret_exponent, rows, first, size, *_):
+    def modular(operation, operands, *_):
+        _, first, size = operands[-1]
         parts.append(seconds[first : first + size].sum() + 1e-5)
         done.extend(range(first, first + size))
+        return -1
 
-    monkeypatch.setattr(_core, "reduce", reduce)
+    monkeypatch.setattr(_core, "modular", modular)
     monkeypatch.setattr(_core, "cpu_threads", lambda: 2)
-    monkeypatch.setattr(_modular, "time", types.SimpleNamespace(perf_counter=lambda: sum(parts)))
+    monkeypatch.setattr(
+        _modular_parts, "time", types.SimpleNamespace(perf_counter=lambda: sum(parts))
+    )
     operands = (form(x) if isinstance(x, list) else x for x in (exponents, moduli))
     cliffless.powmod(2, *operands, device=device)
     assert done == list(range(count))

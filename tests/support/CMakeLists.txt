@@ -11,6 +11,7 @@ add_library(cliffless_test_support STATIC
   modular_case.cpp
   modular_trial.cpp
   numbers.cpp
+  products.cpp
   operand.cpp
   random_case.cpp
   transpose_trial.cpp)

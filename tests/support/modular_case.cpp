@@ -3,14 +3,19 @@
 #include <algorithm>
 #include <sstream>
 
+#include "support/primes.hpp"
+
 namespace cliffless::test {
 namespace {
 
 int own_limbs(const ModularCase& x, Argument argument) {
   int limbs = std::max(x.layouts[argument].least_limbs, argument == modulus_argument ? 1 : 0);
-  if (argument == result_argument) return std::max(limbs, own_limbs(x, modulus_argument));
+  if (argument == result_argument)
+    return std::max(
+        limbs, x.operation == Operation::is_probable_prime ? 1 : own_limbs(x, modulus_argument));
+  const bool is_signed = argument == b_argument && x.operation == Operation::signed_powmod;
   for (std::int64_t index = 0; index < std::ssize(x.pool); ++index)
-    limbs = std::max(limbs, limbs_in(x.input(argument, index)));
+    limbs = std::max(limbs, limbs_in(x.input(argument, index), is_signed));
   return limbs;
 }
 
@@ -27,7 +32,8 @@ int ModularCase::limbs(Argument argument) const {
 }
 
 std::string ModularCase::describe() const {
-  constexpr std::array operations = {"powmod", "secret powmod", "mulmod"};
+  constexpr std::array operations = {"powmod",        "secret powmod", "mulmod",           "addmod",
+                                     "signed powmod", "invmod",        "is_probable_prime"};
   constexpr std::array names = {"a", "b", "modulus", "result"};
   constexpr std::array sharings = {"", ", shared by count", ", shared by stride"};
   std::ostringstream text;
@@ -39,6 +45,11 @@ std::string ModularCase::describe() const {
          << (in_place == argument ? ", in place" : "");
   }
   return text.str();
+}
+
+bool ModularCase::lacks_inverse(std::int64_t index) const {
+  return (operation == Operation::invmod || input(b_argument, index) < 0) &&
+         gcd(input(a_argument, index), input(modulus_argument, index)) != 1;
 }
 
 void ModularCase::share(unsigned inputs, Sharing how) {
@@ -56,8 +67,13 @@ std::vector<Number> expected_results(const ModularCase& x) {
     if (modulus == 0) continue;
     if (x.operation == Operation::mulmod) {
       results[index] = a * b % modulus;
+    } else if (x.operation == Operation::addmod) {
+      results[index] = (a + b) % modulus;
+    } else if (x.operation == Operation::is_probable_prime) {
+      results[index] = is_prime(modulus) ? 1 : 0;
     } else {
-      mpz_powm(results[index].get_mpz_t(), a.get_mpz_t(), b.get_mpz_t(), modulus.get_mpz_t());
+      results[index] =
+          power_of(a, x.operation == Operation::invmod ? Number(-1) : b, modulus).value_or(0);
     }
   }
   return results;
@@ -66,10 +82,14 @@ std::vector<Number> expected_results(const ModularCase& x) {
 ModularItem awkward_item(Random& random, Operation operation, const ItemSizes& sizes) {
   const Number modulus = awkward_modulus(random, sizes.modulus_bits, sizes.parity);
   const auto operand = [&] { return awkward_operand(random, modulus, 32 * limbs_in(modulus)); };
-  if (operation == Operation::mulmod) return {operand(), operand(), modulus};
+  if (operation == Operation::mulmod || operation == Operation::addmod)
+    return {operand(), operand(), modulus};
   const std::int64_t most = sizes.exponent_bits;
-  return {operand(), awkward_number(random, random.chance(0.6) ? most : random.uniform(0, most)),
-          modulus};
+  ModularItem item = {operand(),
+                      awkward_number(random, random.chance(0.6) ? most : random.uniform(0, most)),
+                      modulus};
+  if (operation == Operation::signed_powmod && random.chance(0.5)) item[b_argument] *= -1;
+  return item;
 }
 
 ModularCase awkward_case(Random& random, Operation operation, const ItemSizes& sizes, int pool) {

@@ -1,4 +1,4 @@
-// A call of powmod or mulmod, described apart from any memory.
+// A call with a result for each item, described apart from any memory.
 #pragma once
 
 #include <array>
@@ -11,12 +11,22 @@
 
 namespace cliffless::test {
 
-enum class Operation : std::uint8_t { powmod, secret_powmod, mulmod };
+enum class Operation : std::uint8_t {
+  powmod,
+  secret_powmod,
+  mulmod,
+  addmod,
+  signed_powmod,
+  invmod,
+  is_probable_prime
+};
 
+/// Those that have a result for any inputs, and use all three.
 inline constexpr std::array all_operations = {Operation::powmod, Operation::secret_powmod,
-                                              Operation::mulmod};
+                                              Operation::mulmod, Operation::addmod};
 
-/// Indices of a call's arguments. a and b are the base and the exponent, or the factors.
+/// Indices of a call's arguments. a and b are the base and the exponent, or the factors. A
+/// candidate for a prime is the modulus.
 enum Argument : std::uint8_t { a_argument, b_argument, modulus_argument, result_argument };
 
 inline constexpr std::array all_inputs = {a_argument, b_argument, modulus_argument};
@@ -46,12 +56,13 @@ struct ModularCase {
   [[nodiscard]] const Number& input(Argument argument, std::int64_t index) const;
   [[nodiscard]] int limbs(Argument argument) const;
   [[nodiscard]] std::string describe() const;
+  [[nodiscard]] bool lacks_inverse(std::int64_t index) const;
 
   /// Shares the inputs whose bits are set: 1 << argument.
   void share(unsigned inputs, Sharing how = Sharing::by_count);
 };
 
-/// GMP's result for each item of the pool: zero where the modulus is.
+/// GMP's result for each item of the pool: zero where there is none.
 std::vector<Number> expected_results(const ModularCase& x);
 
 struct ItemSizes {

@@ -1,4 +1,4 @@
-// What the tests of powmod and mulmod share.
+// What the tests of modular arithmetic share.
 #pragma once
 
 #include <algorithm>
@@ -31,7 +31,7 @@ class ModularTest : public DeviceTest {
     return some_of(all);
   }
 
-  Operation any_operation() { return all_operations[random.uniform(0, 2)]; }
+  Operation any_operation() { return all_operations[random.uniform(0, all_operations.size() - 1)]; }
 
   Random random{seed_of_this_test()};
 

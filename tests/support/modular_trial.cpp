@@ -15,11 +15,6 @@ constexpr std::int64_t guard_limbs = 64;
 using StatusWords = std::array<std::int64_t, 3>;
 constexpr std::int64_t unset = 0x5a5a5a5a5a5a5a5a;
 
-void put(const Number& number, std::uint32_t* limbs, std::int64_t count) {
-  std::fill_n(limbs, count, 0);
-  if (count > 0) mpz_export(limbs, nullptr, -1, sizeof *limbs, 0, 0, number.get_mpz_t());
-}
-
 /// Writes number(index) for each index below `period`, and then repeats them.
 template <class NumberAt>
 void put_all(std::uint32_t* first, const cliffless_integers& view, std::int64_t period,
@@ -85,22 +80,30 @@ ModularTrial::Numbers ModularTrial::lay_out(Device device, Argument argument) co
   return made;
 }
 
-template <class Powmod, class Mulmod>
-auto ModularTrial::call(const Context& context, Powmod power, Mulmod multiply) const {
-  const auto with = [&](auto function, const auto& options) {
-    return function(context, Integers<void>(view(a_argument)), Integers<void>(view(b_argument)),
-                    Integers<void>(view(modulus_argument)), Integers<void>(view(result_argument)),
-                    options);
-  };
+template <class Powmod, class Mulmod, class Invmod, class IsPrime>
+auto ModularTrial::call(const Context& context, Powmod power, Mulmod multiply, Mulmod add,
+                        Invmod invert, IsPrime is_prime) const {
+  const Integers<void> a(view(a_argument)), b(view(b_argument));
+  const Integers<void> modulus(view(modulus_argument)), result(view(result_argument));
   std::int64_t* status = x_.has_status ? status_.data<std::int64_t>() + 1 : nullptr;
-  if (x_.operation == Operation::mulmod) return with(multiply, MulmodOptions{status});
-  return with(power, PowmodOptions{status, x_.operation == Operation::secret_powmod});
+  switch (x_.operation) {
+    case Operation::mulmod: return multiply(context, a, b, modulus, result, {status});
+    case Operation::addmod: return add(context, a, b, modulus, result, {status});
+    case Operation::invmod: return invert(context, a, modulus, result, {status});
+    case Operation::is_probable_prime: return is_prime(context, modulus, result);
+    default:
+      return power(context, a, b, modulus, result,
+                   {status, x_.operation == Operation::secret_powmod,
+                    x_.operation == Operation::signed_powmod});
+  }
 }
 
-void ModularTrial::run(const Context& context) const { call(context, powmod, mulmod); }
+void ModularTrial::run(const Context& context) const {
+  call(context, powmod, mulmod, addmod, invmod, is_probable_prime);
+}
 
 Plan ModularTrial::plan(const Context& context) const {
-  return call(context, plan_powmod, plan_mulmod);
+  return call(context, plan_powmod, plan_mulmod, plan_addmod, plan_invmod, plan_is_probable_prime);
 }
 
 void ModularTrial::restore() {
@@ -110,9 +113,11 @@ void ModularTrial::restore() {
   status_.write(std::as_bytes(std::span(words)));
 }
 
-std::int64_t ModularTrial::first_zero_modulus() const {
+std::int64_t ModularTrial::first_failure(bool counts_inverses) const {
+  if (x_.operation == Operation::is_probable_prime) return -1;
   for (std::int64_t index = 0; index < std::min(x_.items(), std::ssize(x_.pool)); ++index) {
-    if (x_.input(modulus_argument, index) == 0) return index;
+    if (x_.input(modulus_argument, index) == 0 || (counts_inverses && x_.lacks_inverse(index)))
+      return index;
   }
   return -1;
 }
@@ -151,7 +156,7 @@ testing::AssertionResult ModularTrial::is_right(std::span<const Number> expected
   std::vector<std::uint32_t> image = out.image;
   put_all(&image[out.start], out.view, std::ssize(expected),
           [&](std::int64_t index) { return expected[index]; });
-  return holds(image, x_.has_status ? first_zero_modulus() : unset);
+  return holds(image, x_.has_status ? first_failure(true) : unset);
 }
 
 testing::AssertionResult ModularTrial::is_untouched() const {
@@ -160,10 +165,21 @@ testing::AssertionResult ModularTrial::is_untouched() const {
 
 testing::AssertionResult ModularTrial::passes(const Context& context,
                                               std::span<const Number> expected) const {
-  const std::int64_t zero = first_zero_modulus();
+  const std::int64_t zero = first_failure(false), failure = first_failure(true);
   if (zero < 0 || !numbers_[modulus_argument].is_on_host) {
-    run(context);
-    return is_right(expected);
+    const bool inverts =
+        x_.operation == Operation::invmod || x_.operation == Operation::signed_powmod;
+    const bool waits = std::ranges::any_of(numbers_, [&](const Numbers& operand) {
+      const bool is_unused = x_.operation == Operation::invmod && &operand == &numbers_[b_argument];
+      return operand.is_on_host && operand.view.limbs > 0 && !is_unused;
+    });
+    if (failure < 0 || x_.has_status || !inverts || !waits) {
+      run(context);
+      return is_right(expected);
+    }
+    const auto refusal = is_refused("at index " + std::to_string(failure) + " has no inverse",
+                                    [&] { run(context); });
+    return refusal ? is_right(expected) : refusal;
   }
   const auto refusal = is_refused("the modulus at index " + std::to_string(zero) + " is zero",
                                   [&] { run(context); });

@@ -48,9 +48,10 @@ class ModularTrial {
   };
 
   [[nodiscard]] Numbers lay_out(Device device, Argument argument) const;
-  template <class Powmod, class Mulmod>
-  auto call(const Context& context, Powmod power, Mulmod multiply) const;
-  [[nodiscard]] std::int64_t first_zero_modulus() const;
+  template <class Powmod, class Mulmod, class Invmod, class IsPrime>
+  auto call(const Context& context, Powmod power, Mulmod multiply, Mulmod add, Invmod invert,
+            IsPrime is_prime) const;
+  [[nodiscard]] std::int64_t first_failure(bool counts_inverses) const;
   [[nodiscard]] testing::AssertionResult holds(const std::vector<std::uint32_t>& result,
                                                std::int64_t status) const;
 

@@ -15,7 +15,33 @@ Number runs_of_equal_bits(Random& random, std::int64_t bits) {
 
 }  // namespace
 
-int limbs_in(const Number& number) {
+void put(const Number& number, std::uint32_t* limbs, std::int64_t count) {
+  std::fill_n(limbs, count, 0);
+  const Number bits = number < 0 ? number + power_of_two(32 * count) : number;
+  if (count > 0) mpz_export(limbs, nullptr, -1, sizeof *limbs, 0, 0, bits.get_mpz_t());
+}
+
+std::optional<Number> power_of(const Number& base, const Number& exponent, const Number& modulus) {
+  if (exponent < 0 && gcd(base, modulus) != 1) return std::nullopt;
+  Number power;
+  if (modulus > 1)
+    mpz_powm(power.get_mpz_t(), base.get_mpz_t(), exponent.get_mpz_t(), modulus.get_mpz_t());
+  return power;
+}
+
+std::pair<Number, Number> coprime_pair(Random& random, std::int64_t bits) {
+  std::pair<Number, Number> pair = {1, 2};
+  for (const double ones = random.pick({0.0, 0.5, 0.98, 1.0});;) {
+    const Number quotient =
+        random.chance(ones) ? 1 : awkward_number(random, random.log_uniform(1, 140));
+    const Number next = quotient * pair.second + pair.first;
+    if (next >= power_of_two(bits)) return pair;
+    pair = {pair.second, next};
+  }
+}
+
+int limbs_in(const Number& number, bool is_signed) {
+  if (is_signed) return limbs_in(number < 0 ? Number(-2 * number - 1) : Number(2 * number));
   return number == 0 ? 0 : static_cast<int>((mpz_sizeinbase(number.get_mpz_t(), 2) + 31) / 32);
 }
 

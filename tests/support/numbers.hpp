@@ -4,6 +4,8 @@
 #include <gmpxx.h>
 
 #include <cstdint>
+#include <optional>
+#include <utility>
 
 #include "support/random.hpp"
 
@@ -15,7 +17,17 @@ inline Number power_of_two(std::int64_t exponent) { return Number(1) << exponent
 inline Number all_ones(std::int64_t bits) { return power_of_two(bits) - 1; }
 
 /// Of 32 bits. Zero has none.
-int limbs_in(const Number& number);
+int limbs_in(const Number& number, bool is_signed = false);
+
+/// A negative number goes in two's complement.
+void put(const Number& number, std::uint32_t* limbs, std::int64_t count);
+
+/// Nothing if it takes an inverse that does not exist.
+std::optional<Number> power_of(const Number& base, const Number& exponent, const Number& modulus);
+
+/// A value and a greater modulus of at most `bits`, whose quotients in Euclid's algorithm are runs
+/// of ones, or of any other size.
+std::pair<Number, Number> coprime_pair(Random& random, std::int64_t bits);
 
 // These have exactly `bits` bits.
 

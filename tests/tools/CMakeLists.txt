@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
 add_executable(tool_tests bench_test.cpp command_test.cpp hunt_test.cpp lists_test.cpp
-               powmod_bench_test.cpp powmod_command_test.cpp report_test.cpp results_test.cpp
+               modular_bench_test.cpp powmod_command_test.cpp report_test.cpp results_test.cpp
                shapes_test.cpp)
 set_source_files_properties(results_test.cpp PROPERTIES
   COMPILE_DEFINITIONS CLIFFLESS_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")

@@ -137,6 +137,13 @@ TEST_F(PowmodCommand, LetsNoCommentBelowAHeaderOrARowChangeTheOrder) {
   EXPECT_EQ(answers_to("# modulus,exponent,base\n# base,exponent,modulus\n7,3,5\n"), "6\n");
 }
 
+TEST_F(PowmodCommand, TakesNegativeExponents) {
+  EXPECT_EQ(
+      answers_to(
+          "2 -1 7\n2 1 7\n-3 -0x3 10\n5 -2 1\n4 -0 8\n3 -1 0x100000000000000000000000000000000\n"),
+      "4\n2\n7\n0\n1\n226854911280625642308916404954512140971\n");
+}
+
 TEST_F(PowmodCommand, NamesABadLineAndItsFault) {
   expect_bad_line("1.2E+30,3,7", "the base '1.2E+30' is in scientific notation, so a spreadsheet");
   expect_bad_line("2;3;1,2E+30", "the modulus '1,2E+30' is in scientific notation");
@@ -162,7 +169,7 @@ TEST_F(PowmodCommand, NamesABadLineAndItsFault) {
   expect_bad_line("x y z", "the base 'x'");
   expect_bad_line("2 3 7\x1b[0m", "'7\\x1b[0m'");
   expect_bad_line("2 3 0x00", "the modulus is zero");
-  expect_bad_line("2 -1 7", "the exponent '-1' is negative");
+  expect_bad_line("2 -1 8", "the exponent is negative, and the base has no inverse");
   expect_bad_line("2 1 -7", "the modulus '-7' is negative");
   expect_bad_line(std::string(70'000, '1'), "longer than 65536 bytes");
 }

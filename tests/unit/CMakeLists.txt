@@ -1,12 +1,13 @@
 # These reach the library's internals, and need no GPU.
 add_executable(unit_tests
   arithmetic_test.cpp forms_test.cpp memo_test.cpp
-  method_test.cpp modular_plan_test.cpp modular_test.cpp
+  method_test.cpp modular_jobs_test.cpp modular_plan_test.cpp modular_test.cpp modular_tile_test.cpp
   packing_test.cpp plans_test.cpp profile_test.cpp select_test.cpp transpose_plan_test.cpp
   tuner_test.cpp
-  ../support/modular_case.cpp ../support/numbers.cpp)
+  ../support/modular_case.cpp ../support/numbers.cpp ../support/products.cpp)
 # The host's warp passes vectors wider than any register, but only within one file.
-set_source_files_properties(modular_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
+set_source_files_properties(modular_jobs_test.cpp modular_test.cpp modular_tile_test.cpp
+  PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 target_include_directories(unit_tests PRIVATE ..)
 target_include_directories(unit_tests SYSTEM PRIVATE "${CLIFFLESS_GMP_INCLUDE_DIR}")
 target_link_libraries(unit_tests PRIVATE cliffless_objects GTest::gtest_main "${CLIFFLESS_GMP_LIBRARY}")

@@ -54,6 +54,29 @@ struct HostWarp {
     }
   }
 
+  static Array<Word, 4> load_vector(const Limb* limbs, Word index) {
+    return {load(limbs, 4 * index), load(limbs + 1, 4 * index), load(limbs + 2, 4 * index),
+            load(limbs + 3, 4 * index)};
+  }
+  static void store_vector(Limb* limbs, Word index, const Array<Word, 4>& vector) {
+    for (int i = 0; i < 4; ++i) store(limbs + i, 4 * index, vector[i]);
+  }
+  static Array<Word, 4> load_matrices(const Limb* limbs, Word index) {
+    Array<Word, 4> x;
+    for (Limb i = 0; i < 4; ++i)
+      x[i] = load(limbs, 4 * shuffle(index, lane() / 4 + 8 * i) + lane() % 4);
+    return x;
+  }
+
+  template <class Function, class... Words>
+  static void for_each_lane(const Function& function, Words... words) {
+    for (int lane = 0; lane < members; ++lane) function(Limb{words[lane]}...);
+  }
+  template <class Function>
+  static Word map(const Function& function, Word word) {
+    return each_lane([&](int lane) { return function(word[lane]); });
+  }
+
   static Wide<Word> multiply_add(Word x, Word y, Wide<Word> addend) {
     for (int lane = 0; lane < members; ++lane) {
       const Wide<Limb> sum =

@@ -15,7 +15,7 @@ ModularProblem powers(int limbs, std::int64_t count, bool shares_base = false) {
 }
 
 void expect_fit(const ModularProblem& problem, const Card& card) {
-  const ModularPlan plan = plan_modular(problem, card, scratch_bytes);
+  const RingPlan plan = plan_ring(problem, card, scratch_bytes);
   SCOPED_TRACE(describe(problem));
   EXPECT_GE(plan.limbs, problem.modulus.limbs);
   EXPECT_LE(plan.shared_bytes, card.shared_bytes_per_block);
@@ -34,17 +34,17 @@ TEST(ModularPlan, EverySizeFitsEveryCard) {
 }
 
 TEST(ModularPlan, AShortBatchGetsMoreThreadsForEachNumber) {
-  EXPECT_TRUE(plan_modular(powers(16, 1000), h100, scratch_bytes).by_warp);
-  EXPECT_FALSE(plan_modular(powers(16, 100'000), h100, scratch_bytes).by_warp);
+  EXPECT_TRUE(plan_ring(powers(16, 1000), h100, scratch_bytes).by_warp);
+  EXPECT_FALSE(plan_ring(powers(16, 100'000), h100, scratch_bytes).by_warp);
 }
 
 TEST(ModularPlan, ATableIsForManyPublicExponentsOfOneBase) {
   ModularProblem problem = powers(64, 100'000, true);
-  EXPECT_GT(plan_modular(problem, h100, scratch_bytes).table_bytes, 0U);
-  EXPECT_EQ(plan_modular(problem, h100, 0).table_bytes, 0U);
-  EXPECT_EQ(plan_modular(powers(64, 10, true), h100, scratch_bytes).table_bytes, 0U);
+  EXPECT_GT(plan_ring(problem, h100, scratch_bytes).table_bytes, 0U);
+  EXPECT_EQ(plan_ring(problem, h100, 0).table_bytes, 0U);
+  EXPECT_EQ(plan_ring(powers(64, 10, true), h100, scratch_bytes).table_bytes, 0U);
   problem.secret_exponent = true;
-  EXPECT_EQ(plan_modular(problem, h100, scratch_bytes).table_bytes, 0U);
+  EXPECT_EQ(plan_ring(problem, h100, scratch_bytes).table_bytes, 0U);
 }
 
 }  // namespace

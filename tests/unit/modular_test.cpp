@@ -4,43 +4,14 @@
 #include <vector>
 
 #include "modular/batch.hpp"
-#include "modular/thread_arithmetic.hpp"
-#include "modular/warp_arithmetic.hpp"
 #include "support/modular_case.hpp"
-#include "unit/host_warp.hpp"
+#include "unit/host_rings.hpp"
 
 namespace cliffless::modular {
 namespace {
 
 using test::Number;
 using test::Operation;
-
-constexpr int widest_window = 3;
-constexpr Limb poison = 0xDEADBEEF;
-
-template <int limbs>
-struct ByThread {
-  std::vector<Limb> memory =
-      std::vector<Limb>(thread_memory_limbs(limbs, slots_for(widest_window, false)), poison);
-  Residues<ThreadArithmetic<limbs, 1>> ring{memory.data()};
-
-  explicit ByThread(bool /*is_secret*/) {}
-};
-
-template <int limbs>
-struct ByWarp {
-  std::vector<Limb> memory =
-      std::vector<Limb>(warp_memory_limbs(limbs, slots_for(widest_window, true)), poison);
-  Residues<WarpArithmetic<HostWarp, limbs>> ring;
-
-  explicit ByWarp(bool is_secret) : ring(memory.data(), is_secret) {}
-};
-
-std::vector<Limb> limbs_of(const Number& number, int count) {
-  std::vector<Limb> limbs(count);
-  mpz_export(limbs.data(), nullptr, -1, sizeof(Limb), 0, 0, number.get_mpz_t());
-  return limbs;
-}
 
 /// A `table_window` of 0 is no table.
 template <class ThreadGroup>
@@ -52,8 +23,9 @@ testing::AssertionResult agrees(Operation operation, const test::ModularItem& it
     return ModularInput{inputs[i].data(), static_cast<int>(inputs[i].size())};
   };
   std::vector<Limb> result(inputs[2].size() + 33, poison);
-  Work work{.problem = {.operation = operation == Operation::mulmod ? ModularOperation::mulmod
-                                                                    : ModularOperation::powmod,
+  constexpr std::array operations = {ModularOperation::powmod, ModularOperation::powmod,
+                                     ModularOperation::mulmod, ModularOperation::addmod};
+  Work work{.problem = {.operation = operations[static_cast<int>(operation)],
                         .count = 1,
                         .a = input(0),
                         .b = input(1),

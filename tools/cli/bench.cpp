@@ -29,7 +29,7 @@ std::size_t longest_label(const std::vector<bench::Job>& jobs) {
 
 std::string peer_name(const BenchFlags& flags, const bench::Peer& blas) {
   if (flags.shapes) return "peer";  // a file may mix operations
-  if (flags.operation == "powmod") return bench::OpensslPeer::name;
+  if (bench::modular_operation_called(flags.operation)) return bench::OpensslPeer::name;
   if (is_of_linalg(flags.operation)) return "vendor";
   if (flags.cases.beside_read) return "read";
   return flags.cases.beside_copy ? "copy" : blas.name();

@@ -31,7 +31,7 @@ struct CaseFlags {
   bool skinny = false;
   bool bias = false;
   Given activation{"--activation"}, result{"--result"};
-  Given bits{"--bits"}, exponent_bits{"--exponent-bits"}, shared{"--shared"};
+  Given bits{"--bits"}, exponent_bits{"--exponent-bits"}, shared{"--shared"}, terms{"--terms"};
   Given operations{"--op"}, rhs{"--rhs"};
   bool values_only = false;
   bool secret = false;

@@ -9,10 +9,10 @@
 #include "bench/combinations.hpp"
 #include "bench/gemm_job.hpp"
 #include "bench/linalg_job.hpp"
-#include "bench/powmod_job.hpp"
+#include "bench/modular_job.hpp"
 #include "bench/transpose_job.hpp"
 #include "cli/linalg_cases.hpp"
-#include "cli/powmod_cases.hpp"
+#include "cli/modular_cases.hpp"
 #include "cli/shapes_file.hpp"
 
 namespace cliffless::cli {
@@ -172,8 +172,8 @@ std::vector<bench::Job> jobs_for(const BenchFlags& flags, const DeviceInfo& devi
   } else if (is_of_linalg(flags.operation)) {
     add(linalg_cases(flags.operation, flags.cases,
                      flags.megabytes ? bytes : bytes / (is_gpu ? 4 : 16)));
-  } else if (flags.operation == "powmod") {
-    add(powmod_cases(flags.cases, device, bytes));
+  } else if (const auto modular = bench::modular_operation_called(flags.operation)) {
+    add(modular_cases(*modular, flags.cases, device, bytes));
   } else if (flags.operation == "transpose") {
     add(transpose_cases(flags.cases, bytes, flags.megabytes.has_value()));
   } else {

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "bench/combinations.hpp"
+#include "bench/modular_case.hpp"
 #include "cli/commands.hpp"
 #include "cli/inspect.hpp"
 #include "cliffless/linalg.hpp"
@@ -225,17 +226,24 @@ void add_linalg(CLI::App& app, CaseFlags& flags) {
                 " --random 50 --megabytes 128");
 }
 
-void add_powmod_cases(CLI::App& app, CaseFlags& flags) {
+void add_modular_cases(CLI::App& app, CaseFlags& flags) {
+  const std::string& name = app.get_name();
   add_list(app, "--bits", flags.bits, "Of the modulus, up to 8192: 512,1024,2048,3072,4096");
-  add_list(app, "--exponent-bits", flags.exponent_bits, "Up to 16384; by default the modulus's");
-  add_list(app, "--batch", flags.batch, "Items in a call; by default enough to fill the device");
-  add_list(app, "--shared", flags.shared, "What all items share: any of modulus, base, exponent");
-  app.add_flag("--secret", flags.secret, "Treat the exponents as secret");
-  app.add_flag("--even", flags.even, "Even moduli instead of odd ones");
-  app.footer(
-      "Examples:\n"
-      "  cliffless bench powmod --bits 512..8192:*2\n"
-      "  cliffless bench powmod --bits 2048 --batch 1000 --shared modulus,base");
+  add_list(app, "--batch", flags.batch, "Results of a call; by default enough to fill the device");
+  if (name == "powmod" || name == "prodmod") {
+    add_list(
+        app, "--exponent-bits", flags.exponent_bits,
+        name == "powmod" ? "Up to 16384; by default the modulus's" : "By default there are none");
+  }
+  if (name == "prodmod") add_list(app, "--terms", flags.terms, "Of each product: 1000");
+  if (name == "powmod") app.add_flag("--secret", flags.secret, "Treat the exponents as secret");
+  std::string examples = "Examples:\n  cliffless bench " + name + " --bits 512..8192:*2";
+  if (name != "is_probable_prime") {
+    add_list(app, "--shared", flags.shared, "What all items share: any of modulus, base, exponent");
+    app.add_flag("--even", flags.even, "Even moduli instead of odd ones");
+    examples += "\n  cliffless bench " + name + " --bits 2048 --batch 1000 --shared modulus";
+  }
+  app.footer(examples);
 }
 
 void add_inspect(CLI::App& app, CommonFlags& common, InspectFlags& flags) {
@@ -383,7 +391,8 @@ int dispatch(int argc, char** argv) {
   add_operation("linalg", "All the factorisations and solves", add_linalg);
   for (const char* name : linalg::operation_names)
     add_operation(name, "One operation of bench linalg", add_linalg);
-  add_operation("powmod", "Modular exponentiations, beside OpenSSL", add_powmod_cases);
+  for (const char* name : bench::modular_names)
+    add_operation(name, "That modular operation, beside OpenSSL", add_modular_cases);
   CLI::App& report_app = *app.add_subcommand("report", "Draw a benchmark's results as a page");
   add_report(report_app, report_flags);
   CLI::App& compare_app =

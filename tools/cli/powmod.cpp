@@ -23,8 +23,9 @@ void check_written(bool succeeded) {
 /// The lines that have been read and not yet answered.
 class Backlog {
  public:
-  Backlog(const Context& context, bool hex)
+  Backlog(const Context& context, const table::Reader& reader, bool hex)
       : context_(context),
+        reader_(reader),
         hex_(hex),
         most_items_(context.is_cuda() ? 1 << 18 : 256 * context.threads()) {}
 
@@ -32,6 +33,7 @@ class Backlog {
     if (items_.empty()) since_ = Clock::now();
     limbs_ += item.base.size() + item.exponent.size() + item.modulus.size();
     items_.push_back(std::move(item));
+    lines_.push_back(reader_.line_number());
   }
 
   /// When there is enough to fill the device, or the input pauses: its writer may be waiting for
@@ -45,18 +47,25 @@ class Backlog {
 
   void answer() {
     limbs_ = 0;
-    for (const auto& limbs : numbers::powers_of(context_, std::exchange(items_, {}))) {
+    const std::vector<std::int64_t> lines = std::exchange(lines_, {});
+    const auto powers = numbers::powers_of(context_, std::exchange(items_, {}));
+    for (const auto& limbs : powers) {
       const numbers::BigNumber result(limbs);
       check_written(std::puts((hex_ ? result.hex() : result.decimal()).c_str()) != EOF);
     }
     check_written(std::fflush(stdout) == 0);
+    if (powers.size() == lines.size()) return;
+    throw std::runtime_error(reader_.located(
+        "the exponent is negative, and the base has no inverse", lines[powers.size()]));
   }
 
  private:
   Context context_;
+  const table::Reader& reader_;
   bool hex_;
   std::size_t most_items_;
   std::vector<PowmodItem> items_;
+  std::vector<std::int64_t> lines_;
   std::size_t limbs_ = 0;
   Clock::time_point since_;
 };
@@ -66,7 +75,7 @@ class Backlog {
 int powmod(const CommonFlags& common, const PowmodFlags& flags) {
   table::LineReader input(flags.file);
   table::Reader reader(input, numbers::powmod_format);
-  Backlog backlog(open_device(common), flags.hex);
+  Backlog backlog(open_device(common), reader, flags.hex);
   try {
     while (const auto row = reader.next()) {
       if (!row->empty()) backlog.add(numbers::item_in(*row));

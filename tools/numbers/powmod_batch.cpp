@@ -45,6 +45,28 @@ class Column {
   Limbs limbs_;
 };
 
+Integers<std::uint32_t> rows_of(Limbs& limbs, std::int64_t width) {
+  return integers(limbs.data(), width).batched(std::ssize(limbs) / width);
+}
+
+/// Those of the group with negative exponents. Inverting last keeps a shared base shared. Returns
+/// the first item that has no inverse, or else the end.
+std::size_t invert_powers(const Context& context, std::span<const PowmodItem> items,
+                          std::vector<std::size_t> group, std::vector<Limbs>& powers) {
+  std::erase_if(group, [&](std::size_t index) { return !items[index].is_exponent_negative; });
+  if (group.empty()) return items.size();
+  const std::int64_t width = std::ssize(powers[group[0]]);
+  Limbs all;
+  for (const std::size_t index : group)
+    all.insert(all.end(), powers[index].begin(), powers[index].end());
+  std::int64_t status = -1;
+  invmod(context, rows_of(all, width), Column(items, group, &PowmodItem::modulus).view(),
+         rows_of(all, width), {&status});
+  for (std::int64_t i = 0; i < std::ssize(group); ++i)
+    std::copy_n(all.begin() + i * width, width, powers[group[i]].begin());
+  return status < 0 ? items.size() : group[status];
+}
+
 }  // namespace
 
 std::vector<std::vector<std::size_t>> group_by_width(std::span<const PowmodItem> items) {
@@ -59,17 +81,19 @@ std::vector<std::vector<std::size_t>> group_by_width(std::span<const PowmodItem>
 
 std::vector<Limbs> powers_of(const Context& context, std::span<const PowmodItem> items) {
   std::vector<Limbs> results(items.size());
+  std::size_t answered = items.size();
   for (const auto& group : group_by_width(items)) {
     const Column base(items, group, &PowmodItem::base);
     const Column exponent(items, group, &PowmodItem::exponent);
     const Column modulus(items, group, &PowmodItem::modulus);
     const std::int64_t width = modulus.width();
     Limbs powers(group.size() * width);
-    powmod(context, base.view(), exponent.view(), modulus.view(),
-           integers(powers.data(), width).batched(std::ssize(group)));
+    powmod(context, base.view(), exponent.view(), modulus.view(), rows_of(powers, width));
     for (std::int64_t i = 0; i < std::ssize(group); ++i)
       results[group[i]].assign(powers.begin() + i * width, powers.begin() + (i + 1) * width);
+    answered = std::min(answered, invert_powers(context, items, group, results));
   }
+  results.resize(answered);
   return results;
 }
 

@@ -88,7 +88,8 @@ BigNumber number_in(const table::Row& row, std::string_view column) {
         fmt::format("the {} has {} bits, past the limit of {}", column, number.bits(), most_bits));
   }
   if (cell.starts_with('-') && number.bits() > 0) {
-    if (column != "base") throw BadLine(fmt::format("the {} {} is negative", column, shown(cell)));
+    if (column == "modulus")
+      throw BadLine(fmt::format("the {} {} is negative", column, shown(cell)));
     BN_set_negative(number.get(), 1);
   }
   return number;
@@ -109,7 +110,7 @@ PowmodItem item_in(const table::Row& row) {
   if (modulus.bits() == 0) throw BadLine("the modulus is zero");
   if (BN_is_negative(base.get()) != 0)
     must(BN_nnmod(base.get(), base.get(), modulus.get(), temporaries()) == 1);
-  return {base.limbs(), exponent.limbs(), modulus.limbs()};
+  return {base.limbs(), exponent.limbs(), modulus.limbs(), BN_is_negative(exponent.get()) != 0};
 }
 
 }  // namespace cliffless::numbers

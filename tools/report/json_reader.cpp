@@ -107,7 +107,7 @@ Result result_in(const json& object, const Machine& machine) {
   result.label = arguments_of(result);
   result.bound_by_memory =
       result.floor_seconds <= 1.001 * floor_seconds(machine.ceilings, Type::f32, result.bytes, 0);
-  if (result.op == "powmod") result.items = integer_of(result, "batch");
+  if (is_modular(result)) result.items = integer_of(result, "batch");
   return result;
 }
 

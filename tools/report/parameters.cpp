@@ -30,7 +30,7 @@ std::vector<std::int64_t> sides_of(const Result& result) {
 
 std::string arguments_of(const Result& result) {
   std::string text = result.op;
-  if (const auto sides = sides_of(result); !sides.empty() && result.op != "powmod")
+  if (const auto sides = sides_of(result); !sides.empty() && !is_modular(result))
     text += fmt::format(" {}", fmt::join(sides, "x"));
   for (const auto& [flag, usual] : option_flags) {
     const std::string value = text_of(result, flag);

@@ -16,26 +16,17 @@ inline constexpr auto size_flags =
 
 /// The other flags that tell one case from another, each with the value that goes without saying.
 inline constexpr auto option_flags = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"bits", ""},
-    {"exponent-bits", ""},
-    {"type", ""},
-    {"batch", ""},
-    {"ops", ""},
-    {"rhs", "0"},
-    {"values-only", "false"},
-    {"beta", "0"},
-    {"pad", "0"},
-    {"offset", "0"},
-    {"precision", "plain"},
-    {"bias", "false"},
-    {"activation", "none"},
+    {"bits", ""},          {"exponent-bits", ""},
+    {"terms", ""},         {"type", ""},
+    {"batch", ""},         {"ops", ""},
+    {"rhs", "0"},          {"values-only", "false"},
+    {"beta", "0"},         {"pad", "0"},
+    {"offset", "0"},       {"precision", "plain"},
+    {"bias", "false"},     {"activation", "none"},
     {"result", ""},  // the inputs' type
-    {"shared", "none"},
-    {"pointers", "false"},
-    {"in-place", "false"},
-    {"secret", "false"},
-    {"even", "false"},
-    {"hot", "false"},
+    {"shared", "none"},    {"pointers", "false"},
+    {"in-place", "false"}, {"secret", "false"},
+    {"even", "false"},     {"hot", "false"},
     {"wait", "false"},
 });
 
@@ -48,5 +39,7 @@ std::vector<std::int64_t> sides_of(const Result& result);
 
 /// What follows `cliffless bench` to run this case again. Equal cases have equal arguments.
 std::string arguments_of(const Result& result);
+
+inline bool is_modular(const Result& result) { return integer_of(result, "bits") > 0; }
 
 }  // namespace cliffless::report

@@ -70,7 +70,7 @@ std::optional<Size> only_side(const Family& family) {
     return shortest_side.of(*x) == longest_side.of(*x);
   };
   if (!std::ranges::all_of(family, is_square)) return std::nullopt;
-  return Size{family.front()->op == "powmod" ? "bits" : "side", shortest_side.of};
+  return Size{is_modular(*family.front()) ? "bits" : "side", shortest_side.of};
 }
 
 /// The first that varies.

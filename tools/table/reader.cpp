@@ -59,8 +59,8 @@ std::optional<Row> Reader::next() {
   return row_in(record_);
 }
 
-std::string Reader::located(std::string_view cause) const {
-  return fmt::format("{}, line {}: {}", input_.name(), line_number_, cause);
+std::string Reader::located(std::string_view cause, std::optional<std::int64_t> line) const {
+  return fmt::format("{}, line {}: {}", input_.name(), line.value_or(line_number_), cause);
 }
 
 Row Reader::row_in(std::string_view line) {

@@ -21,8 +21,12 @@ class Reader {
   /// valid until the next call. Throws BadLine.
   std::optional<Row> next();
 
-  /// The message for an error in what was read last, with the file and the line.
-  [[nodiscard]] std::string located(std::string_view cause) const;
+  /// Of what was read last.
+  [[nodiscard]] std::int64_t line_number() const { return line_number_; }
+
+  /// The message for an error, with the file and the line: by default that one.
+  [[nodiscard]] std::string located(std::string_view cause,
+                                    std::optional<std::int64_t> line = {}) const;
 
   [[nodiscard]] const std::optional<Header>& header() const { return header_; }
 

@@ -123,11 +123,16 @@ class CudaBackend final : public Backend {
 
   void run(const ModularProblem& problem) const override {
     const CallScope scope(*state_);
-    run_modular(problem, device_, scratch_);
+    const auto run_within = [&](std::size_t bytes) {
+      run_modular(problem, device_, scratch_, bytes);
+    };
+    if (!has_memory_for([&] { run_within(plan::most_modular_scratch_bytes); }))
+      run_within(plan::max_scratch_bytes);
   }
 
   [[nodiscard]] Plan plan(const ModularProblem& problem) const override {
-    return describe(plan::plan_modular(problem, device_.card, resources_.scratch_bytes));
+    return describe(plan::plan_modular(problem, device_.card,
+                                       scratch_.limit(plan::most_modular_scratch_bytes)));
   }
 
   void run(const linalg::Problem& x) const override {

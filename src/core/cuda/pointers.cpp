@@ -31,6 +31,10 @@ void PointerCheck::require_accessible(const void* pointer, const char* argument,
   }
 }
 
+bool PointerCheck::is_pageable(const void* pointer, const char* argument, const char* field) const {
+  return pointer != nullptr && type_of(pointer, argument, field) == cudaMemoryTypeUnregistered;
+}
+
 bool PointerCheck::is_in_host_memory(const void* pointer, const char* argument,
                                      const char* field) const {
   if (pointer == nullptr) return false;

@@ -13,6 +13,9 @@ struct PointerCheck {
   /// Refuses ordinary host memory, and another GPU's without peer access.
   void require_accessible(const void* pointer, const char* argument, const char* field) const;
 
+  /// Ordinary host memory, even where the GPU can reach it.
+  bool is_pageable(const void* pointer, const char* argument, const char* field) const;
+
   /// Pageable or pinned. Refuses another GPU's memory without peer access.
   bool is_in_host_memory(const void* pointer, const char* argument, const char* field) const;
 

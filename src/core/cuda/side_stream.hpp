@@ -19,6 +19,15 @@ class SideStream {
   }
 
   [[nodiscard]] cudaStream_t get() const { return stream_; }
+  /// What is queued here from now on runs after what has been queued there so far.
+  void follow(const SideStream& other) const {
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+    cudaError_t error = cudaEventRecord(event, other.stream_);
+    if (error == cudaSuccess) error = cudaStreamWaitEvent(stream_, event);
+    cudaEventDestroy(event);
+    check(error, "order two streams");
+  }
   void wait() const { check(cudaStreamSynchronize(stream_), "finish the work"); }
 
  private:

@@ -1,13 +1,16 @@
 #pragma once
 
-#include <cstdint>
-
+#include "modular/jobs.hpp"
+#include "modular/tile/batch.hpp"
 #include "modular/work.hpp"
 
 namespace cliffless::cuda {
 
-/// `first_index` is that of the problem's first item in the caller's batch.
-using ModularKernel = void (*)(modular::Work work, std::int64_t first_index);
+using ModularKernel = void (*)(modular::Work work);
+using JobKernel = void (*)(modular::JobWork work);
+using TileKernel = void (*)(modular::TileWork work);
+using InverseKernel = void (*)(ModularProblem problem, int limbs_each);
+using SieveKernel = void (*)(ModularProblem problem, modular::Candidates survivors);
 
 /// The threads' kernels are the slowest to compile, so each length has a file of its own.
 enum class ThreadLength { small, medium, large };
@@ -22,5 +25,13 @@ ModularKernel thread_kernel_of(int limbs);
 
 /// For one of plan::warp_limbs.
 ModularKernel warp_kernel(int limbs, bool is_secret);
+
+/// Null above plan::most_job_thread_limbs.
+JobKernel thread_job_kernel(int limbs);
+JobKernel warp_job_kernel(int limbs);
+
+TileKernel tile_kernel();
+InverseKernel inverse_kernel();
+SieveKernel sieve_kernel(bool by_warp);
 
 }  // namespace cliffless::cuda

@@ -10,21 +10,24 @@ namespace cliffless::cuda {
 /// Queues a problem, or parts of one, whose operands are all in device memory.
 class ModularLauncher {
  public:
-  /// `table` has the plan's table_bytes.
-  ModularLauncher(const plan::ModularPlan& plan, void* table) : plan_(plan), table_(table) {}
+  /// `scratch` has the plan's scratch_bytes().
+  ModularLauncher(const plan::ModularPlan& plan, const plan::Card& card, char* scratch)
+      : plan_(plan), card_(card), rows_(scratch), kernel_scratch_(scratch + plan.row_bytes()) {}
 
   /// Resets the status, and fills the table. It reads only shared operands.
   void begin(const ModularProblem& problem, cudaStream_t stream) const;
 
-  /// `first_index` is that of the part's first item in the caller's batch.
-  void run(const ModularProblem& part, std::int64_t first_index, cudaStream_t stream) const;
+  void run(const ModularProblem& part, cudaStream_t stream) const;
 
  private:
-  void launch_work(const ModularProblem& problem, bool fills_table, std::int64_t first_index,
-                   cudaStream_t stream) const;
+  void run_step(const ModularProblem& step, cudaStream_t stream) const;
+  void run_powers(const ModularProblem& step, cudaStream_t stream) const;
+  void run_primality_tests(const ModularProblem& step, cudaStream_t stream) const;
 
   plan::ModularPlan plan_;
-  void* table_;
+  const plan::Card& card_;
+  char* rows_;
+  char* kernel_scratch_;
 };
 
 std::vector<const void*> all_modular_kernels();

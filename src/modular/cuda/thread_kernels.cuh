@@ -7,11 +7,11 @@ namespace cliffless::cuda {
 
 template <int limbs>
 __global__ void __launch_bounds__(plan::modular_threads, 1)
-    modular_by_thread(const __grid_constant__ modular::Work work, std::int64_t first_index) {
+    modular_by_thread(const __grid_constant__ modular::Work work) {
   extern __shared__ modular::Limb slots[];
   modular::Residues<modular::ThreadArithmetic<limbs, plan::modular_threads>> ring(slots +
                                                                                   threadIdx.x);
-  run_group(ring, work, work.problem.secret_exponent, first_index);
+  run_group(ring, work, work.problem.secret_exponent);
 }
 
 template <ThreadLength length>

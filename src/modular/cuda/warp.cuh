@@ -38,6 +38,24 @@ struct Warp : modular::OneThread {
         static_cast<std::uint16_t>(value);
   }
 
+  /// Each lane names a vector. Lane 4g + t gets limb t of those that lanes g, g + 8, g + 16 and
+  /// g + 24 have named.
+  __device__ static modular::Array<Word, 4> load_matrices(const modular::Limb* limbs, Word index) {
+    const auto first = static_cast<SharedAddress>(__cvta_generic_to_shared(limbs));
+    const auto [x] = ptx::load_blocks<4, false>(first + 16 * index);
+    return {x[0], x[1], x[2], x[3]};
+  }
+
+  // For code that each lane runs by itself, on its own limb of each word.
+  template <class Function, class... Words>
+  __device__ static void for_each_lane(const Function& function, Words... words) {
+    function(words...);
+  }
+  template <class Function>
+  __device__ static Word map(const Function& function, Word word) {
+    return function(word);
+  }
+
   /// Byte i is the one of (high, low) that hexadecimal digit i of `choice` names.
   __device__ static Word permute(Word low, Word high, modular::Limb choice) {
     return __byte_perm(low, high, choice);

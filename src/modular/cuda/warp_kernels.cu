@@ -19,13 +19,13 @@ template <int limbs, Serves serves>
 __global__ void __launch_bounds__(
     plan::modular_threads,
     limits_registers ? plan::resident_warp_blocks(limbs, serves == Serves::secret_exponents) : 1)
-    modular_by_warp(const __grid_constant__ modular::Work work, std::int64_t first_index) {
+    modular_by_warp(const __grid_constant__ modular::Work work) {
   const bool is_secret =
       serves == Serves::both ? work.problem.secret_exponent : serves == Serves::secret_exponents;
   const int each = modular::warp_memory_limbs(limbs, modular::slots_for(work.widest_window, true));
   modular::Residues<modular::WarpArithmetic<Warp, limbs>> ring(threadIdx.x / Warp::members * each,
                                                                is_secret);
-  run_group(ring, work, is_secret, first_index);
+  run_group(ring, work, is_secret);
 }
 
 }  // namespace

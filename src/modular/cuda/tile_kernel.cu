@@ -1,0 +1,28 @@
+#include "modular/cuda/kernels.hpp"
+#include "modular/cuda/warp.cuh"
+#include "modular/plan.hpp"
+
+namespace cliffless::cuda {
+namespace {
+
+__global__ void __launch_bounds__(plan::most_tile_warps* Warp::members, 1)
+    modular_by_tile(const __grid_constant__ modular::TileWork work) {
+  if (work.problem.modulus.data[0] % 2 == 0) return;
+  const modular::RowLayout layout = work.layout();
+  modular::write_toeplitz_matrices(Warp::limbs_in(0), layout,
+                                   {work.constants.modulus(), layout.limbs()},
+                                   {work.constants.negated_inverse(), layout.limbs()},
+                                   static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x));
+  __syncthreads();
+  // Neighbouring tiles go to different blocks, which spreads a last, partial wave evenly.
+  const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x) / Warp::members, 0);
+  modular::compute_tiles<Warp>(work, 0, modular::tile_memory_limbs(layout, warp),
+                               warp * gridDim.x + blockIdx.x,
+                               blockDim.x / Warp::members * gridDim.x);
+}
+
+}  // namespace
+
+TileKernel tile_kernel() { return modular_by_tile; }
+
+}  // namespace cliffless::cuda

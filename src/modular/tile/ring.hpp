@@ -1,0 +1,243 @@
+// A tile as the ring that power() climbs in. Its 32 items stay in step.
+#pragma once
+
+#include "modular/powers.hpp"
+#include "modular/tile/reduction.hpp"
+#include "modular/tile/row_products.hpp"
+
+namespace cliffless::modular {
+
+/// What the tiles need of their modulus, each as long as a row's number.
+struct TileConstants {
+  static constexpr int count = 4;
+
+  Limb* memory;
+  int limbs;
+
+  [[nodiscard]] constexpr Limb* modulus() const { return memory; }
+  [[nodiscard]] constexpr Limb* negated_inverse() const { return memory + limbs; }
+  /// What radix_slot and first_power_slot hold.
+  [[nodiscard]] constexpr Limb* of_slot(int slot) const { return memory + (2 + slot) * limbs; }
+
+  /// The ring has been prepared, and may be longer than a row.
+  template <class Ring>
+  CLIFFLESS_DEVICE void compute(const Ring& ring, Limb lowest_limb) const {
+    const auto radix = power_of_two(ring, ShortExponent{static_cast<Limb>(limbs * limb_bits)});
+    Ring::store(of_slot(first_power_slot), limbs, ring.value_of(radix));
+    Ring::store(of_slot(radix_slot), limbs, ring.value_of(ring.multiply(radix, radix)));
+    Ring::store(modulus(), limbs, ring.modulus());
+    Ring::store(negated_inverse(), limbs,
+                ring.negated_inverse(ring.modulus(), lowest_limb, limbs * limb_bits));
+  }
+};
+
+/// The slots of 32 items are too large for shared memory, so they lie in device memory, with the
+/// lanes' vectors side by side. The last is for a power that was found in secret.
+constexpr int tile_slots(int window) { return slots_for(window, false) + 1; }
+
+template <class Warp>
+struct TileDigits {
+  typename Warp::Word values;
+
+  CLIFFLESS_DEVICE bool operator!=(Limb digit) const { return Warp::any(values != digit); }
+};
+
+/// They all count as long as the longest.
+template <class Warp>
+struct TileExponents {
+  const Limb* first;
+  std::int64_t stride;
+  typename Warp::Word items;
+  int count;
+
+  [[nodiscard]] CLIFFLESS_DEVICE int bit_length() const {
+    const auto lengths = Warp::map([&](Limb item) -> Limb { return of(item).bit_length(); }, items);
+    Limb longest = 0;
+    CLIFFLESS_ROLLED
+    for (Limb bit = 1 << 15; bit > 0; bit /= 2)
+      longest |= Warp::any(lengths >= (longest | bit)) ? bit : 0;
+    return static_cast<int>(longest);
+  }
+
+  [[nodiscard]] CLIFFLESS_DEVICE TileDigits<Warp> bits(int from, int width) const {
+    return {Warp::map([&](Limb item) { return of(item).bits(from, width); }, items)};
+  }
+
+  [[nodiscard]] CLIFFLESS_DEVICE Natural of(Limb item) const {
+    return {first + item * stride, count};
+  }
+};
+
+template <class Warp>
+class TileRing {
+  using Word = typename Warp::Word;
+
+ public:
+  using ThreadGroup = OneThread;
+
+  /// For each lane the number in a slot, or else the last product, which is in the rows.
+  struct Number {
+    Word slot;
+    bool is_in_rows;
+  };
+
+  struct Place {
+    typename Warp::Memory rows, matrices;
+    RowLayout layout;
+    const Limb* modulus;
+    Limb* slots;
+
+    [[nodiscard]] CLIFFLESS_DEVICE Limb* row(Limb lane) const {
+      return Warp::limbs_in(rows) + lane * layout.pitch();
+    }
+    [[nodiscard]] CLIFFLESS_DEVICE Limb* slot(Limb lane, Limb index) const {
+      return OneThread::as_global(slots) + index * layout.limbs() * lanes + 4 * lane;
+    }
+  };
+
+  CLIFFLESS_DEVICE TileRing(const Place& place, TileConstants constants) : place_(place) {
+    for_each_block([&](Limb lane, int first) {
+      for (const int slot : {radix_slot, first_power_slot})
+        store_block(in_slot(lane, slot, first), load_block(constants.of_slot(slot) + first), lanes);
+    });
+  }
+
+  CLIFFLESS_DEVICE void keep(int slot, const Number& x) const {
+    bring(x);
+    for_each_block([&](Limb lane, int first) {
+      store_block(in_slot(lane, slot, first), load_block(place_.row(lane) + first), lanes);
+    });
+  }
+
+  [[nodiscard]] CLIFFLESS_DEVICE static Number kept(int slot) {
+    return {Word{} + static_cast<Limb>(slot), false};
+  }
+
+  /// y is in a slot.
+  CLIFFLESS_DEVICE Number multiply(const Number& x, const Number& y) const {
+    bring(x);
+    multiply_rows(place_, y.slot);
+    reduce(place_);
+    return in_rows();
+  }
+
+  [[nodiscard]] CLIFFLESS_DEVICE auto ladder() const {
+    return [this](const Number& x, int squarings, bool multiplies, const auto& factor) {
+      bring(x);
+      CLIFFLESS_ROLLED
+      for (int i = 0; i < squarings; ++i) {
+        Warp::for_each_lane([&](Limb lane) { square_row(place_.row(lane), place_.layout); },
+                            Warp::lane());
+        reduce(place_);
+      }
+      return multiplies ? multiply(in_rows(), factor()) : in_rows();
+    };
+  }
+
+  friend CLIFFLESS_DEVICE Number kept_power(const TileRing& ring, const TileDigits<Warp>& digits,
+                                            int window, bool is_secret) {
+    if (!is_secret) return {digits.values + first_power_slot, false};
+    const int found_slot = tile_slots(window) - 1;
+    const auto find = [&](Limb lane, int first, Limb digit) {
+      Block found = {};
+      CLIFFLESS_UNROLLED_TWICE
+      for (int i = 0; i < 1 << window; ++i) {
+        const Block power = load_block(ring.in_slot(lane, first_power_slot + i, first), lanes);
+        CLIFFLESS_UNROLLED
+        for (int j = 0; j < block_limbs; ++j) found[j] |= power[j] & mask_if_equal(digit, i);
+      }
+      store_block(ring.in_slot(lane, found_slot, first), found, lanes);
+    };
+    ring.for_each_block(find, digits.values);
+    return kept(found_slot);
+  }
+
+  /// `number_of(item)` has `limbs` limbs. Each piece of R after the lowest is the high half of a
+  /// reduction, and each piece then takes a product to make up for its R.
+  template <class NumberOf>
+  [[nodiscard]] CLIFFLESS_DEVICE Number residue_of(const NumberOf& number_of, int limbs,
+                                                   Word items) const {
+    const RowLayout layout = place_.layout;
+    int pieces = 0;
+    do {
+      const auto load = [&](Limb lane, int first, Limb item) {
+        Block x;
+        CLIFFLESS_UNROLLED
+        for (int i = 0; i < block_limbs; ++i)
+          x[i] = number_of(item).limb(pieces * layout.limbs() + first + i);
+        shift_in(lane, first, x);
+      };
+      for_each_block(load, items);
+      if (pieces > 0) reduce(place_);
+    } while (++pieces * layout.limbs() < limbs);
+    CLIFFLESS_ROLLED
+    for (; pieces > 0; --pieces) multiply(in_rows(), kept(radix_slot));
+    return in_rows();
+  }
+
+  /// Calls `take(item, value)` for each lane, with the least number that has this residue.
+  template <class Take>
+  CLIFFLESS_DEVICE void take_values(const Number& residue, const Take& take, Word items) const {
+    bring(residue);
+    for_each_block([&](Limb lane, int first) { shift_in(lane, first, {}); });
+    reduce(place_);
+    const auto finish = [&](Limb lane, Limb item) {
+      const Limb* at_most_modulus = place_.row(lane);
+      Limb difference = 0;
+      CLIFFLESS_ROLLED
+      for (int i = 0; i < place_.layout.limbs(); ++i)
+        difference |= at_most_modulus[i] ^ place_.modulus[i];
+      take(item, Natural{at_most_modulus, difference == 0 ? 0 : place_.layout.limbs()});
+    };
+    Warp::for_each_lane(finish, Warp::lane(), items);
+  }
+
+ private:
+  CLIFFLESS_DEVICE static Number in_rows() { return {Word{}, true}; }
+
+  [[nodiscard]] CLIFFLESS_DEVICE Limb* in_slot(Limb lane, Limb slot, int first) const {
+    return place_.slot(lane, slot) + first * lanes;
+  }
+
+  /// Calls `visit` with a lane, the first limb of a block, and the lane's `words`.
+  template <class Visit, class... Words>
+  CLIFFLESS_DEVICE void for_each_block(const Visit& visit, Words... words) const {
+    CLIFFLESS_ROLLED
+    for (int first = 0; first < place_.layout.limbs(); first += block_limbs) {
+      Warp::for_each_lane([&](Limb lane, auto... its) { visit(lane, first, its...); }, Warp::lane(),
+                          words...);
+    }
+  }
+
+  CLIFFLESS_DEVICE void bring(const Number& x) const {
+    if (x.is_in_rows) return;
+    const auto copy = [&](Limb lane, int first, Limb slot) {
+      store_block(place_.row(lane) + first, load_block(in_slot(lane, slot, first), lanes));
+    };
+    for_each_block(copy, x.slot);
+  }
+
+  /// The high half moves down to the low one, and x takes its place.
+  CLIFFLESS_DEVICE void shift_in(Limb lane, int first, const Block& x) const {
+    Limb* high = place_.row(lane) + first;
+    store_block(high + place_.layout.low(), load_block(high));
+    store_block(high, x);
+  }
+
+  CLIFFLESS_OUT_OF_LINE static void multiply_rows(Place place, Word slots) {
+    const auto multiply_one = [&](Limb lane, Limb slot) {
+      multiply_row(place.row(lane), place.layout, place.slot(lane, slot), lanes);
+    };
+    Warp::for_each_lane(multiply_one, Warp::lane(), slots);
+  }
+
+  CLIFFLESS_OUT_OF_LINE static void reduce(Place place) {
+    TileReduction<Warp>(Warp::limbs_in(place.rows), place.layout, Warp::limbs_in(place.matrices),
+                        OneThread::as_global(place.modulus))
+        .run();
+  }
+
+  Place place_;
+};
+
+}  // namespace cliffless::modular
