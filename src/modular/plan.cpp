@@ -116,8 +116,7 @@ RingPlan plan_ring(const ModularProblem& step, const Card& card, std::size_t scr
 }
 
 RingPlan plan_tile_constants(int limbs) {
-  RingPlan plan{
-      .by_warp = true, .limbs = *std::ranges::lower_bound(warp_limbs, limbs), .most_blocks = 1};
+  RingPlan plan{.by_warp = true, .limbs = limbs, .most_blocks = max_blocks};
   plan.shared_bytes = shared_bytes_for(plan, plan.widest_window);
   return plan;
 }

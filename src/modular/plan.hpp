@@ -52,7 +52,7 @@ struct RingPlan {
 /// For a step other than an invmod.
 RingPlan plan_ring(const ModularProblem& step, const Card& card, std::size_t scratch_bytes);
 
-/// For the one warp that works out the constants of tiles.
+/// For the warps that work out the constants of tiles.
 RingPlan plan_tile_constants(int limbs);
 
 /// A thread has an item, and a block is one warp or less.

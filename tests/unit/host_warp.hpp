@@ -68,6 +68,12 @@ struct HostWarp {
     return x;
   }
 
+  template <class T>
+  using ForEachLane = std::array<T, members>;
+  template <class T>
+  static T& own(ForEachLane<T>& states, Limb lane) {
+    return states[lane];
+  }
   template <class Function, class... Words>
   static void for_each_lane(const Function& function, Words... words) {
     for (int lane = 0; lane < members; ++lane) function(Limb{words[lane]}...);

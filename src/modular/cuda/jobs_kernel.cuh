@@ -23,9 +23,9 @@ __device__ __forceinline__ void run_job(Ring& ring, const modular::JobWork& work
     }
   } else if constexpr (members > 1) {
     const modular::Natural modulus = natural_at(problem.modulus, 0);
-    if (first > 0 || modulus.limbs[0] % 2 == 0) return;
+    if (first >= problem.count || modulus.limbs[0] % 2 == 0) return;
     ring.prepare(modulus, modulus.bit_length());
-    work.tile_constants.compute(ring, modulus.limbs[0]);
+    work.tile_constants.compute(ring, static_cast<int>(first));
   }
 }
 

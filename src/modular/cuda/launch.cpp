@@ -90,12 +90,12 @@ void ModularLauncher::run_powers(const ModularProblem& step, cudaStream_t stream
   if (tiled.count > 0) {
     auto* memory = reinterpret_cast<modular::Limb*>(kernel_scratch_);
     const modular::TileConstants constants{memory, tiles.limbs};
-    launch_job({.problem = items_from(step, 0, 1),
+    launch_job({.problem = {.count = constants.count(), .modulus = step.modulus},
                 .job = modular::Job::tile_constants,
                 .tile_constants = constants},
                plan::plan_tile_constants(tiles.limbs), stream);
     launch(tile_kernel(), {tiles.blocks, tiles.warps * plan::warp_size, tiles.shared_bytes}, stream,
-           {tiled, constants, memory + constants.count * tiles.limbs, tiles.widest_window});
+           {tiled, constants, constants.number(constants.count()), tiles.widest_window});
     // Only the device knows whether the modulus is odd.
     modular::Work instead = work_for(tiled, plan_.ring, nullptr);
     instead.is_for_even_modulus = true;

@@ -9,10 +9,9 @@ __global__ void __launch_bounds__(plan::most_tile_warps* Warp::members, 1)
     modular_by_tile(const __grid_constant__ modular::TileWork work) {
   if (work.problem.modulus.data[0] % 2 == 0) return;
   const modular::RowLayout layout = work.layout();
-  modular::write_toeplitz_matrices(Warp::limbs_in(0), layout,
-                                   {work.constants.modulus(), layout.limbs()},
-                                   {work.constants.negated_inverse(), layout.limbs()},
-                                   static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x));
+  for (int i = static_cast<int>(threadIdx.x); i < modular::ReductionMatrix::limbs(layout);
+       i += static_cast<int>(blockDim.x))
+    Warp::limbs_in(0)[i] = modular::ReductionMatrix::limb_at(i, layout, work.constants.memory);
   __syncthreads();
   // Neighbouring tiles go to different blocks, which spreads a last, partial wave evenly.
   const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x) / Warp::members, 0);

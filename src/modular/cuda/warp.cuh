@@ -47,6 +47,12 @@ struct Warp : modular::OneThread {
   }
 
   // For code that each lane runs by itself, on its own limb of each word.
+  template <class T>
+  using ForEachLane = T;
+  template <class T>
+  __device__ static T& own(T& state, modular::Limb /*lane*/) {
+    return state;
+  }
   template <class Function, class... Words>
   __device__ static void for_each_lane(const Function& function, Words... words) {
     function(words...);

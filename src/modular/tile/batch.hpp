@@ -16,9 +16,9 @@ struct TileWork {
   [[nodiscard]] constexpr RowLayout layout() const { return {constants.limbs / block_limbs}; }
 };
 
-/// A block's shared memory has the Toeplitz matrices, and then each warp's rows.
+/// A block's shared memory has the reduction matrix, and then each warp's rows.
 constexpr int tile_memory_limbs(RowLayout layout, int warps) {
-  return 2 * Toeplitz::limbs(layout) + warps * lanes * layout.pitch();
+  return ReductionMatrix::limbs(layout) + warps * lanes * layout.pitch();
 }
 
 constexpr std::int64_t tile_slot_limbs(RowLayout layout, int window, std::int64_t warps) {
@@ -27,14 +27,15 @@ constexpr std::int64_t tile_slot_limbs(RowLayout layout, int window, std::int64_
 
 /// Takes every `warps`th tile from number `warp` on.
 template <class Warp>
-CLIFFLESS_DEVICE void compute_tiles(const TileWork& work, typename Warp::Memory matrices,
+CLIFFLESS_DEVICE void compute_tiles(const TileWork& work, typename Warp::Memory matrix,
                                     typename Warp::Memory rows, unsigned warp, unsigned warps) {
   const ModularProblem& problem = work.problem;
   const auto count = static_cast<Limb>(problem.count);
   if (warp * lanes >= count) return;
-  const TileRing<Warp> ring({rows, matrices, work.layout(), work.constants.modulus(),
-                             work.slots + tile_slot_limbs(work.layout(), work.widest_window, warp)},
-                            work.constants);
+  const TileRing<Warp> ring(
+      {rows, matrix, work.layout(), negated_inverse_of(problem.modulus.data[0]),
+       work.slots + tile_slot_limbs(work.layout(), work.widest_window, warp)},
+      work.constants);
   const auto base_of = [&](Limb item) { return natural_at(problem.a, item); };
   const auto store = [&](Limb item, Natural value) {
     if (item >= count) return;

@@ -1,123 +1,106 @@
 // Montgomery's reduction of a tile, on tensor cores.
 //
-// Its two products, q = t·n′ mod R and q·n, each have a factor that all rows share. So each is the
-// product of the rows, as a matrix of bytes, with that constant's Toeplitz matrix, and every
-// element of an MMA does useful work. Column 2t + e of the jth of eight MMAs is byte 16t + 2j + e
-// of a block, which gives each lane four whole limbs of a row.
+// Dividing by R is linear: a low half over R is congruent to the sum of its bytes, each times the
+// constant 2^(8k)/R mod n. For the rows of a tile that is one product of byte matrices, in which
+// every element of an MMA does useful work. The sum is 16 bits too long, so each lane then clears
+// one more limb in the usual way, and a tile's radix is R·2³².
+//
+// Column 2t + e of the jth of eight MMAs is byte 16t + 2j + e of a block, which gives each lane
+// four whole limbs of a row.
 #pragma once
 
-#include "modular/natural.hpp"
 #include "modular/tile/row.hpp"
 #include "modular/warp_limbs.hpp"
 
 namespace cliffless::modular {
 
-/// A constant's Toeplitz matrix, as the fragments that lanes load. A fragment depends only on the
-/// distance from its first k to its column. Even distances come first, and then odd ones.
-struct Toeplitz {
-  static constexpr int least_distance = -48;
+/// The sums of two neighbouring columns then fit one word, and the matrix in shared memory.
+inline constexpr int most_tile_limbs = 64;
 
-  /// In limbs, of each parity. It puts the two in different banks.
-  static constexpr int plane(RowLayout layout) { return 4 * layout.limbs() + 48; }
-  static constexpr int limbs(RowLayout layout) { return 2 * plane(layout); }
+/// The matrix of those constants, as the fragments that lanes load; and then the modulus.
+struct ReductionMatrix {
+  static constexpr int modulus_at(RowLayout layout) { return 4 * layout.limbs() * layout.limbs(); }
+  static constexpr int limbs(RowLayout layout) { return modulus_at(layout) + layout.limbs(); }
 
-  /// Distances count from byte `origin` of the constant.
-  static constexpr Limb limb_at(int index, RowLayout layout, Natural constant, int origin) {
-    const int within = index % plane(layout);
-    const int distance = least_distance + within / 2 * 2 + index / plane(layout) - within % 2 * 16;
+  /// `constants` has one for each byte of a low half, and then the modulus.
+  static constexpr Limb limb_at(int index, RowLayout layout, const Limb* constants) {
+    if (index >= modulus_at(layout)) return constants[index];
+    const int steps = 2 * layout.blocks;
+    const int word = index % 4, lane = index / 4 % lanes, pair = index / (4 * lanes) % 4;
+    const int step = index / (16 * lanes) % steps, block = index / (16 * lanes) / steps;
+    const int byte = 64 * block + lane / 8 * 16 + 4 * pair + word / 2 * 2 + lane / 4 % 2;
+    const int first = 32 * step + word % 2 * 16 + lane % 4 * 4;
     Limb limb = 0;
-    for (int k = 0; k < 4; ++k) {
-      const int byte = origin + distance - k;
-      if (byte >= 0) limb |= (constant.limb(byte / 4) >> byte % 4 * 8 & 0xFF) << 8 * k;
-    }
+    for (int k = 0; k < 4; ++k)
+      limb |= (constants[(first + k) * layout.limbs() + byte / 4] >> byte % 4 * 8 & 0xFF) << 8 * k;
     return limb;
   }
 };
-
-/// That of n′, and then that of n, whose lowest block matters only to the low half.
-CLIFFLESS_DEVICE void write_toeplitz_matrices(Limb* to, RowLayout layout, Natural modulus,
-                                              Natural negated_inverse, int first, int stride) {
-  const int limbs = Toeplitz::limbs(layout);
-  CLIFFLESS_ROLLED
-  for (int i = first; i < limbs; i += stride) {
-    to[i] = Toeplitz::limb_at(i, layout, negated_inverse, 0);
-    to[limbs + i] = Toeplitz::limb_at(i, layout, modulus, 4 * block_limbs);
-  }
-}
 
 template <class Warp>
 class TileReduction {
   using Word = typename Warp::Word;
 
  public:
-  /// `matrices` come from write_toeplitz_matrices. The modulus is odd, and aligned to 16 bytes.
-  CLIFFLESS_DEVICE TileReduction(Limb* rows, RowLayout layout, const Limb* matrices,
-                                 const Limb* modulus)
-      : rows_(rows), layout_(layout), matrices_(matrices), modulus_(modulus) {}
+  /// The modulus is odd.
+  CLIFFLESS_DEVICE TileReduction(Limb* rows, RowLayout layout, const Limb* matrix,
+                                 Limb negated_inverse)
+      : rows_(rows), layout_(layout), matrix_(matrix), negated_inverse_(negated_inverse) {}
 
-  /// Leaves in each high half a number that is congruent to the whole row over R.
+  /// Leaves in each high half a number that is congruent to the whole row over the radix. It is
+  /// below 2⁻³² of the high half, plus a little over the modulus.
   CLIFFLESS_DEVICE void run() const {
-    Warp::synchronize();
-    const Word top_limb = Warp::load(rows_ + layout_.carries() - 1, own_row());
-    // In this order, a block is replaced when no later one needs it.
+    typename Warp::template ForEachLane<Clearing> clearing = {};
     CLIFFLESS_ROLLED
-    for (int block = layout_.blocks - 1; block >= 0; --block)
-      multiply_block(block, 0, block, matrices_);
-    Warp::synchronize();
-    Warp::for_each_lane([&](Limb row) { settle_quotient(rows_ + row); }, own_row());
-    Warp::synchronize();
-
-    const Word carry = carry_of_low_half(top_limb);
-    CLIFFLESS_ROLLED
-    for (int block = 0; block < layout_.blocks; ++block)
-      multiply_block(block, block, layout_.blocks - 1, modulus_matrix(), true);
-    Warp::synchronize();
-    Warp::for_each_lane([&](Limb row, Limb its_carry) { add_high_halves(rows_ + row, its_carry); },
-                        own_row(), carry);
+    for (int block = 0; block < layout_.blocks; ++block) {
+      Warp::synchronize();
+      multiply_block(block);
+      Warp::synchronize();
+      Warp::for_each_lane(
+          [&](Limb lane) { add_block(row(lane), block, Warp::own(clearing, lane)); }, Warp::lane());
+    }
+    Warp::for_each_lane([&](Limb lane) { finish(row(lane), Warp::own(clearing, lane)); },
+                        Warp::lane());
   }
 
  private:
   static constexpr int halves = 2;  ///< of a tile, with the 16 rows of an MMA each
-  static constexpr int step_limbs = 8;
   using Fragment = Array<Word, 4>;
 
-  CLIFFLESS_DEVICE static Word group() { return Warp::lane() / 4; }
-  CLIFFLESS_DEVICE static Word member() { return Warp::lane() % 4; }
+  /// What a lane takes from one block to the next.
+  struct Clearing {
+    Limb quotient;
+    Limb carry;          ///< of the tensor cores' sums and the high half
+    Limb product_carry;  ///< of that and the quotient times the modulus
+    Array<Limb, 3> unwritten;
+  };
+
   [[nodiscard]] CLIFFLESS_DEVICE Limb pitch() const { return layout_.pitch(); }
-  [[nodiscard]] CLIFFLESS_DEVICE Word own_row() const { return Warp::lane() * pitch(); }
+  [[nodiscard]] CLIFFLESS_DEVICE Limb* row(Limb lane) const { return rows_ + lane * pitch(); }
+  [[nodiscard]] CLIFFLESS_DEVICE const Limb* modulus() const {
+    return matrix_ + ReductionMatrix::modulus_at(layout_);
+  }
 
   /// Where one of an MMA's first eight rows starts. Neighbours are four apart, in different banks.
-  [[nodiscard]] CLIFFLESS_DEVICE Word start_of(Word row) const {
-    return (row / 2 + row % 2 * 4) * pitch();
+  [[nodiscard]] CLIFFLESS_DEVICE Word start_of(Word index) const {
+    return (index / 2 + index % 2 * 4) * pitch();
   }
 
-  [[nodiscard]] CLIFFLESS_DEVICE const Limb* modulus_matrix() const {
-    return matrices_ + Toeplitz::limbs(layout_);
-  }
-
-  /// Of the low halves.
-  [[nodiscard]] CLIFFLESS_DEVICE Fragment load_rows(int half, int step) const {
+  /// Stages one block of each row's sum, with a carry for every four limbs.
+  CLIFFLESS_DEVICE void multiply_block(int block) const {
     const Word lane = Warp::lane();
-    return Warp::load_matrices(rows_ + layout_.low() + step * step_limbs + half * 16 * pitch(),
-                               (start_of(lane % 8) + (lane & 8) * pitch()) / 4 + lane / 16);
-  }
-
-  /// Replaces a block of each low half by one of its product with a constant, from its blocks
-  /// `first` to `last`. Every four limbs get a carry beside them.
-  CLIFFLESS_DEVICE void multiply_block(int block, int first, int last, const Limb* matrix,
-                                       bool is_of_high_half = false) const {
-    const int column = is_of_high_half ? block + layout_.blocks - 1 : block;
-    const Word own = group() % 2 * static_cast<Limb>(Toeplitz::plane(layout_) / 4) +
-                     group() / 2 * 4 - member() + -Toeplitz::least_distance / 4;
+    const Word own_line = (start_of(lane % 8) + (lane & 8) * pitch()) / 4 + lane / 16;
+    const Limb* low = rows_ + layout_.low();
+    const Limb* fragments = matrix_ + block * layout_.blocks * 32 * lanes;
     Array<Array<Fragment, 8>, halves> sums = {};
-    CLIFFLESS_ROLLED
-    for (int from = first; from <= last; ++from) {
+    const auto add_two_steps = [&] {
       CLIFFLESS_UNROLLED
-      for (int step = 2 * from; step < 2 * from + 2; ++step) {
-        const Array<Fragment, halves> left = {load_rows(0, step), load_rows(1, step)};
+      for (int step = 0; step < 2; ++step, low += 8) {
+        const Array<Fragment, halves> left = {Warp::load_matrices(low, own_line),
+                                              Warp::load_matrices(low + 16 * pitch(), own_line)};
         CLIFFLESS_UNROLLED
-        for (int j = 0; j < 8; j += 2) {
-          const Fragment two = Warp::load_vector(matrix + 64 * column - 32 * step + 2 * j, own);
+        for (int j = 0; j < 8; j += 2, fragments += 4 * lanes) {
+          const Fragment two = Warp::load_vector(fragments, lane);
           CLIFFLESS_UNROLLED
           for (int half = 0; half < halves; ++half) {
             Warp::multiply_bytes(sums[half][j], left[half], {two[0], two[1]});
@@ -125,98 +108,76 @@ class TileReduction {
           }
         }
       }
-    }
-    Warp::synchronize();
+    };
+    add_two_steps();  // apart from the loop, the sums need no clearing
+    CLIFFLESS_ROLLED
+    for (int from = 1; from < layout_.blocks; ++from) add_two_steps();
+
     CLIFFLESS_UNROLLED
     for (int eighth = 0; eighth < 2 * halves; ++eighth) {
-      Fragment limbs;
       Word sum = {};
+      const auto next_16_bits = [&](int j) {
+        const Fragment& columns = sums[eighth / 2][j];
+        return sum = columns[eighth % 2 * 2] + (columns[eighth % 2 * 2 + 1] << 8) + (sum >> 16);
+      };
+      Fragment limbs;
       CLIFFLESS_UNROLLED
       for (int i = 0; i < 4; ++i) {
-        Fragment bytes;
-        CLIFFLESS_UNROLLED
-        for (int k = 0; k < 4; ++k)
-          bytes[k] = sum = sums[eighth / 2][2 * i + k / 2][eighth % 2 * 2 + k % 2] + (sum >> 8);
-        limbs[i] = Warp::permute(Warp::permute(bytes[0], bytes[1], 0x40),
-                                 Warp::permute(bytes[2], bytes[3], 0x40), 0x5410);
+        const Word lower = next_16_bits(2 * i);
+        limbs[i] = Warp::permute(lower, next_16_bits(2 * i + 1), 0x5410);
       }
       Limb* rows = rows_ + eighth * 8 * pitch();
-      Warp::store_vector(rows + layout_.low() + block * block_limbs,
-                         start_of(group()) / 4 + member(), limbs);
-      Warp::store(rows + layout_.carries() + 4 * block, start_of(group()) + member(), sum >> 8);
+      Warp::store_vector(rows, start_of(lane / 4) / 4 + lane % 4, limbs);
+      Warp::store(rows + RowLayout::carries, start_of(lane / 4) + lane % 4, sum >> 16);
     }
   }
 
-  /// The low halves of t and of q·n add up to a multiple of R, which is therefore the sum of their
-  /// top limbs, rounded up.
-  [[nodiscard]] CLIFFLESS_DEVICE Word carry_of_low_half(Word top_limb) const {
-    const Word own = group() % 2 * static_cast<Limb>(Toeplitz::plane(layout_) / 2) + group() / 2 -
-                     2 * member() + (-Toeplitz::least_distance - 4) / 2;
-    Array<Fragment, halves> sums = {};
-    CLIFFLESS_UNROLLED_TWICE
-    for (int step = 0; step < 2 * layout_.blocks; ++step) {
-      const Limb* matrix = modulus_matrix() + 64 * (layout_.blocks - 1) - 32 * step;
-      const Array<Word, 2> right = Warp::load_pair(matrix, own);
-      CLIFFLESS_UNROLLED
-      for (int half = 0; half < halves; ++half)
-        Warp::multiply_bytes(sums[half], load_rows(half, step), right);
-    }
-    CLIFFLESS_UNROLLED
-    for (int i = 0; i < 4 * halves; ++i) {
-      Warp::store_if(member() < 2, rows_ + layout_.carries() + i / 2 * 8 * pitch() + i % 2,
-                     start_of(group()) + 2 * member(), sums[i / 4][i % 4]);
-    }
-    Warp::synchronize();
-    const Fragment columns = Warp::load_vector(rows_ + layout_.carries(), own_row() / 4);
-    Wide<Word> sum = {top_limb, Word{}};
-    CLIFFLESS_UNROLLED
-    for (int k = 0; k < 4; ++k) sum = Warp::multiply_add(columns[k], Word{} + (1U << 8 * k), sum);
-    return sum.high + (sum.low != 0 ? Word{} + 1 : Word{});
-  }
-
-  /// A block that multiply_block has left, with its carries added in.
-  CLIFFLESS_DEVICE Block settled(const Limb* row, int block, Limb& carry) const {
-    const Array<Limb, 4> carries = OneThread::load_vector(row + layout_.carries(), block);
-    Block x = load_block(row + layout_.low() + block * block_limbs);
+  /// Adds the staged block, the high half's and that of the multiple of the modulus which clears
+  /// the lowest limb. The sum goes one limb down, so its first vector falls on the spent carries.
+  CLIFFLESS_DEVICE void add_block(Limb* row, int block, Clearing& state) const {
+    Limb* high = row + RowLayout::high + block * block_limbs;
+    const Array<Limb, 4> carries = OneThread::load_vector(row + RowLayout::carries, 0);
+    Block x = load_block(row);
     CarryChain chain;
     CLIFFLESS_UNROLLED
     for (int i = 0; i < block_limbs; ++i)
-      x[i] = chain.add(x[i], i == 0 ? carry : (i % 4 == 0 ? carries[i / 4 - 1] : 0));
-    carry = chain.add(carries[3], 0);
-    return x;
+      x[i] = chain.add(x[i], i == 0 ? state.carry : (i % 4 == 0 ? carries[i / 4 - 1] : 0));
+    state.carry = chain.add(carries[3], 0);
+    state.carry += add_to_block(x, load_block(high), 0);
+    if (block == 0) state.quotient = x[0] * negated_inverse_;
+    state.product_carry = add_multiple(x, load_block(modulus() + block * block_limbs),
+                                       state.quotient, state.product_carry);
+
+    Block shifted;
+    CLIFFLESS_UNROLLED
+    for (int i = 0; i < block_limbs; ++i) shifted[i] = i < 3 ? state.unwritten[i] : x[i - 3];
+    store_block(high - 4, shifted);
+    state.unwritten = {x[13], x[14], x[15]};
   }
 
-  CLIFFLESS_DEVICE void settle_quotient(Limb* row) const {
-    Limb carry = 0;
-    CLIFFLESS_ROLLED
-    for (int block = 0; block < layout_.blocks; ++block)
-      store_block(row + layout_.low() + block * block_limbs, settled(row, block, carry));
-  }
-
-  /// The sum is below R + n, so if it overflows, taking n off once will do.
-  CLIFFLESS_DEVICE void add_high_halves(Limb* row, Limb carry) const {
-    Limb overflow = 0;
-    CLIFFLESS_ROLLED
-    for (int block = 0; block < layout_.blocks; ++block) {
-      Block x = settled(row, block, carry);
-      overflow = add_to_block(x, load_block(row + block * block_limbs), overflow);
-      store_block(row + block * block_limbs, x);
-    }
-    carry = overflow += carry;
+  /// Only a modulus whose top bits are all ones lets the result overflow.
+  CLIFFLESS_DEVICE void finish(Limb* row, const Clearing& state) const {
+    Limb* high = row + RowLayout::high;
+    const Limb top = state.carry + state.product_carry;
+    OneThread::store_vector(high + layout_.limbs() - 4, 0,
+                            {state.unwritten[0], state.unwritten[1], state.unwritten[2], top});
+    if (modulus()[layout_.limbs() - 1] < 0xFFFE0000) return;
+    const Limb overflow = top < state.carry ? 1 : 0;
+    Limb carry = overflow;
     CLIFFLESS_ROLLED
     for (int first = 0; first < layout_.limbs(); first += block_limbs) {
-      Block x = load_block(modulus_ + first);
+      Block x = load_block(modulus() + first);
       CLIFFLESS_UNROLLED
       for (int i = 0; i < block_limbs; ++i) x[i] = ~x[i] & mask_of(overflow);
-      carry = add_to_block(x, load_block(row + first), carry);
-      store_block(row + first, x);
+      carry = add_to_block(x, load_block(high + first), carry);
+      store_block(high + first, x);
     }
   }
 
   Limb* rows_;
   RowLayout layout_;
-  const Limb* matrices_;
-  const Limb* modulus_;
+  const Limb* matrix_;
+  Limb negated_inverse_;
 };
 
 }  // namespace cliffless::modular

@@ -7,27 +7,30 @@
 
 namespace cliffless::modular {
 
-/// What the tiles need of their modulus, each as long as a row's number.
+/// What the tiles need of their modulus: numbers as long as a row's.
 struct TileConstants {
-  static constexpr int count = 4;
-
   Limb* memory;
   int limbs;
 
-  [[nodiscard]] constexpr Limb* modulus() const { return memory; }
-  [[nodiscard]] constexpr Limb* negated_inverse() const { return memory + limbs; }
+  /// One for each byte of a low half, and the modulus, as ReductionMatrix wants them.
+  [[nodiscard]] constexpr int bytes() const { return 4 * limbs; }
+  [[nodiscard]] constexpr Limb* number(int index) const { return memory + index * limbs; }
   /// What radix_slot and first_power_slot hold.
-  [[nodiscard]] constexpr Limb* of_slot(int slot) const { return memory + (2 + slot) * limbs; }
+  [[nodiscard]] constexpr Limb* of_slot(int slot) const { return number(bytes() + 1 + slot); }
+  [[nodiscard]] constexpr int count() const { return bytes() + 3; }
 
-  /// The ring has been prepared, and may be longer than a row.
+  /// The ring has these limbs, and has been prepared.
   template <class Ring>
-  CLIFFLESS_DEVICE void compute(const Ring& ring, Limb lowest_limb) const {
-    const auto radix = power_of_two(ring, ShortExponent{static_cast<Limb>(limbs * limb_bits)});
-    Ring::store(of_slot(first_power_slot), limbs, ring.value_of(radix));
-    Ring::store(of_slot(radix_slot), limbs, ring.value_of(ring.multiply(radix, radix)));
-    Ring::store(modulus(), limbs, ring.modulus());
-    Ring::store(negated_inverse(), limbs,
-                ring.negated_inverse(ring.modulus(), lowest_limb, limbs * limb_bits));
+  CLIFFLESS_DEVICE void compute(const Ring& ring, int index) const {
+    typename Ring::Number x = ring.modulus();
+    if (index < bytes()) {
+      x = ring.value_of(
+          ring.add(Ring::low_bits(Ring::complement({}), 8 * index), Ring::small(1)).value);
+    } else if (index > bytes()) {
+      const Limb radices = number(index) == of_slot(radix_slot) ? 2 : 1;
+      x = ring.value_of(power_of_two(ring, ShortExponent{radices * (limbs + 1) * limb_bits}));
+    }
+    Ring::store(number(index), limbs, x);
   }
 };
 
@@ -82,13 +85,14 @@ class TileRing {
   };
 
   struct Place {
-    typename Warp::Memory rows, matrices;
+    typename Warp::Memory rows, matrix;
     RowLayout layout;
-    const Limb* modulus;
+    Limb negated_inverse;
     Limb* slots;
 
+    /// From its high half on.
     [[nodiscard]] CLIFFLESS_DEVICE Limb* row(Limb lane) const {
-      return Warp::limbs_in(rows) + lane * layout.pitch();
+      return Warp::limbs_in(rows) + RowLayout::high + lane * layout.pitch();
     }
     [[nodiscard]] CLIFFLESS_DEVICE Limb* slot(Limb lane, Limb index) const {
       return OneThread::as_global(slots) + index * layout.limbs() * lanes + 4 * lane;
@@ -152,42 +156,56 @@ class TileRing {
     return kept(found_slot);
   }
 
-  /// `number_of(item)` has `limbs` limbs. Each piece of R after the lowest is the high half of a
-  /// reduction, and each piece then takes a product to make up for its R.
+  /// `number_of(item)` has `limbs` limbs. By Horner's rule, each piece of R but the top one is the
+  /// low half of a reduction, and a product makes up for that.
   template <class NumberOf>
   [[nodiscard]] CLIFFLESS_DEVICE Number residue_of(const NumberOf& number_of, int limbs,
                                                    Word items) const {
-    const RowLayout layout = place_.layout;
-    int pieces = 0;
-    do {
-      const auto load = [&](Limb lane, int first, Limb item) {
+    const int length = place_.layout.limbs();
+    const auto load = [&](int piece, int to) {
+      const auto load_one = [&](Limb lane, int first, Limb item) {
         Block x;
         CLIFFLESS_UNROLLED
         for (int i = 0; i < block_limbs; ++i)
-          x[i] = number_of(item).limb(pieces * layout.limbs() + first + i);
-        shift_in(lane, first, x);
+          x[i] = number_of(item).limb(piece * length + first + i);
+        store_block(place_.row(lane) + to + first, x);
       };
-      for_each_block(load, items);
-      if (pieces > 0) reduce(place_);
-    } while (++pieces * layout.limbs() < limbs);
+      for_each_block(load_one, items);
+    };
+    int piece = std::max(limbs - 1, 0) / length;
+    load(piece, 0);
     CLIFFLESS_ROLLED
-    for (; pieces > 0; --pieces) multiply(in_rows(), kept(radix_slot));
-    return in_rows();
+    while (piece > 0) {
+      load(--piece, length);
+      reduce(place_);
+      multiply(in_rows(), kept(radix_slot));
+    }
+    return multiply(in_rows(), kept(radix_slot));
   }
 
   /// Calls `take(item, value)` for each lane, with the least number that has this residue.
   template <class Take>
   CLIFFLESS_DEVICE void take_values(const Number& residue, const Take& take, Word items) const {
+    const int length = place_.layout.limbs();
     bring(residue);
-    for_each_block([&](Limb lane, int first) { shift_in(lane, first, {}); });
+    for_each_block([&](Limb lane, int first) {
+      store_block(place_.row(lane) + length + first, load_block(place_.row(lane) + first));
+      store_block(place_.row(lane) + first, {});
+    });
     reduce(place_);
+    // That is below twice the modulus. The low half gets the difference.
+    const Limb* modulus =
+        Warp::limbs_in(place_.matrix) + ReductionMatrix::modulus_at(place_.layout);
     const auto finish = [&](Limb lane, Limb item) {
-      const Limb* at_most_modulus = place_.row(lane);
-      Limb difference = 0;
+      Limb* x = place_.row(lane);
+      std::int64_t difference = 0;
       CLIFFLESS_ROLLED
-      for (int i = 0; i < place_.layout.limbs(); ++i)
-        difference |= at_most_modulus[i] ^ place_.modulus[i];
-      take(item, Natural{at_most_modulus, difference == 0 ? 0 : place_.layout.limbs()});
+      for (int i = 0; i < length; ++i, difference >>= limb_bits)
+        x[length + i] = static_cast<Limb>(difference += std::int64_t{x[i]} - modulus[i]);
+      const auto is_below = static_cast<Limb>(difference);
+      CLIFFLESS_ROLLED
+      for (int i = 0; i < length; ++i) x[i] = (x[i] & is_below) | (x[length + i] & ~is_below);
+      take(item, Natural{x, length});
     };
     Warp::for_each_lane(finish, Warp::lane(), items);
   }
@@ -217,13 +235,6 @@ class TileRing {
     for_each_block(copy, x.slot);
   }
 
-  /// The high half moves down to the low one, and x takes its place.
-  CLIFFLESS_DEVICE void shift_in(Limb lane, int first, const Block& x) const {
-    Limb* high = place_.row(lane) + first;
-    store_block(high + place_.layout.low(), load_block(high));
-    store_block(high, x);
-  }
-
   CLIFFLESS_OUT_OF_LINE static void multiply_rows(Place place, Word slots) {
     const auto multiply_one = [&](Limb lane, Limb slot) {
       multiply_row(place.row(lane), place.layout, place.slot(lane, slot), lanes);
@@ -232,8 +243,8 @@ class TileRing {
   }
 
   CLIFFLESS_OUT_OF_LINE static void reduce(Place place) {
-    TileReduction<Warp>(Warp::limbs_in(place.rows), place.layout, Warp::limbs_in(place.matrices),
-                        OneThread::as_global(place.modulus))
+    TileReduction<Warp>(Warp::limbs_in(place.rows), place.layout, Warp::limbs_in(place.matrix),
+                        place.negated_inverse)
         .run();
   }
 

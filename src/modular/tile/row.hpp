@@ -9,17 +9,19 @@ namespace cliffless::modular {
 inline constexpr int block_limbs = 16;
 using Block = Array<Limb, block_limbs>;
 
-/// Where the parts of a row begin. A number rests in the high half, and a product fills both.
+/// Where the parts of a row begin. First comes a block that the tensor cores stage, and its four
+/// carries. A number rests in the high half, and a product fills both.
 struct RowLayout {
+  static constexpr int carries = block_limbs;
+  static constexpr int high = carries + 4;
+
   int blocks;
 
   [[nodiscard]] constexpr int limbs() const { return blocks * block_limbs; }
-  [[nodiscard]] constexpr int low() const { return limbs(); }
-  /// One for every four limbs of the low half.
-  [[nodiscard]] constexpr int carries() const { return 2 * limbs(); }
+  [[nodiscard]] constexpr int low() const { return high + limbs(); }
   /// An odd number of 16-byte vectors, so that eight rows use all the banks.
-  [[nodiscard]] constexpr int pitch() const { return (carries() + limbs() / 4) | 4; }
-  /// Of block `index` of a product.
+  [[nodiscard]] constexpr int pitch() const { return low() + limbs(); }
+  /// Of block `index` of a product, from the high half on.
   [[nodiscard]] constexpr int of_product(int index) const {
     return (index < blocks ? index + blocks : index - blocks) * block_limbs;
   }
@@ -50,6 +52,23 @@ CLIFFLESS_DEVICE Limb add_to_block(Block& x, const Block& y, Limb carry) {
   CLIFFLESS_UNROLLED
   for (int i = 0; i < block_limbs; ++i) x[i] = chain.add(x[i], y[i]);
   return chain.add(0, 0);
+}
+
+/// x += y·factor + carry. Returns the next carry.
+CLIFFLESS_DEVICE Limb add_multiple(Block& x, const Block& y, Limb factor, Limb carry) {
+  // The products of odd limbs do not overlap each other, and nor do those of even ones.
+  Block odd = {carry};
+  CLIFFLESS_UNROLLED
+  for (int i = 1; i < block_limbs; i += 2) {
+    const Wide<Limb> product = OneThread::multiply_add(y[i], factor, {});
+    odd[i] = product.low;
+    (i + 1 < block_limbs ? odd[i + 1] : carry) = product.high;
+  }
+  CarryChain chain;
+  CLIFFLESS_UNROLLED
+  for (int i = 0; i < block_limbs; i += 2) chain.add_product(x[i], x[i + 1], y[i], factor);
+  carry = chain.add(carry, 0);
+  return carry + add_to_block(x, odd, 0);
 }
 
 }  // namespace cliffless::modular

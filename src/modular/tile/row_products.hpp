@@ -4,58 +4,67 @@
 
 #include <algorithm>
 
-#include "modular/row_sums.hpp"
 #include "modular/tile/row.hpp"
 
 namespace cliffless::modular {
 
 /// The products of blocks that fall on one block of the result, and what the earlier ones carry.
+///
+/// A product goes to a pair of registers, and pairs start at even numbers. So products at even and
+/// at odd positions are summed apart, and what a row of them carries out is counted apart too.
 class ColumnSum {
  public:
   CLIFFLESS_DEVICE void add_product(const Block& x, const Block& y) {
-    add([&](RowSums<block_limbs>& sums, int i) { sums.add_row(i, x, 0, block_limbs, y[i]); });
+    CLIFFLESS_UNROLLED
+    for (int i = 0; i < block_limbs; ++i) add_row(i, x, 0, y[i]);
   }
 
   /// Those of x·x whose two limbs differ, once each.
   CLIFFLESS_DEVICE void add_cross_products(const Block& x) {
-    add([&](RowSums<block_limbs>& sums, int i) { sums.add_row(i, x, i + 1, block_limbs, x[i]); });
+    CLIFFLESS_UNROLLED
+    for (int i = 0; i < block_limbs; ++i) add_row(i, x, i + 1, x[i]);
   }
 
   /// Moves on to the next column.
   CLIFFLESS_DEVICE Block take() {
-    const Block done = low_;
-    low_ = high_;
-    high_ = {top_};
-    top_ = 0;
+    ColumnSum next;
+    Block done;
+    CarryChain merging, carrying;
+    CLIFFLESS_UNROLLED
+    for (int i = 0; i < 2 * block_limbs; ++i)
+      (i < block_limbs ? done[i] : next.sums_[0][i - block_limbs]) =
+          merging.add(sums_[0][i], sums_[1][i]);
+    const Limb top = merging.add(carries_[block_limbs], 0);
+    CLIFFLESS_UNROLLED
+    for (int i = 0; i < block_limbs; ++i)
+      next.sums_[0][i] = carrying.add(next.sums_[0][i], carries_[i]);
+    next.carries_[0] = carrying.add(top, 0);
+    *this = next;
     return done;
   }
 
  private:
-  template <class AddRow>
-  CLIFFLESS_DEVICE void add(const AddRow& add_row) {
-    RowSums<block_limbs> sums;
-    auto& [even, odd] = sums.by_parity;
+  /// Adds x[first..] · y, where x[0] · y would lie at `position`.
+  CLIFFLESS_DEVICE void add_row(int position, const Block& x, int first, Limb y) {
     CLIFFLESS_UNROLLED
-    for (int i = 0; i < block_limbs; ++i) even[i] = low_[i];
-    CLIFFLESS_UNROLLED
-    for (int i = 0; i < block_limbs; ++i) add_row(sums, i);
-
-    low_ = sums.low_half();
-    Block high;
-    CLIFFLESS_UNROLLED
-    for (int i = 0; i < block_limbs; ++i)
-      high[i] = sums.chain.add(even[block_limbs + i], odd[block_limbs + i]);
-    CarryChain chain;
-    CLIFFLESS_UNROLLED
-    for (int i = 0; i < block_limbs; ++i) high_[i] = chain.add(high_[i], high[i]);
-    top_ = chain.add(top_, 0);
+    for (int last = block_limbs - 2; last < block_limbs; ++last) {
+      if (last < first) continue;
+      Limb* sums = sums_[(position + last) % 2] + position;
+      CarryChain chain;
+      CLIFFLESS_UNROLLED
+      for (int i = last % 2; i <= last; i += 2) {
+        if (i >= first) chain.add_product(sums[i], sums[i + 1], x[i], y);
+      }
+      Limb& carried = carries_[position + last + 2 - block_limbs];
+      carried = chain.add(carried, 0);
+    }
   }
 
-  Block low_ = {}, high_ = {};
-  Limb top_ = 0;
+  Limb sums_[2][2 * block_limbs] = {};
+  Limb carries_[block_limbs + 1] = {};  ///< into the upper block, and the limb above it
 };
 
-/// The vectors of y lie `spacing` apart.
+/// `row` starts at the high half, here and below. The vectors of y lie `spacing` apart.
 CLIFFLESS_DEVICE void multiply_row(Limb* row, RowLayout layout, const Limb* y, Limb spacing) {
   ColumnSum sum;
   CLIFFLESS_ROLLED
