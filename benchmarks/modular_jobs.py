@@ -166,7 +166,7 @@ class Benchmark:
 
 def main() -> None:
     benchmark = Benchmark()
-    for bits in (256, 2048) if IS_GPU else (64, 256, 1024, 2048, 4096):
+    for bits in (256, 2048) if IS_GPU else (64, 256, 512, 1024, 2048, 4096):
         benchmark.inverses(bits, 500_000 if IS_GPU else 5000)
         benchmark.primes(bits, 500_000 if IS_GPU else 2000)
         for segments in (1, 1000) if IS_GPU else (4,):

@@ -44,7 +44,11 @@ class Euclid {
 
   /// Writes the inverse, or zero if there is none. `result` may be the value or the modulus.
   CLIFFLESS_DEVICE bool invert(Limb* result, int limbs) {
-    while (take_lehmer_step() || take_division_step()) {
+    if (length_ == 1) {
+      divide_digits();
+    } else {
+      while (take_lehmer_step() || take_division_step()) {
+      }
     }
     const bool exists = length_ == 1 && (x_[0] | y_[0]) == 1;
     const int used = exists && modulus_.bit_length() > 1 ? modulus_.count : 0;
@@ -142,6 +146,22 @@ class Euclid {
       const int shift = 64 - zeros_above((next_x | next_y) >> 64);
       return reduce_tops(next_x >> shift, next_y >> shift).after(m);
     }
+  }
+
+  /// All the steps, for numbers of one digit.
+  CLIFFLESS_DEVICE void divide_digits() {
+    Digit x = *x_, y = *y_, u = 0, v = 1;
+    while (y != 0) {
+      u += x / y * v;
+      x %= y;
+      if (x == 0) break;
+      v += y / x * u;
+      y %= x;
+    }
+    *x_ = x;
+    *y_ = y;
+    *u_ = u;
+    *v_ = v;
   }
 
   /// Takes off almost a digit of each, unless one is far below the other or very near it.

@@ -86,10 +86,10 @@ void choose_table(RingPlan& plan, const ModularProblem& problem, const Card& car
   }
 }
 
-/// Of a multiprocessor, for one bit of an exponent.
-double cycles_per_bit(const RingPlan& plan) {
-  const double limbs = plan.limbs;
-  return plan.by_warp ? limbs * (2.2 + limbs / 56) : limbs * limbs / 10.5;
+/// Of a multiprocessor, on average over an exponentiation. Fitted on an H100.
+double cycles_of_product(const RingPlan& plan, bool is_secret) {
+  if (!plan.by_warp) return plan.limbs * plan.limbs / 12.0;
+  return (plan.limbs <= modular::lanes ? 72 : 72 + 1.65 * plan.limbs) * (is_secret ? 1.5 : 1);
 }
 
 /// The pieces of a prodmod that fill the card.
@@ -146,7 +146,8 @@ ModularPlan plan_modular(const ModularProblem& problem, const Card& card,
   plan.ring = plan_ring(*step, card, scratch_bytes);
   if (step->operation == ModularOperation::powmod && step->modulus.is_shared() &&
       plan.ring.table_bytes == 0)
-    plan.tiles = plan_tiles(*step, cycles_per_bit(plan.ring), card, scratch_bytes);
+    plan.tiles =
+        plan_tiles(*step, cycles_of_product(plan.ring, step->secret_exponent), card, scratch_bytes);
   plan.kernel_bytes = has_lists ? 2 * sizeof(unsigned) * (step->count + 1)
                                 : plan.ring.table_bytes + plan.tiles.scratch_bytes;
   return plan;

@@ -2,6 +2,8 @@
 // takes one product for a digit of its exponent.
 #pragma once
 
+#include <utility>
+
 #include "modular/even_modulus.hpp"
 #include "modular/powers.hpp"
 #include "modular/problem.hpp"
@@ -95,7 +97,7 @@ CLIFFLESS_DEVICE Number product_of_powers(const Ring& ring, const PieceTerms& te
       if (digit == 0) continue;
       Number factor = ring.factor(terms.value(term));
       if ((used >> digit & 1) != 0) factor = ring.multiply(factor, ring.kept(slot(digit)));
-      ring.keep(slot(digit), factor);
+      ring.keep(slot(digit), std::move(factor));
       used |= std::uint64_t{1} << digit;
       weight += digit;
     }

@@ -1,9 +1,10 @@
-// What powmod and mulmod promise only on a GPU.
+// What the modular operations promise only on a GPU.
 #include <chrono>
 #include <cstdlib>
 #include <iostream>
 #include <thread>
 
+#include "cliffless/measure.hpp"
 #include "support/captured_work.hpp"
 #include "support/modular_test.hpp"
 
@@ -100,6 +101,47 @@ TEST_P(ModularOnGpu, TakesAnyWorkspace) {
             << bytes << " bytes";
     }
   }
+}
+
+/// They serve only a batch that fills the card, and leave an even modulus to another kernel.
+TEST_P(ModularOnGpu, TilesAgree) {
+  const std::int64_t processors = describe_device(context()).processors;
+  int tiled = 0;
+  for (const int bits : some_of<int>({481, 512, 900, 1024, 1400, 1536, 2017, 2048})) {
+    for (const Operation operation :
+         {Operation::powmod, Operation::secret_powmod, Operation::signed_powmod}) {
+      ModularCase x = awkward_case(
+          random, operation, {bits, 400, random.chance(0.8) ? Parity::odd : Parity::even}, 101);
+      if (random.chance(0.2)) x.pool[0][modulus_argument] = all_ones(bits);
+      if (random.chance(0.3)) x.pool[7][a_argument] = random_number(random, 3 * bits);
+      x.count = 768 * processors + random.pick({0, 5, -45, 20'000});
+      x.share(1U << modulus_argument | random.uniform(0, 1) << b_argument);
+      x.has_status = true;
+      if (random.chance(0.3)) x.in_place = a_argument;
+      tiled += ModularTrial(device(), x).plan(context()).kernel == "tile" ? 1 : 0;
+      ASSERT_TRUE(conforms(device(), x));
+    }
+  }
+  if (tiled == 0) GTEST_SKIP() << "this card's plans take no tiles for these";
+}
+
+TEST_P(ModularOnGpu, StepsAreCapturedInAGraph) {
+  for (const Operation operation :
+       {Operation::signed_powmod, Operation::invmod, Operation::is_probable_prime}) {
+    ModularCase x = awkward_case(random, operation, {200, 40, Parity::odd}, 101);
+    x.count = 5000;
+    x.has_status = operation != Operation::is_probable_prime;
+    ASSERT_TRUE(runs_only_when_replayed(x));
+  }
+}
+
+TEST_P(ModularOnGpu, AStatusInHostMemoryIsSetOnReturn) {
+  const std::array<std::uint32_t, 5> numbers = {3, 4, 5, 6, 10};
+  const Buffer buffer(device(), std::as_bytes(std::span(numbers)));
+  const auto values = integers(buffer.data<std::uint32_t>(), 1).batched(4);
+  std::int64_t status = 7;
+  invmod(context(), values, integers(buffer.data<std::uint32_t>() + 4, 1), values, {&status});
+  EXPECT_EQ(status, 1);
 }
 
 CLIFFLESS_TEST_ON(ModularOnGpu, Device::cuda);

@@ -44,7 +44,8 @@ testing::AssertionResult agrees(test::Random& random, const Number& modulus, int
   for (int i = 0; i < work.constants.count(); ++i) work.constants.compute(group.ring, i);
   for (int i = 0; i < ReductionMatrix::limbs(layout); ++i)
     memory[i] = ReductionMatrix::limb_at(i, layout, constants.data());
-  compute_tiles<HostWarp>(work, memory.data(), memory.data() + tile_memory_limbs(layout, 0), 0, 1);
+  compute_tiles<HostWarp, limbs / block_limbs>(work, memory.data(),
+                                               memory.data() + tile_memory_limbs(layout, 0), 0, 1);
 
   for (int i = 0; i < items; ++i) {
     const Number expected = test::power_of(bases[i], exponents[i], modulus).value_or(-1);
@@ -91,7 +92,7 @@ TEST(Tiles, AReductionMayOverflow) {
   const Number low = radix - test::power_of_two(32), high = radix - 1;
   test::put(low, rows + layout.low(), limbs);
   test::put(high, rows + RowLayout::high, limbs);
-  TileReduction<HostWarp>(rows, layout, memory.data(), 1).run();
+  TileReduction<HostWarp, 1>(rows, memory.data(), 1).run();
   const Number sum = (low + high + test::all_ones(32) * modulus) >> 32;
   ASSERT_TRUE(sum >= radix);
   EXPECT_EQ(std::vector(rows + RowLayout::high, rows + layout.low()),

@@ -1,6 +1,7 @@
 #include "modular/inverses.hpp"
 
 #include <mutex>
+#include <vector>
 
 #include "cpu/modular/steps.hpp"
 

@@ -44,9 +44,9 @@ void BigNumber::store(std::span<std::uint32_t> limbs) const {
 OpensslRing::OpensslRing(const BigNumber& modulus, BN_MONT_CTX* montgomery, BN_CTX* temporaries)
     : modulus_(modulus), montgomery_(montgomery), temporaries_(temporaries), one_(residue_of(1)) {}
 
-void OpensslRing::keep(int slot, const Number& x) const {
+void OpensslRing::keep(int slot, Number x) const {
   if (slot >= std::ssize(slots_)) slots_.resize(slot + 1);
-  slots_[slot] = x;
+  slots_[slot] = std::move(x);
 }
 
 BigNumber OpensslRing::factor(modular::Natural x) const {

@@ -41,7 +41,7 @@ class OpensslRing {
   [[nodiscard]] const Number& one() const { return one_; }
   [[nodiscard]] Number radix() const { return converted(one_); }
 
-  void keep(int slot, const Number& x) const;
+  void keep(int slot, Number x) const;
   [[nodiscard]] const Number& kept(int slot) const { return slots_[slot]; }
 
   [[nodiscard]] Number factor(modular::Natural x) const;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cpu/modular/openssl.hpp"
+#include "cpu/modular/short_ring.hpp"
 #include "cpu/modular/steps.hpp"
 #include "modular/jobs.hpp"
 
@@ -29,7 +30,7 @@ bool is_decided_by_sieve(const ModularProblem& step, std::int64_t index) {
 
 void test_short_numbers(const ModularProblem& step, int threads) {
   Runs(step.count, 1000, threads).share_items([&](const auto& for_each_item) {
-    with_short_ring(step.modulus.limbs, 1, [&](auto& ring) {
+    with_short_ring<most_short_candidate_limbs>(step.modulus.limbs, 1, [&](auto& ring) {
       for_each_item([&](std::int64_t index) {
         if (!is_decided_by_sieve(step, index) &&
             test_candidate(ring, step, modular::Job::strong_tests, index) == Primality::undecided)
@@ -55,7 +56,7 @@ std::vector<std::int64_t> survivors_of_sieve(const ModularProblem& step, int thr
 /// The strong test's powers are a powmod of their own, which may have lanes.
 void run_primality_tests(const ModularProblem& step, const InstructionSet& set, int threads) {
   const int limbs = step.modulus.limbs;
-  if (limbs <= most_short_limbs) return test_short_numbers(step, threads);
+  if (limbs <= most_short_candidate_limbs) return test_short_numbers(step, threads);
   const std::vector<std::int64_t> survivors = survivors_of_sieve(step, threads);
   const std::int64_t count = std::ssize(survivors);
   if (count == 0) return;

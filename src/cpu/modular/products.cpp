@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "cpu/modular/openssl.hpp"
+#include "cpu/modular/short_ring.hpp"
 #include "cpu/modular/steps.hpp"
 #include "modular/jobs.hpp"
 
@@ -12,9 +13,9 @@ void run_pieces(const ModularProblem& step, int threads) {
   const double products = static_cast<double>(step.terms.segments.terms) / step.count *
                           (step.terms.has_exponents ? 8.0 * step.b.limbs : 1);
   const Runs runs(step.count, (products + 1) * (50 + limbs * limbs), threads);
-  if (limbs <= most_short_limbs) {
+  if (limbs <= most_short_factor_limbs) {
     return runs.share([&](const auto& for_each_run) {
-      with_short_ring(limbs, window, [&](auto& ring) {
+      with_short_ring<most_short_factor_limbs>(limbs, window, [&](auto& ring) {
         for_each_run([&](std::int64_t first, std::int64_t end) {
           // The moduli and the offsets have been checked.
           modular::compute_pieces(ring, step, window, {first, end, 1}, [](std::int64_t) {});

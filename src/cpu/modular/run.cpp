@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "cpu/modular/short_ring.hpp"
 #include "cpu/modular/steps.hpp"
 #include "modular/steps.hpp"
 
@@ -50,12 +51,15 @@ Plan plan_modular(const ModularProblem& problem, const InstructionSet& set, int 
   const auto named = [&](const char* kernel, const char* method) {
     return Plan{kernel, fmt::format("{}; threads: at most {}", method, threads)};
   };
-  const char* arithmetic = problem.modulus.limbs <= most_short_limbs ? "thread" : "openssl";
+  const auto arithmetic = [&](int most) {
+    return problem.modulus.limbs <= most ? "short" : "openssl";
+  };
   switch (problem.operation) {
     case ModularOperation::invmod: return named("euclid", "Lehmer's algorithm for each item");
-    case ModularOperation::prodmod: return named(arithmetic, "Montgomery products, in buckets");
+    case ModularOperation::prodmod:
+      return named(arithmetic(most_short_factor_limbs), "Montgomery products, in buckets");
     case ModularOperation::is_probable_prime:
-      return named(arithmetic, "trial division, then Baillie-PSW");
+      return named(arithmetic(most_short_candidate_limbs), "trial division, then Baillie-PSW");
     default: return plan_powers(problem, set, threads);
   }
 }

@@ -3,14 +3,11 @@
 
 #include <atomic>
 #include <span>
-#include <vector>
 
 #include "cliffless/plan.hpp"
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/parallel.hpp"
-#include "modular/powers.hpp"
 #include "modular/problem.hpp"
-#include "modular/thread_arithmetic.hpp"
 
 namespace cliffless::cpu {
 
@@ -68,23 +65,6 @@ class Runs {
 template <class Limb>
 std::span<Limb> number_at(const ModularOperand<Limb>& operand, std::int64_t index) {
   return {operand.item(index), static_cast<std::size_t>(operand.limbs)};
-}
-
-/// Up to here, OpenSSL's calls cost more than its products, and a GPU thread's arithmetic is
-/// quicker.
-inline constexpr int most_short_limbs = 4;
-
-/// Calls `use(ring)` with that arithmetic.
-template <class Use>
-void with_short_ring(int limbs, int window, const Use& use) {
-  const auto with = [&]<int size>(std::integral_constant<int, size>) {
-    std::vector<modular::Limb> memory(
-        modular::thread_memory_limbs(size, modular::slots_for(window, false)));
-    modular::Residues<modular::ThreadArithmetic<size, 1>> ring(memory.data());
-    use(ring);
-  };
-  if (limbs <= 2) return with(std::integral_constant<int, 2>());
-  with(std::integral_constant<int, most_short_limbs>());
 }
 
 }  // namespace cliffless::cpu

@@ -30,7 +30,8 @@ ModularKernel warp_kernel(int limbs, bool is_secret);
 JobKernel thread_job_kernel(int limbs);
 JobKernel warp_job_kernel(int limbs);
 
-TileKernel tile_kernel();
+/// For whole blocks of limbs.
+TileKernel tile_kernel(int limbs);
 InverseKernel inverse_kernel();
 SieveKernel sieve_kernel(bool by_warp);
 

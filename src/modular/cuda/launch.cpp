@@ -94,7 +94,8 @@ void ModularLauncher::run_powers(const ModularProblem& step, cudaStream_t stream
                 .job = modular::Job::tile_constants,
                 .tile_constants = constants},
                plan::plan_tile_constants(tiles.limbs), stream);
-    launch(tile_kernel(), {tiles.blocks, tiles.warps * plan::warp_size, tiles.shared_bytes}, stream,
+    launch(tile_kernel(tiles.limbs),
+           {tiles.blocks, tiles.warps * plan::warp_size, tiles.shared_bytes}, stream,
            {tiled, constants, constants.number(constants.count()), tiles.widest_window});
     // Only the device knows whether the modulus is odd.
     modular::Work instead = work_for(tiled, plan_.ring, nullptr);
@@ -126,7 +127,9 @@ std::vector<const void*> all_modular_kernels() {
   const auto add = [&all](auto... kernels) {
     (all.push_back(reinterpret_cast<const void*>(kernels)), ...);
   };
-  add(tile_kernel(), inverse_kernel(), sieve_kernel(false), sieve_kernel(true));
+  for (int limbs = modular::most_tile_limbs; limbs > 0; limbs -= modular::block_limbs)
+    add(tile_kernel(limbs));
+  add(inverse_kernel(), sieve_kernel(false), sieve_kernel(true));
   for (const int limbs : plan::thread_limbs) add(thread_kernel(limbs), thread_job_kernel(limbs));
   for (const int limbs : plan::warp_limbs)
     add(warp_kernel(limbs, false), warp_kernel(limbs, true), warp_job_kernel(limbs));

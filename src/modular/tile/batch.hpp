@@ -12,8 +12,6 @@ struct TileWork {
   TileConstants constants;
   Limb* slots;  ///< each warp's, one after another
   int widest_window;
-
-  [[nodiscard]] constexpr RowLayout layout() const { return {constants.limbs / block_limbs}; }
 };
 
 /// A block's shared memory has the reduction matrix, and then each warp's rows.
@@ -26,15 +24,15 @@ constexpr std::int64_t tile_slot_limbs(RowLayout layout, int window, std::int64_
 }
 
 /// Takes every `warps`th tile from number `warp` on.
-template <class Warp>
+template <class Warp, int blocks>
 CLIFFLESS_DEVICE void compute_tiles(const TileWork& work, typename Warp::Memory matrix,
                                     typename Warp::Memory rows, unsigned warp, unsigned warps) {
   const ModularProblem& problem = work.problem;
   const auto count = static_cast<Limb>(problem.count);
   if (warp * lanes >= count) return;
-  const TileRing<Warp> ring(
-      {rows, matrix, work.layout(), negated_inverse_of(problem.modulus.data[0]),
-       work.slots + tile_slot_limbs(work.layout(), work.widest_window, warp)},
+  const TileRing<Warp, blocks> ring(
+      {rows, matrix, negated_inverse_of(problem.modulus.data[0]),
+       work.slots + tile_slot_limbs({blocks}, work.widest_window, warp)},
       work.constants);
   const auto base_of = [&](Limb item) { return natural_at(problem.a, item); };
   const auto store = [&](Limb item, Natural value) {

@@ -1,4 +1,4 @@
-// Which items of a powmod go in tiles, and how.
+// Which items of a powmod with a shared modulus go in tiles, and how.
 #pragma once
 
 #include <cstddef>
@@ -19,18 +19,17 @@ struct TilePlan {
   int widest_window = 1;
   int shared_bytes = 0;
   std::size_t scratch_bytes = 0;
-  /// Fewer items than this, after the last whole wave, are sooner done without tiles.
-  std::int64_t least_items = 0;
+
+  // Of a multiprocessor, for one item: in a tile, and in the kernel that takes the rest.
+  double cycles = 0, other_cycles = 0;
 
   [[nodiscard]] std::int64_t wave() const { return std::int64_t{32} * blocks * warps; }
-  /// The first of a batch.
-  [[nodiscard]] std::int64_t items_among(std::int64_t count) const {
-    if (limbs == 0) return 0;
-    return count % wave() < least_items ? count - count % wave() : count;
-  }
+
+  /// The first of a batch. A few items after the last whole wave are sooner done without tiles.
+  [[nodiscard]] std::int64_t items_among(std::int64_t count) const;
 };
 
-/// `other_cycles` is what a multiprocessor would otherwise take for one bit of one exponent.
+/// `other_cycles` are for one product of the kernel that would otherwise serve.
 TilePlan plan_tiles(const ModularProblem& problem, double other_cycles, const Card& card,
                     std::size_t scratch_bytes);
 

@@ -37,22 +37,21 @@ struct ReductionMatrix {
   }
 };
 
-template <class Warp>
+template <class Warp, int blocks>
 class TileReduction {
   using Word = typename Warp::Word;
 
  public:
   /// The modulus is odd.
-  CLIFFLESS_DEVICE TileReduction(Limb* rows, RowLayout layout, const Limb* matrix,
-                                 Limb negated_inverse)
-      : rows_(rows), layout_(layout), matrix_(matrix), negated_inverse_(negated_inverse) {}
+  CLIFFLESS_DEVICE TileReduction(Limb* rows, const Limb* matrix, Limb negated_inverse)
+      : rows_(rows), matrix_(matrix), negated_inverse_(negated_inverse) {}
 
   /// Leaves in each high half a number that is congruent to the whole row over the radix. It is
   /// below 2⁻³² of the high half, plus a little over the modulus.
   CLIFFLESS_DEVICE void run() const {
     typename Warp::template ForEachLane<Clearing> clearing = {};
     CLIFFLESS_ROLLED
-    for (int block = 0; block < layout_.blocks; ++block) {
+    for (int block = 0; block < blocks; ++block) {
       Warp::synchronize();
       multiply_block(block);
       Warp::synchronize();
@@ -64,6 +63,7 @@ class TileReduction {
   }
 
  private:
+  static constexpr RowLayout layout() { return {blocks}; }
   static constexpr int halves = 2;  ///< of a tile, with the 16 rows of an MMA each
   using Fragment = Array<Word, 4>;
 
@@ -75,10 +75,10 @@ class TileReduction {
     Array<Limb, 3> unwritten;
   };
 
-  [[nodiscard]] CLIFFLESS_DEVICE Limb pitch() const { return layout_.pitch(); }
+  [[nodiscard]] CLIFFLESS_DEVICE Limb pitch() const { return layout().pitch(); }
   [[nodiscard]] CLIFFLESS_DEVICE Limb* row(Limb lane) const { return rows_ + lane * pitch(); }
   [[nodiscard]] CLIFFLESS_DEVICE const Limb* modulus() const {
-    return matrix_ + ReductionMatrix::modulus_at(layout_);
+    return matrix_ + ReductionMatrix::modulus_at(layout());
   }
 
   /// Where one of an MMA's first eight rows starts. Neighbours are four apart, in different banks.
@@ -90,28 +90,23 @@ class TileReduction {
   CLIFFLESS_DEVICE void multiply_block(int block) const {
     const Word lane = Warp::lane();
     const Word own_line = (start_of(lane % 8) + (lane & 8) * pitch()) / 4 + lane / 16;
-    const Limb* low = rows_ + layout_.low();
-    const Limb* fragments = matrix_ + block * layout_.blocks * 32 * lanes;
+    const Limb* low = rows_ + layout().low();
+    const Limb* fragments = matrix_ + block * blocks * 32 * lanes;
     Array<Array<Fragment, 8>, halves> sums = {};
-    const auto add_two_steps = [&] {
+    CLIFFLESS_UNROLLED
+    for (int step = 0; step < 2 * blocks; ++step, low += 8) {
+      const Array<Fragment, halves> left = {Warp::load_matrices(low, own_line),
+                                            Warp::load_matrices(low + 16 * pitch(), own_line)};
       CLIFFLESS_UNROLLED
-      for (int step = 0; step < 2; ++step, low += 8) {
-        const Array<Fragment, halves> left = {Warp::load_matrices(low, own_line),
-                                              Warp::load_matrices(low + 16 * pitch(), own_line)};
+      for (int j = 0; j < 8; j += 2, fragments += 4 * lanes) {
+        const Fragment two = Warp::load_vector(fragments, lane);
         CLIFFLESS_UNROLLED
-        for (int j = 0; j < 8; j += 2, fragments += 4 * lanes) {
-          const Fragment two = Warp::load_vector(fragments, lane);
-          CLIFFLESS_UNROLLED
-          for (int half = 0; half < halves; ++half) {
-            Warp::multiply_bytes(sums[half][j], left[half], {two[0], two[1]});
-            Warp::multiply_bytes(sums[half][j + 1], left[half], {two[2], two[3]});
-          }
+        for (int half = 0; half < halves; ++half) {
+          Warp::multiply_bytes(sums[half][j], left[half], {two[0], two[1]});
+          Warp::multiply_bytes(sums[half][j + 1], left[half], {two[2], two[3]});
         }
       }
-    };
-    add_two_steps();  // apart from the loop, the sums need no clearing
-    CLIFFLESS_ROLLED
-    for (int from = 1; from < layout_.blocks; ++from) add_two_steps();
+    }
 
     CLIFFLESS_UNROLLED
     for (int eighth = 0; eighth < 2 * halves; ++eighth) {
@@ -159,13 +154,13 @@ class TileReduction {
   CLIFFLESS_DEVICE void finish(Limb* row, const Clearing& state) const {
     Limb* high = row + RowLayout::high;
     const Limb top = state.carry + state.product_carry;
-    OneThread::store_vector(high + layout_.limbs() - 4, 0,
+    OneThread::store_vector(high + layout().limbs() - 4, 0,
                             {state.unwritten[0], state.unwritten[1], state.unwritten[2], top});
-    if (modulus()[layout_.limbs() - 1] < 0xFFFE0000) return;
+    if (modulus()[layout().limbs() - 1] < 0xFFFE0000) return;
     const Limb overflow = top < state.carry ? 1 : 0;
     Limb carry = overflow;
     CLIFFLESS_ROLLED
-    for (int first = 0; first < layout_.limbs(); first += block_limbs) {
+    for (int first = 0; first < layout().limbs(); first += block_limbs) {
       Block x = load_block(modulus() + first);
       CLIFFLESS_UNROLLED
       for (int i = 0; i < block_limbs; ++i) x[i] = ~x[i] & mask_of(overflow);
@@ -175,7 +170,6 @@ class TileReduction {
   }
 
   Limb* rows_;
-  RowLayout layout_;
   const Limb* matrix_;
   Limb negated_inverse_;
 };

@@ -71,8 +71,9 @@ struct TileExponents {
   }
 };
 
-template <class Warp>
+template <class Warp, int blocks>
 class TileRing {
+  static constexpr int length = blocks * block_limbs;
   using Word = typename Warp::Word;
 
  public:
@@ -86,16 +87,15 @@ class TileRing {
 
   struct Place {
     typename Warp::Memory rows, matrix;
-    RowLayout layout;
     Limb negated_inverse;
     Limb* slots;
 
     /// From its high half on.
     [[nodiscard]] CLIFFLESS_DEVICE Limb* row(Limb lane) const {
-      return Warp::limbs_in(rows) + RowLayout::high + lane * layout.pitch();
+      return Warp::limbs_in(rows) + RowLayout::high + lane * RowLayout{blocks}.pitch();
     }
     [[nodiscard]] CLIFFLESS_DEVICE Limb* slot(Limb lane, Limb index) const {
-      return OneThread::as_global(slots) + index * layout.limbs() * lanes + 4 * lane;
+      return OneThread::as_global(slots) + index * length * lanes + 4 * lane;
     }
   };
 
@@ -130,8 +130,7 @@ class TileRing {
       bring(x);
       CLIFFLESS_ROLLED
       for (int i = 0; i < squarings; ++i) {
-        Warp::for_each_lane([&](Limb lane) { square_row(place_.row(lane), place_.layout); },
-                            Warp::lane());
+        Warp::for_each_lane([&](Limb lane) { square_row<blocks>(place_.row(lane)); }, Warp::lane());
         reduce(place_);
       }
       return multiplies ? multiply(in_rows(), factor()) : in_rows();
@@ -161,7 +160,6 @@ class TileRing {
   template <class NumberOf>
   [[nodiscard]] CLIFFLESS_DEVICE Number residue_of(const NumberOf& number_of, int limbs,
                                                    Word items) const {
-    const int length = place_.layout.limbs();
     const auto load = [&](int piece, int to) {
       const auto load_one = [&](Limb lane, int first, Limb item) {
         Block x;
@@ -186,7 +184,6 @@ class TileRing {
   /// Calls `take(item, value)` for each lane, with the least number that has this residue.
   template <class Take>
   CLIFFLESS_DEVICE void take_values(const Number& residue, const Take& take, Word items) const {
-    const int length = place_.layout.limbs();
     bring(residue);
     for_each_block([&](Limb lane, int first) {
       store_block(place_.row(lane) + length + first, load_block(place_.row(lane) + first));
@@ -194,8 +191,7 @@ class TileRing {
     });
     reduce(place_);
     // That is below twice the modulus. The low half gets the difference.
-    const Limb* modulus =
-        Warp::limbs_in(place_.matrix) + ReductionMatrix::modulus_at(place_.layout);
+    const Limb* modulus = Warp::limbs_in(place_.matrix) + ReductionMatrix::modulus_at({blocks});
     const auto finish = [&](Limb lane, Limb item) {
       Limb* x = place_.row(lane);
       std::int64_t difference = 0;
@@ -221,7 +217,7 @@ class TileRing {
   template <class Visit, class... Words>
   CLIFFLESS_DEVICE void for_each_block(const Visit& visit, Words... words) const {
     CLIFFLESS_ROLLED
-    for (int first = 0; first < place_.layout.limbs(); first += block_limbs) {
+    for (int first = 0; first < length; first += block_limbs) {
       Warp::for_each_lane([&](Limb lane, auto... its) { visit(lane, first, its...); }, Warp::lane(),
                           words...);
     }
@@ -237,14 +233,14 @@ class TileRing {
 
   CLIFFLESS_OUT_OF_LINE static void multiply_rows(Place place, Word slots) {
     const auto multiply_one = [&](Limb lane, Limb slot) {
-      multiply_row(place.row(lane), place.layout, place.slot(lane, slot), lanes);
+      multiply_row<blocks>(place.row(lane), place.slot(lane, slot), lanes);
     };
     Warp::for_each_lane(multiply_one, Warp::lane(), slots);
   }
 
   CLIFFLESS_OUT_OF_LINE static void reduce(Place place) {
-    TileReduction<Warp>(Warp::limbs_in(place.rows), place.layout, Warp::limbs_in(place.matrix),
-                        place.negated_inverse)
+    TileReduction<Warp, blocks>(Warp::limbs_in(place.rows), Warp::limbs_in(place.matrix),
+                                place.negated_inverse)
         .run();
   }
 

@@ -1,5 +1,5 @@
 // A tile is 32 numbers with one modulus, in a warp's shared memory. Each lane owns a row, and works
-// on it in blocks, so one kernel serves every length.
+// on it in blocks that fit its registers.
 #pragma once
 
 #include "modular/carry_chain.hpp"

@@ -64,31 +64,42 @@ class ColumnSum {
   Limb carries_[block_limbs + 1] = {};  ///< into the upper block, and the limb above it
 };
 
-/// `row` starts at the high half, here and below. The vectors of y lie `spacing` apart.
-CLIFFLESS_DEVICE void multiply_row(Limb* row, RowLayout layout, const Limb* y, Limb spacing) {
-  ColumnSum sum;
-  CLIFFLESS_ROLLED
-  for (int column = 0; column < 2 * layout.blocks; ++column) {
-    const int first = std::max(0, column - layout.blocks + 1);
+/// Unrolled, the sums need neither clearing nor moving. But more than a few products of blocks
+/// would outgrow the registers and the instruction cache.
+template <bool is_unrolled, class Visit>
+CLIFFLESS_DEVICE void for_each_index(int first, int end, const Visit& visit) {
+  if constexpr (is_unrolled) {  // NOLINT(bugprone-branch-clone): the pragmas differ
+    CLIFFLESS_UNROLLED
+    for (int i = first; i < end; ++i) visit(i);
+  } else {
     CLIFFLESS_ROLLED
-    for (int i = first; i <= column - first; ++i) {
-      sum.add_product(load_block(row + i * block_limbs),
-                      load_block(y + (column - i) * block_limbs * spacing, spacing));
-    }
-    store_block(row + layout.of_product(column), sum.take());
+    for (int i = first; i < end; ++i) visit(i);
   }
 }
 
+/// `row` starts at the high half, here and below. The vectors of y lie `spacing` apart.
+template <int blocks>
+CLIFFLESS_DEVICE void multiply_row(Limb* row, const Limb* y, Limb spacing) {
+  ColumnSum sum;
+  for_each_index<blocks == 1>(0, 2 * blocks, [&](int column) {
+    const int first = std::max(0, column - blocks + 1);
+    for_each_index<blocks == 1>(first, column - first + 1, [&](int i) {
+      sum.add_product(load_block(row + i * block_limbs),
+                      load_block(y + (column - i) * block_limbs * spacing, spacing));
+    });
+    store_block(row + RowLayout{blocks}.of_product(column), sum.take());
+  });
+}
+
 /// Twice the products of different limbs, and then the square of each.
-CLIFFLESS_DEVICE void square_row(Limb* row, RowLayout layout) {
+template <int blocks>
+CLIFFLESS_DEVICE void square_row(Limb* row) {
   const auto block = [row](int index) { return load_block(row + index * block_limbs); };
   ColumnSum sum;
   Limb below = 0, carry = 0;
-  CLIFFLESS_ROLLED
-  for (int column = 0; column < 2 * layout.blocks; ++column) {
-    CLIFFLESS_ROLLED
-    for (int i = std::max(0, column - layout.blocks + 1); 2 * i < column; ++i)
-      sum.add_product(block(i), block(column - i));
+  for_each_index<(blocks <= 2)>(0, 2 * blocks, [&](int column) {
+    for_each_index<(blocks <= 2)>(std::max(0, column - blocks + 1), (column + 1) / 2,
+                                  [&](int i) { sum.add_product(block(i), block(column - i)); });
     if (column % 2 == 0) sum.add_cross_products(block(column / 2));
 
     const Block half = sum.take();
@@ -106,8 +117,8 @@ CLIFFLESS_DEVICE void square_row(Limb* row, RowLayout layout) {
     for (int i = 0; i < block_limbs / 2; ++i)
       chain.add_product(whole[2 * i], whole[2 * i + 1], limbs[i / 4][i % 4], limbs[i / 4][i % 4]);
     carry = chain.add(0, 0);
-    store_block(row + layout.of_product(column), whole);
-  }
+    store_block(row + RowLayout{blocks}.of_product(column), whole);
+  });
 }
 
 }  // namespace cliffless::modular
