@@ -42,6 +42,10 @@ def seconds_of(work: Callable[[], Any]) -> float:
     return statistics.median(times)
 
 
+def gmp_sum(a: Any, b: Any, modulus: Any) -> Any:
+    return (a + b) % modulus
+
+
 def gmp_product(values: list[Any], modulus: Any) -> Any:
     return reduce(lambda x, y: x * y % modulus, values)
 
@@ -132,6 +136,11 @@ class Benchmark:
         values, offsets = self.placed(limbs), np.arange(0, count + 1, TERMS)
         ours = partial(cliffless.prodmod, values, n, offsets=offsets, device=self.device)
         self.add("prodmod", bits, count, ours, gmp_product, [(first, n)], TERMS)
+
+        pairs = [(x, x, n) for x in (value % n for value in first)]
+        residues = cliffless.mulmod(values, 1, n, device=self.device)
+        sums = partial(cliffless.addmod, residues, residues, n, device=self.device)
+        self.add("addmod", bits, count, sums, gmp_sum, pairs)
 
         def in_steps(exponents: Any, signed: bool) -> None:
             terms = cliffless.powmod(values, exponents, n, device=self.device, signed=signed)

@@ -28,6 +28,7 @@ add_library(cliffless_tools STATIC
   bench/modular_case.cpp
   bench/modular_data.cpp
   bench/modular_job.cpp
+  bench/permute_case.cpp
   bench/transpose_case.cpp
   bench/transpose_job.cpp
   bench/workbench.cpp
@@ -40,6 +41,7 @@ add_library(cliffless_tools STATIC
   cli/jobs.cpp
   cli/linalg_cases.cpp
   cli/lists.cpp
+  cli/permute_cases.cpp
   cli/powmod.cpp
   cli/modular_cases.cpp
   cli/results.cpp

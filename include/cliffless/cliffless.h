@@ -265,7 +265,7 @@ typedef struct cliffless_integers {
 typedef struct cliffless_powmod_options {
   size_t size;
   int64_t* status;
-  int64_t secret_exponent; /* 0 or 1; docs/api.md says what it hides */
+  int64_t secret_exponent; /* 0 or 1; docs/modular.md says what it hides */
   int64_t signed_exponent; /* 1 for two's complement */
 } cliffless_powmod_options;
 

@@ -6,6 +6,7 @@
 #include "cliffless/gemm.hpp"
 #include "cliffless/gemv.hpp"
 #include "cliffless/linalg.hpp"
+#include "cliffless/permute.hpp"
 #include "cliffless/powmod.hpp"
 #include "cliffless/transpose.hpp"
 #include "cliffless/types.hpp"

@@ -79,7 +79,7 @@ struct PowmodOptions {
   /// an item gets zero: its modulus is zero, or it needs an inverse that does not exist. Without a
   /// status, a call that has waited for its work throws for a missing inverse, when all is written.
   std::int64_t* status = nullptr;
-  /// Keeps branches and addresses independent of the exponents; docs/api.md says how far.
+  /// Keeps branches and addresses independent of the exponents; docs/modular.md says how far.
   bool secret_exponent = false;
   /// The exponents are in two's complement.
   bool signed_exponent = false;

@@ -11,7 +11,7 @@ from ._conjugate import conj
 from ._core import Error
 from ._devices import cuda_device_count
 from ._limbs import from_limbs, to_limbs
-from ._matrices import matmul, transpose
+from ._matrices import matmul, permute, transpose
 from ._measure import Timing, measure
 from ._modular import addmod, invmod, is_probable_prime, mulmod, powmod
 from ._modular_call import NoInverseError
@@ -35,6 +35,7 @@ __all__ = [
     "matmul",
     "measure",
     "mulmod",
+    "permute",
     "powmod",
     "prodmod",
     "scan",

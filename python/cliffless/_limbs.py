@@ -18,8 +18,12 @@ LIMB_TYPES = ("uint32", "uint64")
 BYTES = (bytes, bytearray)
 
 
-def listed(numbers: Iterable[Any]) -> list[Any]:
-    return numbers.tolist() if hasattr(numbers, "tolist") else list(numbers)  # type: ignore[no-any-return]
+def listed(numbers: Iterable[Any], name: str) -> list[Any]:
+    if getattr(getattr(numbers, "dtype", None), "kind", "") == "S":
+        raise TypeError(f"{name} is an array of strings, which drops the last zero bytes")
+    if isinstance(numbers, memoryview) and numbers.itemsize == 1:
+        raise TypeError(f"{name} is a memoryview: pass bytes for one number, or a list for many")
+    return list(numbers.tolist() if hasattr(numbers, "tolist") else numbers)
 
 
 def as_ints(numbers: list[Any], name: str) -> list[int]:
@@ -97,7 +101,7 @@ def to_limbs(
     """
     if isinstance(numbers, BYTES):
         raise TypeError("numbers is one byte string, not a sequence of them")
-    ints = as_ints(listed(concrete(numbers, "numbers")), "numbers")
+    ints = as_ints(listed(concrete(numbers, "numbers"), "numbers"), "numbers")
     if not signed and (least := min(ints, default=0)) < 0:
         raise ValueError(f"numbers[{ints.index(least)}] is negative")
     needed = limbs_for(widest(ints, signed)[0])

@@ -1,6 +1,7 @@
-"""matmul and transpose."""
+"""matmul, transpose and permute."""
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, TypeVar, cast
 
@@ -146,10 +147,75 @@ def transpose(a: Array, out: Any = None) -> Array:
 
 
 def transpose_in_memory(a: Array, out: Any) -> Array:
+    source = framework_of(type(a)).view(a, "a")
+    return _move(a, source, _core.transposed_shape(source), out, _core.transpose)
+
+
+def permute(a: Array, axes: Sequence[int], out: Any = None) -> Array:
+    """Returns numpy.transpose(a, axes), contiguous and bit for bit.
+
+    Args:
+        a: a DLPack array with up to 32 axes, any strides, and elements of 1, 2, 4, 8 or 16 bytes.
+        axes: for each axis of the result, the one of `a` that it is. Negative ones count from the end.
+        out: where the result goes; by default a new array of a's kind. It may overlap `a`.
+
+    Streams, gradients and tracing are as for `matmul`.
+    """
+    given = [operator.index(axis) for axis in axes]
+    if not is_compiling():
+        if RECORDING.get() is not None:
+            from ._fusion.own_calls import record_permute
+
+            return cast(Array, record_permute(a, given, out))
+        try:
+            if not framework_of(type(a)).is_watched((a, out)):
+                return permute_in_memory(a, out, given)
+        except NotInMemoryError:
+            pass
+    from ._torch_permute import ROUTE
+
+    return cast(Array, ROUTE.call(a, out, axes=given))
+
+
+def checked_axes(axes: Sequence[int], rank: int) -> list[int]:
+    """With none negative."""
+    order = [axis + rank if axis < 0 else axis for axis in axes]
+    if sorted(order) != list(range(rank)):
+        raise ValueError(f"axes is {tuple(axes)}, but must name each of the {rank} axes once")
+    return order
+
+
+def permute_in_memory(a: Array, out: Any, axes: Sequence[int]) -> Array:
+    framework = framework_of(type(a))
+    source = framework.view(a, "a")
+    shape = source.shape
+    order = checked_axes(axes, len(shape))
+    if source.is_conjugated:  # which only a transposition does on the way
+        a = _move(a, source, shape, None, _copy_apart)
+        source = framework_of(type(a)).view(a, "a")
+
+    def move(source: _core.Array, target: _core.Array, stream: int) -> bool:
+        return _core.permute(source, order, target, stream)
+
+    return _move(a, source, [shape[axis] for axis in order], out, move)
+
+
+def _copy_apart(source: _core.Array, target: _core.Array, stream: int) -> bool:
+    _core.copy(source, target, stream)
+    return True
+
+
+def _move(
+    a: Array,
+    source: _core.Array,
+    shape: Sequence[int],
+    out: Any,
+    move: Callable[[_core.Array, _core.Array, int], bool],
+) -> Array:
+    """`move` does nothing, and says so, if its two arrays may overlap."""
     of_a = framework_of(type(a))
-    source = of_a.view(a, "a")
     if out is None:
-        out = of_a.empty(a, _core.transposed_shape(source))
+        out = of_a.empty(a, shape)
         of_out = framework_of(type(out))
         result = of_out.view(out, "the result", True)
     else:
@@ -160,9 +226,9 @@ def transpose_in_memory(a: Array, out: Any) -> Array:
         require_one_framework(a, out)
 
     stream = of_out.stream(device)
-    if not _core.transpose(source, result, stream):
+    if not move(source, result, stream):
         with _copy_of(out, result) as copy:
-            _core.transpose(source, copy, stream)
+            move(source, copy, stream)
     of_out.finish(device)
     return out  # type: ignore[no-any-return]
 

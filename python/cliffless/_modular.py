@@ -1,5 +1,6 @@
 """The modular operations that have a result for each item."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, SupportsIndex, overload
 
@@ -134,7 +135,9 @@ def invmod(values: Any, moduli: Any, *, device: object = None) -> Any:
     call = Call("invmod", [x], None, Operand(moduli, "moduli"), device)
     results = _for_each_item(call, [x])
     if (index := call.first_failure) >= 0:
-        raise NoInverseError(f"{x.name_of(index)} has no inverse", index, results)
+        raise NoInverseError(
+            f"{'the value' if x.is_scalar else x.name_of(index)} has no inverse", index, results
+        )
     return results
 
 
@@ -194,6 +197,8 @@ def _run_in_parts(
             lengths_of(call.moduli, items) if call.device == CPU else modulus_bits,
         )
 
+    # Trial division makes most candidates cheap, which says nothing of those to come.
+    growth = 8 if exponents is call.moduli else math.inf
     most = products_for(exponent_bits, modulus_bits)
-    for first, size in parts_of(rows[-1].shape[0], most, products_of, call.device):
+    for first, size in parts_of(rows[-1].shape[0], most, products_of, call.device, growth):
         call.run([(array, first, size) for array in rows], is_secret=is_secret)

@@ -48,9 +48,16 @@ def products_in_a_part(device: int) -> float:
 
 
 def parts_of(
-    count: int, most_products: float, products_of: Callable[[slice], Any], device: int
+    count: int,
+    most_products: float,
+    products_of: Callable[[slice], Any],
+    device: int,
+    most_growth: float,
 ) -> Iterator[tuple[int, int]]:
-    """Yields each part's first item and size. No item costs more than `most_products`."""
+    """Yields each part's first item and size. No item costs more than `most_products`.
+
+    However quick the earlier parts were, none is over `most_growth` times as long as the first.
+    """
     import numpy as np
 
     if device == CPU:
@@ -65,6 +72,7 @@ def parts_of(
         yield from ((first, min(size, count - first)) for first in range(0, count, size))
         return
 
+    most_budget = most_growth * budget
     # The last part's time says little about items of other lengths, so it limits products too.
     for start in range(0, count, stretch):
         items = min(stretch, count - start)
@@ -81,4 +89,4 @@ def parts_of(
             first += taken
             products = float(np.interp(first, edges, products_before)) - spent
             spent += products
-            size, budget = int(taken * growth), products * growth
+            size, budget = int(taken * growth), min(products * growth, most_budget)

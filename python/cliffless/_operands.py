@@ -32,13 +32,9 @@ class Operand:
             and isinstance(argument, Iterable)
             and not isinstance(argument, str | Set | Mapping)
         ):
-            if getattr(getattr(argument, "dtype", None), "kind", "") == "S":
-                raise TypeError(
-                    f"{name} is an array of strings, which drops the last zero bytes"
-                )
-            numbers = listed(argument)
+            numbers = listed(argument, name)
             self.ints = as_ints(numbers, name)
-            self.is_bytes = not set(map(type, numbers)).isdisjoint(BYTES)
+            self.is_bytes = any(issubclass(kind, BYTES) for kind in set(map(type, numbers)))
         else:
             raise TypeError(
                 f"{name} is a {type(argument).__name__}, not an integer, a sequence of them or an"
@@ -61,6 +57,8 @@ class Operand:
             and len(argument) > 1
         ):
             words = argument = on_host(argument)
+            if signed and words.dtype.kind == "u":
+                words = words.astype(f"i{words.itemsize}")
             if words.dtype.kind in "iu":
                 is_signed = bool(words.min() < 0)
                 size = max(int(words.max()), ~int(words.min())).bit_length() + is_signed
@@ -77,7 +75,7 @@ class Operand:
         if len(view.shape) != 2 or view.dtype not in LIMB_TYPES:
             raise TypeError(
                 f"{self.name} is {view.dtype} of the shape {view.shape}, and an array of limbs is"
-                " uint32 or uint64, with a row for each number"
+                " uint32 or uint64, with a row for each number: flatten a matrix of numbers"
             )
         return view
 

@@ -24,8 +24,8 @@ EXCHANGE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
 BARE_TYPES = Tensor, torch.nn.Parameter
 
 LIMIT = (
-    "but PyTorch can follow only the arrays of cliffless.matmul, transpose, linalg and fuse, in"
-    " calls on tensors alone"
+    "but PyTorch can follow only the arrays of cliffless.matmul, transpose, permute, linalg and"
+    " fuse, in calls on tensors alone"
 )
 
 # To look a method up on a tensor takes a good part of its time.

@@ -3,5 +3,5 @@
 Calls of the package's functions do that by themselves.
 """
 
-from . import _torch_linalg, _torch_matmul, _torch_transpose  # noqa: F401
+from . import _torch_linalg, _torch_matmul, _torch_permute, _torch_transpose  # noqa: F401
 from ._fusion import torch_operator  # noqa: F401

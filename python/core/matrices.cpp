@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cliffless/permute.hpp"
 #include "gil.hpp"
 #include "lender.hpp"
 #include "stack.hpp"
@@ -93,6 +94,17 @@ bool may_need_much_scratch(std::initializer_list<const Array*> operands) {
     bytes += elements * x->element_bytes();
   }
   return bytes > 16 << 20;
+}
+
+Tensor<void> tensor_of(const Array& x) {
+  const auto rank = static_cast<int>(x.axes().size());
+  if (rank > CLIFFLESS_MAX_RANK)
+    refuse(PyExc_ValueError, "{} has {} axes, past the limit of {}", x.name(), rank,
+           int{CLIFFLESS_MAX_RANK});
+  cliffless_tensor raw{x.data(), x.element_bytes(), rank, {}, {}};
+  std::ranges::transform(x.axes(), raw.extents, &Axis::count);
+  std::ranges::transform(x.axes(), raw.strides, &Axis::stride);
+  return Tensor<void>(raw);
 }
 
 void transpose_stack(const Stack& from, const Stack& to, std::uintptr_t stream) {
@@ -208,6 +220,20 @@ bool transpose(const Array& a, const Array& out, std::uintptr_t stream) {
   require_alike(a, out);
   if (out.may_overlap(a) && !is_same_view(a, out)) return false;
   transpose_stack(Stack::of(a), Stack::of(out), stream);
+  return true;
+}
+
+bool permute(const Array& a, const std::vector<std::int32_t>& axes, const Array& out,
+             std::uintptr_t stream) {
+  std::vector<std::int64_t> shape(axes.size());
+  std::ranges::transform(axes, shape.begin(),
+                         [counts = a.counts()](int axis) { return counts.at(axis); });
+  require_shape(out, shape);
+  require_alike(a, out);
+  const Tensor<void> from = tensor_of(a), to = tensor_of(out);
+  if (out.may_overlap(a)) return false;
+  const WithoutGil released;
+  cliffless::permute(context_of(out.device(), stream), from, axes, to);
   return true;
 }
 

@@ -29,6 +29,10 @@ std::vector<std::int64_t> transposed_shape(const Array& a);
 /// Returns false, having done nothing, if `out` may overlap `a` without being the same view.
 bool transpose(const Array& a, const Array& out, std::uintptr_t stream);
 
+/// Returns false, having done nothing, if `out` may overlap `a`. It conjugates nothing.
+bool permute(const Array& a, const std::vector<std::int32_t>& axes, const Array& out,
+             std::uintptr_t stream);
+
 /// Between arrays of one shape that lie apart.
 void copy(const Array& from, const Array& to, std::uintptr_t stream);
 

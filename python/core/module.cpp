@@ -82,6 +82,7 @@ void define(nb::module_& module) {
       .def_prop_ro("itemsize", &Array::element_bytes)
       .def_prop_ro("is_read_only", &Array::is_read_only)
       .def_prop_ro("is_complex", &Array::is_complex)
+      .def_prop_ro("is_conjugated", &Array::is_conjugated)
       .def_prop_ro("is_copy", &Array::is_copy)
       .def_prop_ro("address",
                    [](const Array& x) { return reinterpret_cast<std::uintptr_t>(x.data()); })
@@ -108,6 +109,7 @@ void define(nb::module_& module) {
   module.def("multiply", multiply);
   module.def("transposed_shape", transposed_shape);
   module.def("transpose", transpose);
+  module.def("permute", python::permute);
   module.def("copy", copy);
   module.def("require_one_device", require_one_device);
   module.def("linalg", run_linalg);

@@ -9,7 +9,7 @@
 #include "linalg/problem.hpp"
 #include "measure/probe.hpp"
 #include "modular/problem.hpp"
-#include "permute/problem.hpp"
+#include "permute/permutation.hpp"
 #include "support/fail.hpp"
 #include "tuning/request.hpp"
 
@@ -22,11 +22,13 @@ class Backend {
 
   virtual void run(const GemmProblem& problem) const = 0;
   virtual void run(const TransposeProblem& problem) const = 0;
+  virtual void run(const PermuteProblem& problem) const = 0;
   virtual void run(const ModularProblem& problem) const = 0;
   virtual void run(const linalg::Problem& problem) const = 0;
   virtual void run(const fusion::Problem& problem) const = 0;
   [[nodiscard]] virtual Plan plan(const GemmProblem& problem) const = 0;
   [[nodiscard]] virtual Plan plan(const TransposeProblem& problem) const = 0;
+  [[nodiscard]] virtual Plan plan(const PermuteProblem& problem) const = 0;
   [[nodiscard]] virtual Plan plan(const ModularProblem& problem) const = 0;
   [[nodiscard]] virtual Plan plan(const linalg::Problem& problem) const = 0;
   [[nodiscard]] virtual Plan plan(const fusion::Problem& problem) const = 0;

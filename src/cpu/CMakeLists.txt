@@ -35,6 +35,7 @@ target_sources(cliffless_objects PRIVATE
   openmp_team.cpp
   streaming_stores.cpp
   parallel.cpp
+  permute.cpp
   pipeline.cpp
   process.cpp
   recipe.cpp

@@ -11,6 +11,7 @@
 #include "cpu/instruction_set.hpp"
 #include "cpu/linalg.hpp"
 #include "cpu/modular/run.hpp"
+#include "cpu/permute.hpp"
 #include "cpu/recipe.hpp"
 #include "cpu/small.hpp"
 #include "cpu/transpose.hpp"
@@ -61,6 +62,11 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] Plan plan(const TransposeProblem& problem) const override {
     return plan_transpose(problem, threads_);
+  }
+
+  void run(const PermuteProblem& problem) const override { permute(problem, threads_); }
+  [[nodiscard]] Plan plan(const PermuteProblem& problem) const override {
+    return plan_permute(problem);
   }
 
   void run(const ModularProblem& problem) const override { run_modular(problem, set_, threads_); }

@@ -199,7 +199,8 @@ class Euclid {
     return true;
   }
 
-  /// Takes the top bits of the quotient. False if either is zero.
+  /// Takes the top bits of the quotient, or all of it for a divisor of one digit. False if either
+  /// is zero.
   CLIFFLESS_DEVICE bool take_division_step() {
     int top = length_ - 1;
     while (top > 0 && x_[top] == y_[top]) --top;
@@ -208,6 +209,21 @@ class Euclid {
     const Digit* small = lowers_x ? y_ : x_;
     const int large_bits = bit_length(large, length_), small_bits = bit_length(small, length_);
     if (small_bits == 0) return false;
+    Digit* to = lowers_x ? u_ : v_;
+    const Digit* from = lowers_x ? v_ : u_;
+    const int from_digits = (bit_length(from, cofactor_length_) + digit_bits - 1) / digit_bits;
+    if (small_bits <= digit_bits) {
+      Double rest = 0;
+      for (int i = length_ - 1; i >= 0; --i) {
+        rest = rest << digit_bits | large[i];
+        large[i] = 0;
+        const auto factor = static_cast<Digit>(rest / *small);
+        rest -= Double{factor} * *small;
+        if (factor != 0) add_cofactor(to, from, from_digits, factor, i);
+      }
+      *large = static_cast<Digit>(rest);
+      return true;
+    }
 
     // The quotient is at least ratio · 2^(large_bits − small_bits − 32).
     const auto top_bits = [](const Digit* x, int end) {
@@ -227,13 +243,13 @@ class Euclid {
       borrow = (borrow >> digit_bits) + (large[i] < taken ? 1 : 0);
       large[i] -= taken;
     }
-    add_cofactor(lowers_x ? u_ : v_, lowers_x ? v_ : u_, factor, offset);
+    add_cofactor(to, from, from_digits, factor, offset);
     return true;
   }
 
   /// to += from · factor, `offset` digits up.
-  CLIFFLESS_DEVICE void add_cofactor(Digit* to, const Digit* from, Digit factor, int offset) {
-    const int digits = (bit_length(from, cofactor_length_) + digit_bits - 1) / digit_bits;
+  CLIFFLESS_DEVICE void add_cofactor(Digit* to, const Digit* from, int digits, Digit factor,
+                                     int offset) {
     Double sum = 0;
     for (int i = 0; i < digits || sum != 0; ++i) {
       sum += Double{factor} * (i < digits ? from[i] : 0) + to[offset + i];

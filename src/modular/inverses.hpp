@@ -16,8 +16,8 @@ CLIFFLESS_DEVICE bool invert_item(const ModularProblem& problem, std::int64_t in
   bool inverts = has_modulus;
   if (problem.signed_exponent) {
     const Magnitude exponent(natural_at(problem.b, index), true);
-    inverts = inverts && exponent.is_negative();
-    const int limbs = index == 0 || !problem.b.is_shared() ? problem.b.limbs : 0;
+    inverts = inverts && exponent.is_negative() && problem.result.limbs > 0;
+    const int limbs = index == 0 || !problem.b.is_shared() ? problem.magnitudes.limbs : 0;
     for (int i = 0; i < limbs; ++i) problem.magnitudes.item(index)[i] = exponent.limb(i);
   }
   if (inverts) return Euclid<Digit>(memory, value, modulus).invert(result, problem.result.limbs);

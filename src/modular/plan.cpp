@@ -135,15 +135,20 @@ ModularPlan plan_modular(const ModularProblem& problem, const Card& card,
                          std::size_t scratch_bytes) {
   constexpr std::int64_t most_candidates = max_scratch_bytes / (2 * sizeof(unsigned)) - 1;
   const bool has_lists = problem.operation == ModularOperation::is_probable_prime;
-  ModularPlan plan{
-      problem.operation,
-      {problem, side_by_side(problem, card), has_lists ? most_candidates : modular::most_items}};
+  ModularPlan plan{problem.operation,
+                   {problem,
+                    {.side_by_side = side_by_side(problem, card),
+                     .most_items = has_lists ? most_candidates : modular::most_items}}};
+  if (problem.count == 0 || problem.operation == ModularOperation::invmod) return plan;
   // The rows are not there yet, and planning reads no address.
   const auto steps = plan.steps.of(items_from(problem, 0, plan.steps.items_at_once()), nullptr);
-  const auto step = std::ranges::find(steps, problem.operation, &ModularProblem::operation);
-  if (step == steps.end() || problem.operation == ModularOperation::invmod) return plan;
+  auto step = std::ranges::find(steps, problem.operation, &ModularProblem::operation);
+  const bool goes_by_columns = step == steps.end();
+  if (goes_by_columns)
+    step = std::ranges::find(steps, ModularOperation::powmod, &ModularProblem::operation);
 
-  plan.ring = plan_ring(*step, card, scratch_bytes);
+  // A table is filled once, but each column has a base of its own.
+  plan.ring = plan_ring(*step, card, goes_by_columns ? 0 : scratch_bytes);
   if (step->operation == ModularOperation::powmod && step->modulus.is_shared() &&
       plan.ring.table_bytes == 0)
     plan.tiles =

@@ -39,17 +39,19 @@ void refuse_zero_modulus(const ModularProblem& problem) {
 void refuse_disordered_offsets(const modular::Segments& segments) {
   for (std::int64_t index = 0; segments.offsets != nullptr && index < segments.count; ++index) {
     if (segments.is_in_order(index)) continue;
-    refuse("options.offsets has {} at index {} and then {}, but must rise from 0 to at most {}",
-           segments.offsets[index], index, segments.offsets[index + 1], segments.terms);
+    refuse(
+        "options.offsets has {} at index {} and then {}, but must not fall, and must stay from 0 "
+        "to at most {}",
+        segments.offsets[index], index, segments.offsets[index + 1], segments.terms);
   }
 }
 
 void refuse_missing_inverse(const ModularProblem& problem, std::int64_t status) {
   if (status < 0) return;
   const bool is_product = problem.operation == ModularOperation::prodmod;
-  refuse("{} {} has no inverse, so its result is 0; all the results have been written",
-         is_product ? "a value with a negative exponent in segment" : "the number at index",
-         status);
+  refuse(
+      "{} {} has no inverse, or no modulus, so its result is 0; all the results have been written",
+      is_product ? "a value with a negative exponent in segment" : "the number at index", status);
 }
 
 std::string describe(const ModularProblem& problem) {

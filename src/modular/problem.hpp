@@ -61,7 +61,8 @@ struct ModularProblem {
   std::int64_t* status = nullptr;
   std::int64_t first_index = 0;  ///< of item 0, in the caller's batch
   ModularTerms terms = {};
-  /// An invmod with a signed exponent inverts only where b is negative, and leaves |b| here.
+  /// An invmod with a signed exponent inverts only where b is negative, and leaves |b| here. Either
+  /// this or its result may have no limbs.
   ModularOutput magnitudes = {};
 
   [[nodiscard]] constexpr bool inverts() const {

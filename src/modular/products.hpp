@@ -65,13 +65,16 @@ class PieceTerms {
   std::int64_t segment_, count_ = 0, first_value_ = 0, first_exponent_ = 0;
 };
 
-/// The width of digits that takes the fewest products.
-constexpr int bucket_window(std::int64_t terms, int bits, int widest_window) {
+/// All but the squarings, for digits of `window` bits.
+constexpr Limb bucket_products(std::int64_t terms, int bits, int window) {
   const auto count = static_cast<Limb>(std::min<std::int64_t>(terms, 1 << 16));
-  const auto products = [&](int window) {
-    const Limb to_make_up = 3 * (limb_bits - std::countl_zero(count << window >> 2)) / 2;
-    return ceil_div(bits, window) * (count - (count >> window) + (1 << window) + to_make_up);
-  };
+  const Limb to_make_up = 3 * (limb_bits - std::countl_zero(count << window >> 2)) / 2;
+  return ceil_div(bits, window) * (count - (count >> window) + (1 << window) + to_make_up);
+}
+
+/// The width of digits that takes the fewest.
+constexpr int bucket_window(std::int64_t terms, int bits, int widest_window) {
+  const auto products = [&](int window) { return bucket_products(terms, bits, window); };
   int best = 1;
   for (int window = 2; window <= widest_window; ++window)
     best = products(window) < products(best) ? window : best;

@@ -1,6 +1,9 @@
 #include "modular/steps.hpp"
 
 #include <algorithm>
+#include <iterator>
+
+#include "modular/products.hpp"
 
 namespace cliffless::modular {
 namespace {
@@ -17,16 +20,53 @@ struct Rows {
   }
 };
 
-std::vector<ModularProblem> signed_power_steps(const ModularProblem& problem, Rows& rows) {
+/// Inverting last keeps a shared base shared. But an inverse's time would betray a secret power.
+std::vector<ModularProblem> power_steps(const ModularProblem& problem, Rows& rows) {
+  if (!problem.signed_exponent) return {problem};
   ModularProblem inversion = problem, power = problem;
   inversion.operation = ModularOperation::invmod;
-  inversion.result = rows.take(problem.count, std::max(problem.a.limbs, problem.modulus.limbs));
-  inversion.magnitudes = rows.take(problem.b.is_shared() ? 1 : problem.count, problem.b.limbs);
-  if (problem.b.is_shared()) inversion.magnitudes.stride = 0;
-  power.a = inversion.result.as_input();
-  power.b = inversion.magnitudes.as_input();
+  ModularProblem before = inversion;
+  before.magnitudes = rows.take(problem.b.is_shared() ? 1 : problem.count, problem.b.limbs);
+  if (problem.b.is_shared()) before.magnitudes.stride = 0;
+  power.b = before.magnitudes.as_input();
   power.signed_exponent = false;
-  return {inversion, power};
+  if (problem.secret_exponent) {
+    before.result = rows.take(problem.count, std::max(problem.a.limbs, problem.modulus.limbs));
+    power.a = before.result.as_input();
+    return {before, power};
+  }
+  before.a = {};
+  before.result = {};
+  power.result = rows.take(problem.count, problem.modulus.limbs);
+  inversion.a = power.result.as_input();
+  return {before, power, inversion};
+}
+
+std::vector<ModularProblem> column_steps(const ModularProblem& problem, Rows& rows) {
+  const std::int64_t length = problem.terms.longest;
+  const ModularOutput powers = rows.take(problem.count, problem.modulus.limbs);
+  const Rows shared_by_columns = rows;
+  std::vector<ModularProblem> steps;
+  for (std::int64_t index = 0; index < length; ++index) {
+    const auto column = [&](const ModularInput& all, bool repeats) {
+      return ModularInput{all.item(index), all.limbs, repeats ? 0 : length * all.stride};
+    };
+    ModularProblem step = problem;
+    step.operation = ModularOperation::powmod;
+    step.terms = {};
+    step.a = column(problem.a, problem.terms.repeats_a);
+    step.b = column(problem.b, problem.terms.repeats_b);
+    if (index > 0) step.result = powers;
+    std::ranges::copy(power_steps(step, rows = shared_by_columns), std::back_inserter(steps));
+    if (index == 0) continue;
+    steps.push_back({.operation = ModularOperation::mulmod,
+                     .count = problem.count,
+                     .a = problem.result.as_input(),
+                     .b = powers.as_input(),
+                     .modulus = problem.modulus,
+                     .result = problem.result});
+  }
+  return steps;
 }
 
 std::vector<ModularProblem> product_steps(const ModularProblem& problem, std::int64_t chunk,
@@ -69,9 +109,23 @@ std::vector<ModularProblem> product_steps(const ModularProblem& problem, std::in
 std::vector<ModularProblem> steps_of(const ModularProblem& problem, std::int64_t chunk,
                                      Rows& rows) {
   if (problem.count == 0) return {};
-  if (problem.operation == ModularOperation::prodmod) return product_steps(problem, chunk, rows);
-  if (problem.signed_exponent) return signed_power_steps(problem, rows);
-  return {problem};
+  if (problem.operation != ModularOperation::prodmod) return power_steps(problem, rows);
+  return chunk > 0 ? product_steps(problem, chunk, rows) : column_steps(problem, rows);
+}
+
+/// A few terms share too little to repay their buckets.
+bool suits_columns(const ModularProblem& problem, const BackEndTraits& back_end) {
+  const ModularTerms& terms = problem.terms;
+  if (!terms.has_exponents || terms.segments.offsets != nullptr || terms.longest == 0 ||
+      terms.longest > later_chunk * back_end.lanes ||
+      problem.count < back_end.side_by_side * back_end.lanes)
+    return false;
+  constexpr int conversions = 5;
+  const int bits = problem.b.limbs * limb_bits;
+  const double each = 1.0 * (bits + bits / (best_window(bits) + 1)) / back_end.lanes + conversions;
+  const int window = bucket_window(terms.longest, bits, widest_bucket_window);
+  return each * static_cast<double>(terms.longest) <
+         bits + bucket_products(terms.longest, bits, window);
 }
 
 /// Longer pieces share more squarings, and shorter ones share the work out more evenly.
@@ -89,10 +143,11 @@ std::int64_t first_chunk(const ModularProblem& problem, std::int64_t side_by_sid
 
 }  // namespace
 
-Steps::Steps(const ModularProblem& problem, std::int64_t side_by_side, std::int64_t most_items)
-    : items_at_once_(std::clamp<std::int64_t>(problem.count, 1, most_items)) {
+Steps::Steps(const ModularProblem& problem, const BackEndTraits& back_end)
+    : items_at_once_(std::clamp<std::int64_t>(problem.count, 1, back_end.most_items)) {
   if (problem.count == 0) return;
-  if (problem.operation == ModularOperation::prodmod) chunk_ = first_chunk(problem, side_by_side);
+  if (problem.operation == ModularOperation::prodmod && !suits_columns(problem, back_end))
+    chunk_ = first_chunk(problem, back_end.side_by_side);
   while (true) {
     Rows rows{nullptr};
     steps_of(items_from(problem, 0, items_at_once_), chunk_, rows);

@@ -1,6 +1,7 @@
 // Some calls take several steps, with rows of numbers in scratch memory between them. A signed
-// powmod inverts and then raises. A prodmod goes in rounds (segments.hpp), and if it is signed,
-// divides its numerators by its denominators, so that a segment takes one inverse.
+// powmod raises and inverts. A prodmod goes in rounds (segments.hpp), and if it is signed, divides
+// its numerators by its denominators, so that a segment takes one inverse. But many short segments
+// go by columns: a powmod of the first term of each, then of the second, and so on.
 #pragma once
 
 #include <cstddef>
@@ -13,10 +14,16 @@ namespace cliffless::modular {
 /// The most that those rows take.
 inline constexpr std::size_t most_step_bytes = std::size_t{64} << 20;
 
+/// What the steps depend on.
+struct BackEndTraits {
+  std::int64_t side_by_side;  ///< the pieces that it works on at a time
+  std::int64_t most_items;    ///< in a step
+  int lanes = 1;              ///< the powers that take about as long as one
+};
+
 class Steps {
  public:
-  /// The back end works on `side_by_side` pieces at a time, and takes `most_items` in a step.
-  Steps(const ModularProblem& problem, std::int64_t side_by_side, std::int64_t most_items);
+  Steps(const ModularProblem& problem, const BackEndTraits& back_end);
 
   [[nodiscard]] std::int64_t items_at_once() const { return items_at_once_; }
   [[nodiscard]] std::size_t scratch_bytes() const { return scratch_bytes_; }
@@ -25,7 +32,7 @@ class Steps {
   [[nodiscard]] std::vector<ModularProblem> of(const ModularProblem& part, void* scratch) const;
 
  private:
-  std::int64_t chunk_ = 0;
+  std::int64_t chunk_ = 0;  ///< of a prodmod, unless it goes by columns
   std::int64_t items_at_once_;
   std::size_t scratch_bytes_ = 0;
 };

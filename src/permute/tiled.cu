@@ -1,14 +1,11 @@
-// The tiled transposition; permute/plan.hpp describes its block tiles. Global memory sees only
-// whole, aligned vectors of 16 bytes, whatever the shape, the alignment and the size of an element.
+// The tiled transposition of matrices; permute/plan.hpp describes its block tiles.
 #include <algorithm>
 #include <type_traits>
 
 #include "core/cuda/launch.hpp"
-#include "device/ptx/async_copy.cuh"
 #include "device/ptx/grid_overlap.cuh"
-#include "gemm/staged/staging.hpp"
 #include "permute/launch.hpp"
-#include "permute/words.cuh"
+#include "permute/segments.cuh"
 
 namespace cliffless::cuda {
 namespace {
@@ -56,34 +53,21 @@ class BlockTile {
       addend_ = problem.element<Word>(problem.blend.addend, first_matrix, i, j);
   }
 
-  /// Starts the loads. A vector may take in its line's neighbours, but nothing outside the input.
   __device__ void load() const {
     const plan::TransposePlan& plan = args_.plan;
-    const GlobalAddress readable_begin = in_origin_ + args_.readable.lowest * bytes;
-    const GlobalAddress readable_end = in_origin_ + (args_.readable.highest + 1) * bytes;
-    const int segment_bytes =
-        lines_ * bytes +
-        (plan.in.flat ? (matrices_ - 1) * plan.matrix_pitch + (length_ - 1) * plan.line_pitch : 0);
-    const int segments = plan.in.flat ? 1 : (matrices_ - 1) * plan.in.per_matrix.value() + length_;
-#pragma unroll 2
-    for (int index = threadIdx.x; index < segments * plan.in.vectors.value(); index += threads) {
-      const auto [segment, vector] = plan.in.vectors.divide(index);
+    const InputSegments all{
+        .count = plan.in.flat ? 1 : (matrices_ - 1) * plan.in.per_matrix.value() + length_,
+        .bytes = lines_ * bytes + (plan.in.flat ? (matrices_ - 1) * plan.matrix_pitch +
+                                                      (length_ - 1) * plan.line_pitch
+                                                : 0),
+        .vectors = plan.in.vectors,
+        .readable_begin = in_origin_ + args_.readable.lowest * bytes,
+        .readable_end = in_origin_ + (args_.readable.highest + 1) * bytes};
+    load_segments<Word>(all, tile(), [&](int segment) {
       const auto [matrix, i] = plan.in.per_matrix.divide(segment);
-      const int start = misalignment() + matrix * plan.matrix_pitch + i * plan.line_pitch;
-      const int at = vector * vector_bytes - (start & (vector_bytes - 1));
-      if (at >= segment_bytes) continue;
-      const GlobalAddress global =
-          in_ + at + offset(args_.problem.in, matrix, i, args_.problem.in.row_stride);
-      const SharedAddress shared = swizzled(start + at);
-      if (global >= readable_begin && global + vector_bytes <= readable_end) {
-        ptx::copy_async<uint4>(shared, global);
-        continue;
-      }
-#pragma unroll 1
-      for (int part = max(-at, 0); part < min(segment_bytes - at, vector_bytes); part += bytes) {
-        element_at<Word>(shared + part) = element_at<Word>(global + part);
-      }
-    }
+      return Segment{in_ + offset(args_.problem.in, matrix, i, args_.problem.in.row_stride),
+                     misalignment() + matrix * plan.matrix_pitch + i * plan.line_pitch};
+    });
   }
 
   template <bool flat>
@@ -102,12 +86,10 @@ class BlockTile {
 
  private:
   static constexpr int bytes = sizeof(Word);
-  static constexpr int per_vector = vector_bytes / bytes;
 
   /// A contiguous segment of the output.
-  struct Segment {
+  struct Line {
     GlobalAddress address;
-    int first;  ///< the position at which the block tile's first vector starts; it may be negative
     int matrix, line;
   };
 
@@ -118,57 +100,34 @@ class BlockTile {
   };
 
   /// `finish` gets each element with its place in the block tile, and returns what is to be
-  /// written. What is left at either end of a segment is written by neighbouring threads, an
-  /// element each.
+  /// written.
   template <bool flat, class Finish>
   __device__ void store(const Finish& finish) const {
     const plan::TransposePlan& plan = args_.plan;
-    const int segment_length = flat ? matrices_ * lines_ * length_ : length_;
-    const int vectorized_length = plan.out.vectors.value() * per_vector;
-    for_each_segment<flat>(plan.out.vectors, [&](const Segment& segment, int vector) {
-      const int first = segment.first + vector * per_vector;
-      if (first >= 0 && first + per_vector <= segment_length)
-        element_at<uint4>(segment.address + first * bytes) =
-            gathered_vector<flat>(segment, first, finish);
-    });
-    if constexpr (per_vector > 1) {
-      const bool has_heads = own_i_ == 0 && !plan.starts_aligned;
-      const bool has_tails = segment_length < own_i_ + vectorized_length;
-#pragma unroll 1
-      for (int end = has_heads ? 0 : 1; end < (has_tails ? 2 : 1); ++end) {
-        for_each_segment<flat>(plan.longest_end, [&](const Segment& segment, int i) {
-          const int head = segment.first & (per_vector - 1);
-          const int tail = segment_length - ((segment_length - segment.first) & (per_vector - 1));
-          const bool owns_tail =
-              tail >= max(segment.first, 0) && tail < segment.first + vectorized_length;
-          const int position = end == 0 ? i : tail + i;
-          if ((end == 0 ? i < head : owns_tail) && position < segment_length)
-            element_at<Word>(segment.address + position * bytes) =
-                gathered<flat>(segment, position, finish);
-        });
-      }
-    }
-  }
-
-  /// Divides each segment into `parts`, and those among the block's threads.
-  template <bool flat, class Visit>
-  __device__ void for_each_segment(Divisor parts, const Visit& visit) const {
-    const plan::TransposePlan& plan = args_.plan;
-    const int segments = flat ? 1 : (matrices_ - 1) * plan.lines + lines_;
-    const int skew_mask = (plan.halo > 0 ? plan::sector_bytes : vector_bytes) - 1;
-#pragma unroll 1
-    for (int index = threadIdx.x; index < segments * parts.value(); index += threads) {
-      const auto [segment, part] = flat ? Divisor::Result{0, index} : parts.divide(index);
+    const OutputSegments all{.count = flat ? 1 : (matrices_ - 1) * plan.lines + lines_,
+                             .length = flat ? matrices_ * lines_ * length_ : length_,
+                             .vectors = plan.out.vectors,
+                             .longest_end = plan.longest_end,
+                             .starts_aligned = plan.starts_aligned,
+                             .halo = own_i_,
+                             .cut_bytes = plan.halo > 0 ? plan::sector_bytes : vector_bytes};
+    const auto locate = [&](int segment) {
       const auto [matrix, line] = plan.out.per_matrix.divide(segment);
-      const GlobalAddress address =
-          out_ + offset(args_.problem.out, matrix, line, args_.problem.out.col_stride);
-      const int skew = (static_cast<int>(address + own_i_ * bytes) & skew_mask) / bytes;
-      visit(Segment{address, own_i_ - skew, matrix, line}, part);
-    }
+      return Line{out_ + offset(args_.problem.out, matrix, line, args_.problem.out.col_stride),
+                  matrix, line};
+    };
+    store_segments<Word, flat>(
+        all, locate,
+        [&](const Line& segment, int position) {
+          return gathered_vector<flat>(segment, position, finish);
+        },
+        [&](const Line& segment, int position) {
+          return gathered<flat>(segment, position, finish);
+        });
   }
 
   template <bool flat>
-  __device__ Source source_of(const Segment& segment, int position) const {
+  __device__ Source source_of(const Line& segment, int position) const {
     const plan::TransposePlan& plan = args_.plan;
     const int at = misalignment() + position * plan.line_pitch;
     if constexpr (flat) {
@@ -185,48 +144,30 @@ class BlockTile {
   }
 
   template <bool flat, class Finish>
-  __device__ Word gathered(const Segment& segment, int position, const Finish& finish) const {
+  __device__ Word gathered(const Line& segment, int position, const Finish& finish) const {
     const Source source = source_of<flat>(segment, position);
-    return finish(element_at<Word>(swizzled(source.at)), source.matrix, source.j, source.i);
+    return finish(element_at<Word>(tile()(source.at)), source.matrix, source.j, source.i);
   }
 
   template <bool flat, class Finish>
-  __device__ uint4 gathered_vector(const Segment& segment, int first, const Finish& finish) const {
+  __device__ uint4 gathered_vector(const Line& segment, int first, const Finish& finish) const {
     const plan::TransposePlan& plan = args_.plan;
     if constexpr (flat && bytes <= 2) {
+      constexpr int per_vector = vector_bytes / bytes;
       // Such elements are never blended. With at most two lines in a vector, its ends locate all.
       if (plan.length >= per_vector) {
         const Source early = source_of<flat>(segment, first);
         const int late = source_of<flat>(segment, first + per_vector - 1).at -
                          (per_vector - 1) * plan.line_pitch;
         const int in_first_line = plan.length - early.i;
-        return pack(0, [&](int i) {
+        return pack_vector<Word>(0, [&](int i) {
           return element_at<Word>(
-              swizzled((i < in_first_line ? early.at : late) + i * plan.line_pitch));
+              tile()((i < in_first_line ? early.at : late) + i * plan.line_pitch));
         });
       }
     }
-    return pack(first, [&](int position) { return gathered<flat>(segment, position, finish); });
-  }
-
-  template <class Gathered>
-  __device__ static uint4 pack(int first, const Gathered& gathered) {
-    if constexpr (bytes == 16) {
-      return bits_of(gathered(first));
-    } else if constexpr (bytes == 8) {
-      const uint2 low = bits_of(gathered(first));
-      const uint2 high = bits_of(gathered(first + 1));
-      return {low.x, low.y, high.x, high.y};
-    } else {
-      const auto quarter = [&](int which) {
-        std::uint32_t bits = 0;
-#pragma unroll
-        for (int i = 0; i < 4 / bytes; ++i)
-          bits += std::uint32_t{bits_of(gathered(first + which * 4 / bytes + i))} << 8 * bytes * i;
-        return bits;
-      };
-      return {quarter(0), quarter(1), quarter(2), quarter(3)};
-    }
+    return pack_vector<Word>(
+        first, [&](int position) { return gathered<flat>(segment, position, finish); });
   }
 
   __device__ static std::int64_t offset(const Operand& operand, unsigned matrix, unsigned line,
@@ -234,11 +175,10 @@ class BlockTile {
     return (matrix * operand.batch_stride[0] + line * line_stride) * bytes;
   }
 
-  /// The input keeps its address modulo 16 in shared memory.
   __device__ int misalignment() const { return static_cast<int>(in_ % vector_bytes); }
 
-  __device__ SharedAddress swizzled(unsigned at) const {
-    return shared_ + (at ^ (at >> args_.plan.swizzle_shift & args_.plan.swizzle_mask));
+  __device__ SwizzledTile tile() const {
+    return {shared_, args_.plan.swizzle_shift, args_.plan.swizzle_mask};
   }
 
   const Arguments& args_;

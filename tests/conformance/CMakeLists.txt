@@ -21,6 +21,7 @@ add_executable(cliffless_conformance
   modular_products_test.cpp
   modular_values_test.cpp
   modular_vectors_test.cpp
+  permute_test.cpp
   random_test.cpp
   reported_test.cpp
   semantics_test.cpp

@@ -61,6 +61,30 @@ TEST_P(ModularInverses, AnyLayout) {
   }
 }
 
+TEST_P(ModularInverses, ASharedBaseKeepsItsTable) {
+  ModularCase x = awkward_case(random, Operation::signed_powmod, {700, 63, Parity::odd}, 13);
+  x.pool[0][a_argument] = 2;
+  x.count = is_gpu() ? 50'000 : 50;
+  x.share(1U << a_argument | 1U << modulus_argument);
+  EXPECT_TRUE(conforms(device(), x));
+  EXPECT_EQ(ModularTrial(device(), x).plan(context()).reason.find("a table") != std::string::npos,
+            is_gpu());
+}
+
+TEST_P(ModularInverses, ASecretExponentMayBeNegative) {
+  const std::array<std::int32_t, 3> exponents = {-3, 3, -1};
+  std::array<std::uint32_t, 3> numbers = {13, 13, 5};
+  const std::uint32_t ten = 10;
+  const auto view = integers(numbers.data(), 1).batched(3);
+  std::int64_t status = -1;
+  powmod(context(), view,
+         integers(reinterpret_cast<const std::uint32_t*>(exponents.data()), 1).batched(3),
+         integers(&ten, 1), view,
+         {.status = &status, .secret_exponent = true, .signed_exponent = true});
+  EXPECT_EQ(numbers, (std::array<std::uint32_t, 3>{3, 7, 0}));
+  EXPECT_EQ(status, 2);
+}
+
 TEST_P(ModularInverses, TheMostNegativeExponent) {
   for (const int bits : {32, 64, 96}) {
     const ModularCase x{
@@ -71,7 +95,7 @@ TEST_P(ModularInverses, TheMostNegativeExponent) {
   }
 }
 
-/// Its bases take more than the scratch memory of one part.
+/// Either back end takes it in parts.
 TEST_P(ModularInverses, AFailureKeepsItsIndexInALongBatch) {
   constexpr std::int64_t count = 70'001, failing = 69'000;
   std::vector<std::uint32_t> bases(count * max_limbs), results(count);

@@ -18,7 +18,7 @@ testing::AssertionResult agrees(Device device, const ProductCase& x, std::bitset
   const LimbRows values(x.values), moduli(x.moduli);
   const LimbRows exponents(x.exponents.value_or(std::vector<Number>()), x.is_signed());
   const int limbs = moduli.limbs + 1;
-  std::vector<std::uint32_t> results(x.segments() * limbs, 0xDEADBEEF), expected = results;
+  std::vector<std::uint32_t> results(x.segments() * limbs + 1, 0xDEADBEEF), expected = results;
   const std::array buffers = {
       buffer_of(on_host[0], device, values.data), buffer_of(on_host[1], device, exponents.data),
       buffer_of(on_host[2], device, moduli.data), buffer_of(on_host[3], device, results),
@@ -97,6 +97,23 @@ TEST_P(ModularProducts, SegmentsShareTheirValuesOrTheirExponents) {
       ASSERT_TRUE(conforms(y));
     }
   }
+}
+
+/// These go by columns.
+TEST_P(ModularProducts, ManyShortSegments) {
+  for (std::int64_t drawn = 0; drawn < case_count(12); ++drawn) {
+    const std::int64_t length = 1 + drawn % 3;
+    ProductCase x =
+        awkward_product(random, 530, 40, std::vector<std::int64_t>(is_gpu() ? 3000 : 100, length));
+    x.passes_offsets = false;
+    if (drawn % 4 == 1) x.values.resize(length);
+    if (drawn % 4 == 2) x.exponents.emplace(length, -5);
+    ASSERT_TRUE(conforms(x));
+  }
+}
+
+TEST_P(ModularProducts, NoSegmentsOnlySetTheStatus) {
+  EXPECT_TRUE(conforms({.moduli = {7}, .offsets = {0}, .passes_offsets = false}));
 }
 
 TEST_P(ModularProducts, OffsetsMayLeaveTermsOut) {

@@ -53,6 +53,7 @@ def test_limbs_take_negative_exponents_in_any_form(kind, most):
     for given_as in (
         exponents,
         np.array(exponents),
+        np.array(exponents).astype("uint64"),
         kind.array(cliffless.to_limbs(exponents, signed=True)),
     ):
         assert (
@@ -195,6 +196,8 @@ def test_byte_strings_give_byte_strings_as_long_as_the_modulus():
             TypeError,
             "drops the last zero bytes",
         ),
+        (lambda: cliffless.to_limbs(np.array([b"1\0"])), TypeError, "drops the last zero bytes"),
+        (lambda: cliffless.mulmod(memoryview(b"12"), 1, 5), TypeError, "a is a memoryview"),
         (lambda: cliffless.to_limbs(b"12"), TypeError, "one byte string"),
         (lambda: cliffless.from_limbs(cliffless.to_limbs([256]), 1), ValueError, "needs 2"),
     ],

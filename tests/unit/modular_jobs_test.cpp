@@ -112,7 +112,7 @@ TYPED_TEST(Jobs, MultipliesInRounds) {
         .terms = {.segments = {x.segments(), values.count, x.offsets.data()},
                   .longest = values.count,
                   .has_exponents = x.exponents.has_value()}};
-    const Steps steps(problem, trial < 4 ? 2 : 1000, x.segments());
+    const Steps steps(problem, {trial < 4 ? 2 : 1000, x.segments()});
     std::vector<Limb> scratch(steps.scratch_bytes() / sizeof(Limb), poison);
     TypeParam group(false);
     for (const ModularProblem& step : steps.of(problem, scratch.data()))

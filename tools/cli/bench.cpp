@@ -32,7 +32,7 @@ std::string peer_name(const BenchFlags& flags, const bench::Peer& blas) {
   if (bench::modular_operation_called(flags.operation)) return bench::OpensslPeer::name;
   if (is_of_linalg(flags.operation)) return "vendor";
   if (flags.cases.beside_read) return "read";
-  return flags.cases.beside_copy ? "copy" : blas.name();
+  return flags.cases.beside_copy || flags.operation == "permute" ? "copy" : blas.name();
 }
 
 /// The files that a run's results go to.

@@ -32,6 +32,7 @@ struct CaseFlags {
   bool bias = false;
   Given activation{"--activation"}, result{"--result"};
   Given bits{"--bits"}, exponent_bits{"--exponent-bits"}, shared{"--shared"}, terms{"--terms"};
+  Given shape{"--shape"}, axes{"--axes"};
   Given operations{"--op"}, rhs{"--rhs"};
   bool values_only = false;
   bool secret = false;

@@ -13,6 +13,7 @@
 #include "bench/transpose_job.hpp"
 #include "cli/linalg_cases.hpp"
 #include "cli/modular_cases.hpp"
+#include "cli/permute_cases.hpp"
 #include "cli/shapes_file.hpp"
 
 namespace cliffless::cli {
@@ -174,6 +175,8 @@ std::vector<bench::Job> jobs_for(const BenchFlags& flags, const DeviceInfo& devi
                      flags.megabytes ? bytes : bytes / (is_gpu ? 4 : 16)));
   } else if (const auto modular = bench::modular_operation_called(flags.operation)) {
     add(modular_cases(*modular, flags.cases, device, bytes));
+  } else if (flags.operation == "permute") {
+    add(permute_cases(flags.cases, bytes));
   } else if (flags.operation == "transpose") {
     add(transpose_cases(flags.cases, bytes, flags.megabytes.has_value()));
   } else {

@@ -134,11 +134,7 @@ void add_compare(CLI::App& app, CompareFlags& flags) {
 }
 
 /// What every operation takes.
-void add_cases(CLI::App& app, CaseFlags& flags, const std::string& sizes,
-               const std::string& examples) {
-  add_list(app, "sizes,--size,--sizes", flags.sizes, sizes)->allow_extra_args();
-  add_list(app, "--pad", flags.pad, "Elements added to each leading dimension: 0");
-  add_list(app, "--offset", flags.offset, "Elements by which each operand misses alignment: 0");
+void add_sampling(CLI::App& app, CaseFlags& flags) {
   app.add_flag("--hot", flags.hot, "Let the data stay in cache");
   app.add_flag("--wait", flags.wait, "Time the launch and the wait too, on the host's clock");
   auto* random =
@@ -150,6 +146,14 @@ void add_cases(CLI::App& app, CaseFlags& flags, const std::string& sizes,
       ->type_name("S")
       ->transform(whole_number(0, 1LL << 53))
       ->needs(random);
+}
+
+void add_cases(CLI::App& app, CaseFlags& flags, const std::string& sizes,
+               const std::string& examples) {
+  add_list(app, "sizes,--size,--sizes", flags.sizes, sizes)->allow_extra_args();
+  add_list(app, "--pad", flags.pad, "Elements added to each leading dimension: 0");
+  add_list(app, "--offset", flags.offset, "Elements by which each operand misses alignment: 0");
+  add_sampling(app, flags);
   app.footer(
       "A LIST has commas between items such as 7, 1e6, 2..9, 8..64:8 (a step) and 2..64:*2.\n"
       "A flag takes one LIST, and may be repeated.\n\nExamples:\n" +
@@ -210,6 +214,22 @@ void add_transpose(CLI::App& app, CaseFlags& flags) {
   add_cases(app, flags, "Sides of square matrices, or ROWSxCOLS",
             "  cliffless bench transpose 8191..8193 3x1e7\n"
             "  cliffless bench transpose 3,8,17 --type all --megabytes 512 --beside-copy");
+}
+
+void add_permute(CLI::App& app, CaseFlags& flags) {
+  auto* shape = add_list(app, "shape,--shape", flags.shape,
+                         "Of the input, whose last axis is contiguous: 64x3x224x224");
+  add_list(app, "--axes", flags.axes,
+           "The input's axis for each of the output's; by default reversed")
+      ->needs(shape);
+  add_list(app, "--type", flags.type,
+           "f32 (the default), f64, f16, bf16, c64, c128, bytes1 to bytes16, or all");
+  add_sampling(app, flags);
+  shape->excludes("--random");
+  app.footer(
+      "Without a shape, it draws cases of 3 to 24 axes.\n\nExamples:\n"
+      "  cliffless bench permute 256x3x224x224 --axes 0,2,3,1\n"
+      "  cliffless bench permute --random 50 --type all");
 }
 
 void add_linalg(CLI::App& app, CaseFlags& flags) {
@@ -388,6 +408,7 @@ int dispatch(int argc, char** argv) {
   add_operation("gemm", "Batched matrix products of your choice", add_gemm);
   add_operation("gemv", "Products of a matrix and a vector", add_gemv);
   add_operation("transpose", "Transpositions of your choice", add_transpose);
+  add_operation("permute", "Permutations of any number of axes, beside a copy", add_permute);
   add_operation("linalg", "All the factorisations and solves", add_linalg);
   for (const char* name : linalg::operation_names)
     add_operation(name, "One operation of bench linalg", add_linalg);

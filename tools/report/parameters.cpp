@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 
 namespace cliffless::report {
 
@@ -22,6 +23,9 @@ std::int64_t integer_of(const Result& result, std::string_view flag) {
 std::vector<std::int64_t> sides_of(const Result& result) {
   if (const std::int64_t bits = integer_of(result, "bits"); bits > 0) return {bits};
   std::vector<std::int64_t> sides;
+  std::istringstream shape(text_of(result, "shape"));
+  for (std::int64_t extent = 0; shape >> extent && extent > 0; shape.ignore())
+    sides.push_back(extent);
   for (const std::string_view flag : size_flags) {
     if (const std::int64_t side = integer_of(result, flag); side > 0) sides.push_back(side);
   }
@@ -30,7 +34,8 @@ std::vector<std::int64_t> sides_of(const Result& result) {
 
 std::string arguments_of(const Result& result) {
   std::string text = result.op;
-  if (const auto sides = sides_of(result); !sides.empty() && !is_modular(result))
+  if (const auto sides = sides_of(result);
+      !sides.empty() && !is_modular(result) && result.op != "permute")
     text += fmt::format(" {}", fmt::join(sides, "x"));
   for (const auto& [flag, usual] : option_flags) {
     const std::string value = text_of(result, flag);

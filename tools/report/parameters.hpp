@@ -17,7 +17,8 @@ inline constexpr auto size_flags =
 /// The other flags that tell one case from another, each with the value that goes without saying.
 inline constexpr auto option_flags = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"bits", ""},          {"exponent-bits", ""},
-    {"terms", ""},         {"type", ""},
+    {"terms", ""},         {"shape", ""},
+    {"axes", ""},          {"type", ""},
     {"batch", ""},         {"ops", ""},
     {"rhs", "0"},          {"values-only", "false"},
     {"beta", "0"},         {"pad", "0"},

@@ -1,4 +1,4 @@
-"""cliffless.matmul and cliffless.transpose, inside a fused function."""
+"""cliffless.matmul, transpose and permute, inside a fused function."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from . import arithmetic as each
 from .errors import untraceable
 from .products import matmul
-from .shaping import copy, swapaxes
+from .shaping import copy, swapaxes, transpose
 from .tracer import Tracer
 
 
@@ -44,3 +44,8 @@ def record_matmul(
 def record_transpose(a: Any, out: Any) -> Tracer:
     _refuse_out(out)
     return copy(swapaxes(a, -1, -2))
+
+
+def record_permute(a: Any, axes: list[int], out: Any) -> Tracer:
+    _refuse_out(out)
+    return copy(transpose(a, axes))

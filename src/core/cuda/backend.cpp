@@ -121,6 +121,19 @@ class CudaBackend final : public Backend {
     return described;
   }
 
+  void run(const PermuteProblem& problem) const override {
+    if (problem.transposition) return run(*problem.transposition);
+    const CallScope scope(*state_);
+    pointers_.require_accessible(problem.in, "in", "data");
+    pointers_.require_accessible(problem.out, "out", "data");
+    launch_boxes(problem, plan::plan_box(problem, device_.card), device_, stream_);
+  }
+
+  [[nodiscard]] Plan plan(const PermuteProblem& problem) const override {
+    if (problem.transposition) return plan(*problem.transposition);
+    return describe(plan::plan_box(problem, device_.card), "boxes");
+  }
+
   void run(const ModularProblem& problem) const override {
     const CallScope scope(*state_);
     const auto run_within = [&](std::size_t bytes) {

@@ -31,7 +31,7 @@ int load_kernels(int ordinal) {
     return first.ptxVersion;
   }
   std::vector lists = {all_split_k_kernels(), all_modular_kernels(), all_tiled_transposes(),
-                       all_element_transposes()};
+                       all_element_transposes(), all_box_kernels()};
   for (const plan::Algorithm* algorithm : plan::algorithms()) lists.push_back(algorithm->kernels());
   for (const auto& kernels : lists) {
     for (const void* kernel : kernels) allow_all_shared_memory(kernel, ordinal);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <vector>
 
@@ -35,6 +36,28 @@ Sharing sharing_for(const ModularProblem& problem, const InstructionSet& set, in
     return {runs};
   runs.length = std::min(share, round_up(runs.length, ifma::lanes));
   return {runs, true};
+}
+
+/// Does nothing unless both are below the modulus, as they mostly are.
+bool add_residues(const ModularProblem& problem, std::int64_t index) {
+  const modular::Natural a = natural_at(problem.a, index), b = natural_at(problem.b, index),
+                         n = natural_at(problem.modulus, index);
+  const auto is_below = [&n](const modular::Natural& x) {
+    int top = std::max(x.count, n.count) - 1;
+    while (top > 0 && x.limb(top) == n.limb(top)) --top;
+    return x.limb(top) < n.limb(top);
+  };
+  if (!is_below(a) || !is_below(b)) return false;
+  std::array<std::uint32_t, CLIFFLESS_MAX_MODULUS_LIMBS> sum, difference;
+  std::int64_t carry = 0, borrow = 0;
+  for (int i = 0; i < n.count; ++i, carry >>= 32, borrow >>= 32) {
+    sum[i] = static_cast<std::uint32_t>(carry += std::int64_t{a.limb(i)} + b.limb(i));
+    difference[i] = static_cast<std::uint32_t>(borrow += std::int64_t{sum[i]} - n.limbs[i]);
+  }
+  const auto result = number_at(problem.result, index);
+  std::fill(std::copy_n((carry + borrow < 0 ? sum : difference).begin(), n.count, result.begin()),
+            result.end(), 0);
+  return true;
 }
 
 /// One thread's. An item that suits lanes waits until seven more of its size have come.
@@ -80,7 +103,7 @@ class Worker {
     if (problem_.operation == ModularOperation::powmod) {
       openssl_.power(a, b, problem_.secret_exponent, result);
     } else if (problem_.operation == ModularOperation::addmod) {
-      openssl_.add(a, b, result);
+      if (!add_residues(problem_, index)) openssl_.add(a, b, result);
     } else {
       openssl_.multiply(a, b, result);
     }

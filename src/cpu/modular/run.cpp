@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "cpu/instruction_set.hpp"
 #include "cpu/modular/short_ring.hpp"
 #include "cpu/modular/steps.hpp"
 #include "modular/steps.hpp"
@@ -35,7 +36,9 @@ void run_modular(ModularProblem problem, const InstructionSet& set, int threads)
   std::int64_t* callers_status = std::exchange(problem.status, &status);
 
   constexpr std::int64_t most_items = 1 << 16;
-  const modular::Steps steps(problem, threads, most_items);
+  // What ifma::lanes gain over OpenSSL, which serves from some length on.
+  const int lanes = allows_ifma(set) && problem.modulus.limbs > most_short_factor_limbs ? 6 : 1;
+  const modular::Steps steps(problem, {threads, most_items, lanes});
   const auto rows = std::make_unique_for_overwrite<modular::Limb[]>(steps.scratch_bytes() /
                                                                     sizeof(modular::Limb));
   for (std::int64_t first = 0; first < problem.count; first += steps.items_at_once()) {
@@ -57,7 +60,8 @@ Plan plan_modular(const ModularProblem& problem, const InstructionSet& set, int 
   switch (problem.operation) {
     case ModularOperation::invmod: return named("euclid", "Lehmer's algorithm for each item");
     case ModularOperation::prodmod:
-      return named(arithmetic(most_short_factor_limbs), "Montgomery products, in buckets");
+      return named(arithmetic(most_short_factor_limbs),
+                   "Montgomery products in buckets, or for short segments a powmod");
     case ModularOperation::is_probable_prime:
       return named(arithmetic(most_short_candidate_limbs), "trial division, then Baillie-PSW");
     default: return plan_powers(problem, set, threads);

@@ -1,0 +1,85 @@
+// The block tile of a permutation: a box over all the axes.
+//
+// It takes the input's innermost axes, so that it is loaded in long contiguous segments, and the
+// output's, so that it is stored in them. All boxes are alike but at the far edges, so a block
+// works out once where their segments lie. Distances are in bytes.
+#pragma once
+
+#include <cstdint>
+
+#include "cliffless/plan.hpp"
+#include "core/card.hpp"
+#include "permute/permutation.hpp"
+#include "support/divisor.hpp"
+
+namespace cliffless::plan {
+
+/// Leads from a number to a place, by its digits along some axes.
+template <int most_axes>
+struct AxisWalk {
+  struct Place {
+    std::int64_t from = 0, to = 0;
+  };
+  struct Axis {
+    unsigned extent;
+    Place step;
+  };
+
+  int rank = 0;
+  Axis axes[most_axes] = {};
+
+  [[nodiscard]] constexpr Place at(unsigned number) const {
+    Place place;
+    for (int i = 0; i < rank; ++i) {
+      place.from += number % axes[i].extent * axes[i].step.from;
+      place.to += number % axes[i].extent * axes[i].step.to;
+      number /= axes[i].extent;
+    }
+    return place;
+  }
+};
+
+/// A size that is smaller in the last box along one axis of the grid.
+struct BoxSize {
+  int whole = 1, at_edge = 1;
+  unsigned axis = 0;  ///< as a bit
+
+  /// `edges` has a bit for each axis along which the box is the last.
+  [[nodiscard]] constexpr int given(unsigned edges) const {
+    return (edges & axis) != 0 ? at_edge : whole;
+  }
+};
+
+/// On a GPU, loads go to shared memory and stores come from there. A CPU has no loads, and its
+/// stores come from the input.
+struct BoxPlan {
+  static constexpr int most_axes = 16;
+  static constexpr int swizzle_mask = 0x70;
+
+  std::int64_t boxes = 1;
+  AxisWalk<32> grid = {};  ///< from the input to the output
+
+  AxisWalk<most_axes> loads = {}, stores = {};  ///< to the start of each segment
+  BoxSize load_count = {}, load_bytes = {};
+  BoxSize store_count = {}, store_words = {};
+
+  /// A stored segment is rows of `row_words`, whose sources lie `row_step` apart.
+  AxisWalk<most_axes> row = {};
+  Divisor row_words = {};
+  std::int64_t row_step = 0;
+
+  // Only on a GPU. See TransposePlan.
+  Divisor load_vectors = {}, store_vectors = {}, longest_end = {};
+  bool starts_aligned = false;
+  int swizzle_shift = 3;
+  int tile_bytes = 0;
+  int shared_bytes = 0;  ///< with the tables of the three walks
+  int blocks = 0;
+};
+
+BoxPlan plan_box(const PermuteProblem& problem, const Card& card);
+BoxPlan plan_box_on_cpu(const PermuteProblem& problem);
+
+Plan describe(const BoxPlan& plan, const char* kernel);
+
+}  // namespace cliffless::plan
