@@ -51,7 +51,8 @@ __device__ void load_segments(const InputSegments& all, SwizzledTile tile, const
       continue;
     }
 #pragma unroll 1
-    for (int part = max(-at, 0); part < min(all.bytes - at, vector_bytes); part += sizeof(Word))
+    for (int part = max(-at, 0); part < min(all.bytes - at, vector_bytes);
+         part += int{sizeof(Word)})
       element_at<Word>(shared + part) = element_at<Word>(global + part);
   }
 }

@@ -42,12 +42,27 @@ class BlockTile {
     lines_ = at_most(problem.lines - j, plan.lines);
     matrices_ = at_most(problem.batch.total - first_matrix, plan.matrices);
 
-    const auto matrix = [&](const Operand& operand) {
-      return global_address(matrix_address(operand, args.problem.batch, first_matrix, bytes));
+    // As matrix_address, for both at once. With several batch dimensions each matrix has a block,
+    // so the divisions fit 32 bits, and take far fewer registers.
+    std::int64_t in_offset = 0, out_offset = 0;
+    std::int64_t rest = first_matrix;
+#pragma unroll 1
+    for (int dim = 0; dim < problem.batch.dims; ++dim) {
+      std::int64_t index = rest;
+      if (dim + 1 < problem.batch.dims) {
+        rest = static_cast<unsigned>(rest) / at_most(problem.batch.count[dim], INT32_MAX);
+        index -= rest * problem.batch.count[dim];
+      }
+      in_offset += index * problem.in.batch_stride[dim];
+      out_offset += index * problem.out.batch_stride[dim];
+    }
+    const auto matrix = [](const Operand& operand, std::int64_t offset) {
+      return operand.indirect ? global_address(static_cast<char* const*>(operand.data)[offset])
+                              : global_address(operand.data) + offset * bytes;
     };
-    const GlobalAddress in_matrix = matrix(problem.in);
+    const GlobalAddress in_matrix = matrix(problem.in, in_offset);
     in_ = in_matrix + (i * problem.in.row_stride + j) * bytes;
-    out_ = matrix(problem.out) + (i + j * problem.out.col_stride) * bytes;
+    out_ = matrix(problem.out, out_offset) + (i + j * problem.out.col_stride) * bytes;
     in_origin_ = problem.in.indirect ? in_matrix : global_address(problem.in.data);
     if constexpr (is_blended<Word>)
       addend_ = problem.element<Word>(problem.blend.addend, first_matrix, i, j);
