@@ -64,7 +64,9 @@ class Box {
     while (true) {
       int first = first_cut(inputs_), second = first_cut(outputs_);
       if (first < 0 ||
-          (second >= 0 && store_words() * problem.word_bytes * 2 <= knob("PR", 3) * load_bytes()))
+          (second >= 0 &&
+           store_words() * problem.word_bytes * 2 <=
+               (are_stores_aligned(sector_bytes) ? knob("PR", 3) : knob("PU", 5)) * load_bytes()))
         std::swap(first, second);
       if (!grow(first >= 0 ? first : first_cut(all_), most_bytes) && !grow(second, most_bytes))
         break;
@@ -75,7 +77,7 @@ class Box {
   /// Of the axes in shared memory, where every address is the input's modulo 16.
   struct Layout {
     std::array<std::int64_t, 33> pitches;
-    int slot = 0, tile_bytes = 0, shared_bytes = 0;
+    int slot = 0, tile_bytes = 0, tables_at = 0, shared_bytes = 0;
   };
 
   [[nodiscard]] Layout layout() const {
@@ -93,15 +95,16 @@ class Box {
       loads *= extents_[axis];
     }
     layout.tile_bytes = round_up(bytes + 2 * vector_bytes, 128);
-    layout.shared_bytes =
-        layout.tile_bytes + 8 * (loads + words / store_words()) + 2 * (row_words() + vector_bytes);
+    layout.tables_at = layout.tile_bytes +
+                       2 * RowTable::copies(problem_.word_bytes) * RowTable::length(row_words());
+    layout.shared_bytes = layout.tables_at + 8 * (loads + words / store_words());
     return layout;
   }
 
   [[nodiscard]] const std::array<std::int64_t, 33>& input_strides() const { return strides_; }
 
-  [[nodiscard]] bool are_stores_aligned() const {
-    return starts_on(vector_bytes, problem_.out, &PermutedAxis::out, in_segment(outputs_));
+  [[nodiscard]] bool are_stores_aligned(int multiple) const {
+    return starts_on(multiple, problem_.out, &PermutedAxis::out, in_segment(outputs_));
   }
 
   /// Stores come from where `pitches` lead.
@@ -225,7 +228,7 @@ class Box {
     std::erase_if(cut, [&](int axis) { return is_whole(axis); });
     std::ranges::stable_sort(cut, {}, [&](int axis) {
       return extents_[axis] *
-             std::min(knob("PG", 4) * std::abs(strides_[axis]), problem_.axes[axis].out);
+             std::min(knob("PG", 1) * std::abs(strides_[axis]), problem_.axes[axis].out);
     });
     std::array<unsigned, 33> bits = {};
     for (const int axis : cut) {
@@ -272,17 +275,15 @@ BoxPlan plan_box(const PermuteProblem& problem, const Card& card) {
   const Box::Layout layout = box.layout();
   BoxPlan plan = box.plan(layout.pitches);
   const int word = problem.word_bytes, store_bytes = plan.store_words.whole * word;
-  plan.starts_aligned = box.are_stores_aligned();
+  plan.starts_aligned = box.are_stores_aligned(vector_bytes);
   plan.load_vectors = Divisor(ceil_div(layout.slot, vector_bytes));
   plan.store_vectors = Divisor(
       ceil_div(store_bytes + (plan.starts_aligned ? 0 : vector_bytes - word), vector_bytes));
   plan.longest_end = Divisor(std::max(std::min(vector_bytes - word, store_bytes) / word, 1));
   plan.swizzle_shift = best_swizzle_shift(plan, word);
   plan.tile_bytes = layout.tile_bytes;
+  plan.tables_at = layout.tables_at;
   plan.shared_bytes = layout.shared_bytes;
-  const std::int64_t resident = card.multiprocessors * blocks_that_fit(plan.shared_bytes, 6, card);
-  plan.blocks =
-      static_cast<int>(std::min(plan.boxes, std::max(resident, plan.boxes / knob("PB", 4))));
   return plan;
 }
 

@@ -1,10 +1,11 @@
 // The block tile of a permutation: a box over all the axes.
 //
 // It takes the input's innermost axes, so that it is loaded in long contiguous segments, and the
-// output's, so that it is stored in them. All boxes are alike but at the far edges, so a block
-// works out once where their segments lie. Distances are in bytes.
+// output's, so that it is stored in them. A block works out where those lie once, into tables.
+// Distances are in bytes.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "cliffless/plan.hpp"
@@ -50,6 +51,14 @@ struct BoxSize {
   }
 };
 
+/// Has 16 bits for each word of a row. It goes on into the next rows, so that a vector needs one
+/// division. And it has copies that start at later words, so that a vector's entries are aligned.
+struct RowTable {
+  static constexpr int copies(int word_bytes) { return std::min(16 / word_bytes, 8); }
+  /// An odd number of vectors, which puts the copies in different banks.
+  static constexpr int length(int row_words) { return round_up(row_words + 15, 8) | 8; }
+};
+
 /// On a GPU, loads go to shared memory and stores come from there. A CPU has no loads, and its
 /// stores come from the input.
 struct BoxPlan {
@@ -72,9 +81,8 @@ struct BoxPlan {
   Divisor load_vectors = {}, store_vectors = {}, longest_end = {};
   bool starts_aligned = false;
   int swizzle_shift = 3;
-  int tile_bytes = 0;
-  int shared_bytes = 0;  ///< with the tables of the three walks
-  int blocks = 0;
+  /// Shared memory has the tile, the row's table, and then those of the segments.
+  int tile_bytes = 0, tables_at = 0, shared_bytes = 0;
 };
 
 BoxPlan plan_box(const PermuteProblem& problem, const Card& card);

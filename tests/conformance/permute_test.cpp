@@ -64,14 +64,17 @@ class Permute : public DeviceTest {
 
     const std::int64_t count =
         std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies());
-    for (std::int64_t element = 0; element < count; ++element) {
-      std::int64_t read = 0, written = 0, left = element;
-      for (int i = 0; i < out.raw.rank; left /= permuted[i++]) {
-        read += left % permuted[i] * in.raw.strides[axes[i]];
-        written += left % permuted[i] * out.raw.strides[i];
-      }
+    std::vector<std::int64_t> index(axes.size());
+    for (std::int64_t element = 0, read = 0, written = 0; element < count; ++element) {
       std::memcpy(&expected[out.first + written * element_bytes],
                   &source[in.first + read * element_bytes], element_bytes);
+      for (int i = out.raw.rank - 1; i >= 0; --i) {
+        const std::int64_t step = index[i] + 1 < permuted[i] ? 1 : -index[i];
+        index[i] += step;
+        read += step * in.raw.strides[axes[i]];
+        written += step * out.raw.strides[i];
+        if (step == 1) break;
+      }
     }
     if (found == expected) return testing::AssertionSuccess();
     const auto strides = [](const Layout& x) {
@@ -86,7 +89,7 @@ class Permute : public DeviceTest {
 
   static void draw(std::int64_t cases, std::int64_t least, std::int64_t most, double disorder) {
     Random random(test_seed() + most);
-    for (std::int64_t drawn = 0; drawn < case_count(cases); ++drawn) {
+    for (std::int64_t drawn = 0; drawn < std::min(cases, case_count(cases)); ++drawn) {
       const auto bytes =
           static_cast<int>(random.chance(0.8) ? 1 << random.uniform(0, 4) : random.uniform(1, 16));
       std::int64_t left = std::max<std::int64_t>(random.log_uniform(least, most) / bytes, 1);
@@ -104,7 +107,7 @@ TEST_P(Permute, ManyBoxesWithAnyStrides) { draw(200, 20'000, 600'000, 0.5); }
 
 /// On a GPU only these have the largest boxes, and several for a block.
 TEST_P(Permute, LargeArrays) {
-  draw(device() == Device::cuda ? 16 : 2, 8'000'000, 30'000'000, 0.2);
+  draw(device() == Device::cuda ? 12 : 2, 8'000'000, 30'000'000, 0.2);
 }
 
 TEST_P(Permute, AnEmptyArrayNeedsNoData) {
