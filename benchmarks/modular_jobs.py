@@ -186,6 +186,7 @@ def main() -> None:
         __import__("cupy").cuda.runtime.getDeviceProperties(0)["name"].decode() if IS_GPU else "CPU"
     )
     report = {
+        "command": f"benchmarks/modular_jobs.py {benchmark.device}",
         "device": card,
         "cores": CORES,
         "gmp": gmpy2.mp_version(),

@@ -198,7 +198,7 @@ def _run_in_parts(
         )
 
     # Trial division makes most candidates cheap, which says nothing of those to come.
-    growth = 8 if exponents is call.moduli else math.inf
+    growth = 100 if exponents is call.moduli else math.inf
     most = products_for(exponent_bits, modulus_bits)
     for first, size in parts_of(rows[-1].shape[0], most, products_of, call.device, growth):
         call.run([(array, first, size) for array in rows], is_secret=is_secret)

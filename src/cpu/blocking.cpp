@@ -98,12 +98,21 @@ void slice_for_threads(const GemmProblem& problem, Blocking& blocking) {
   if (blocking.slices > 1) blocking.stages_c = true;
 }
 
+/// OpenBLAS's GEMV copies nothing, and streams a large matrix at least as well as our thin blocks.
+bool suits_openblas_gemv(const GemmProblem& problem) {
+  const auto [m, n, k] = std::array{problem.m, problem.n, problem.k};
+  return std::min(m, n) == 1 && !is_small(m, n, k) && !is_16_bit(problem.type) &&
+         openblas::takes_input(matrices(problem.a), m, k) &&
+         openblas::takes_input(matrices(problem.b), k, n);
+}
+
 /// There are no vector kernels for complex types, and plain loops only save the cost of a call.
 bool is_thin(const GemmProblem& problem) {
   constexpr double most_plain_products = 32;
   if (is_complex(problem.type))
     return 1.0 * problem.m * problem.n * problem.k <= most_plain_products;
-  return problem.k == 0 || std::min(problem.m, problem.n) <= max_thin_side;
+  return problem.k == 0 ||
+         (std::min(problem.m, problem.n) <= max_thin_side && !suits_openblas_gemv(problem));
 }
 
 double estimated_cycles(const GemmProblem& problem) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "modular/euclid.hpp"
 #include "modular/products.hpp"
@@ -102,8 +103,9 @@ std::int64_t side_by_side(const ModularProblem& problem, const Card& card) {
 
 RingPlan plan_ring(const ModularProblem& step, const Card& card, std::size_t scratch_bytes) {
   RingPlan plan{.by_warp = !suits_threads(step, card)};
-  plan.limbs = plan.by_warp ? *std::ranges::lower_bound(warp_limbs, step.modulus.limbs)
-                            : *std::ranges::lower_bound(thread_limbs, step.modulus.limbs);
+  std::span<const int> compiled = thread_limbs;
+  if (plan.by_warp) compiled = is_job(step) ? std::span<const int>(job_warp_limbs) : warp_limbs;
+  plan.limbs = *std::ranges::lower_bound(compiled, step.modulus.limbs);
   choose_table(plan, step, card, scratch_bytes);
   plan.widest_window = widest_window(plan, step, card);
   plan.shared_bytes = shared_bytes_for(plan, plan.widest_window);

@@ -16,7 +16,8 @@ namespace cliffless::plan {
 inline constexpr std::array thread_limbs = {2, 4, 6, 8, 12, 16, 18, 20, 22, 24, 28, 34};
 inline constexpr std::array warp_limbs = {16,  32,  40,  48,  64,  72,  80, 96,
                                           112, 128, 144, 160, 192, 224, 256};
-/// Those of jobs.hpp have the shorter of the threads' lengths.
+/// Those of jobs.hpp are larger, so there are fewer.
+inline constexpr std::array job_warp_limbs = {16, 32, 48, 64, 96, 128, 192, 256};
 inline constexpr int most_job_thread_limbs = 16;
 
 inline constexpr int modular_threads = 128;

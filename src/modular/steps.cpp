@@ -122,7 +122,7 @@ bool suits_columns(const ModularProblem& problem, const BackEndTraits& back_end)
     return false;
   constexpr int conversions = 5;
   const int bits = problem.b.limbs * limb_bits;
-  const double each = 1.0 * (bits + bits / (best_window(bits) + 1)) / back_end.lanes + conversions;
+  const double each = (bits + bits / (best_window(bits) + 1.0)) / back_end.lanes + conversions;
   const int window = bucket_window(terms.longest, bits, widest_bucket_window);
   return each * static_cast<double>(terms.longest) <
          bits + bucket_products(terms.longest, bits, window);

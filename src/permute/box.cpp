@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <numeric>
 
@@ -12,8 +13,6 @@
 
 namespace cliffless::plan {
 namespace {
-
-int knob(const char* name, int usual) { return getenv(name) ? atoi(getenv(name)) : usual; }
 
 /// Indices of the problem's axes.
 using Axes = std::vector<int>;
@@ -63,10 +62,9 @@ class Box {
     for (const PermutedAxis& axis : problem.axes) strides_[&axis - problem.axes.data()] = axis.in;
     while (true) {
       int first = first_cut(inputs_), second = first_cut(outputs_);
-      if (first < 0 ||
-          (second >= 0 &&
-           store_words() * problem.word_bytes * 2 <=
-               (are_stores_aligned(sector_bytes) ? knob("PR", 3) : knob("PU", 5)) * load_bytes()))
+      // Two blocks that write parts of one sector cost more than two that read it.
+      const int ratio = are_stores_aligned(sector_bytes) ? 1 : 4;
+      if (first < 0 || (second >= 0 && store_words() * problem.word_bytes <= ratio * load_bytes()))
         std::swap(first, second);
       if (!grow(first >= 0 ? first : first_cut(all_), most_bytes) && !grow(second, most_bytes))
         break;
@@ -221,19 +219,19 @@ class Box {
     extents_[axis] = static_cast<int>(std::min<std::int64_t>(extents_[axis], round_up(even, unit)));
   }
 
-  /// Near boxes come first, so that those which share sectors run together. Returns each axis's
-  /// bit.
+  /// Near boxes come first, so that those which share sectors run together. The output's count for
+  /// more. Returns each axis's bit.
   std::array<unsigned, 33> add_grid(BoxPlan& plan) const {
     Axes cut = all_;
     std::erase_if(cut, [&](int axis) { return is_whole(axis); });
     std::ranges::stable_sort(cut, {}, [&](int axis) {
-      return extents_[axis] *
-             std::min(knob("PG", 1) * std::abs(strides_[axis]), problem_.axes[axis].out);
+      return extents_[axis] * std::min(4 * std::abs(strides_[axis]), problem_.axes[axis].out);
     });
     std::array<unsigned, 33> bits = {};
     for (const int axis : cut) {
       const std::int64_t count = ceil_div(extent_of(axis), extents_[axis]);
-      if ((plan.boxes *= count) > max_blocks) refuse("the array has over 2^31 block tiles");
+      plan.boxes *= count;
+      if (plan.boxes > max_blocks) refuse("the array has over 2^31 block tiles");
       bits[axis] = 1U << plan.grid.rank;
       plan.grid.axes[plan.grid.rank++] = {
           static_cast<unsigned>(count),
@@ -268,10 +266,10 @@ int best_swizzle_shift(const BoxPlan& plan, int word_bytes) {
 }  // namespace
 
 BoxPlan plan_box(const PermuteProblem& problem, const Card& card) {
-  // Small problems are spread over the whole card.
+  // Six blocks then share a large multiprocessor. Small problems are spread over the whole card.
+  constexpr std::int64_t least_bytes = 6 << 10, most_bytes = 37 << 10;
   const std::int64_t share = problem.bytes() / (2 * card.multiprocessors);
-  const Box box(problem, static_cast<int>(std::clamp<std::int64_t>(share * 11 / 8, 6 << 10,
-                                                                   knob("PT", 44) << 10)));
+  const Box box(problem, static_cast<int>(std::clamp(share + share / 4, least_bytes, most_bytes)));
   const Box::Layout layout = box.layout();
   BoxPlan plan = box.plan(layout.pitches);
   const int word = problem.word_bytes, store_bytes = plan.store_words.whole * word;

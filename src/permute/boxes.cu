@@ -69,8 +69,7 @@ class RowTable {
     const SharedAddress start = first_ + 2 * (word % copies * length_ + word - word % copies);
     std::array<Entries, vector_bytes / sizeof(Word) / copies> all;
 #pragma unroll
-    for (unsigned i = 0; i < all.size(); ++i)
-      all[i] = element_at<Entries>(start + i * sizeof(Entries));
+    for (unsigned i = 0; i < all.size(); ++i) all[i] = element_at<Entries>(start + i * 2 * copies);
     return [all](int i) { return all[i / copies].values[i % copies]; };
   }
 
@@ -109,7 +108,7 @@ __device__ BoxPlace own_box(const plan::AxisWalk<32>& grid) {
 }
 
 template <class Word>
-__global__ void __launch_bounds__(threads, 5)
+__global__ void __launch_bounds__(threads, 6)
     permute_boxes(const __grid_constant__ Arguments args) {
   extern __shared__ __align__(128) char shared[];
   __shared__ BoxPlace box;

@@ -79,7 +79,7 @@ TEST_P(ModularPrimes, LongBatches) {
     std::vector<Number> candidates(1009);
     for (Number& n : candidates) n = random_number(random, bits) | 1;
     ModularCase x = case_of(candidates);
-    x.count = is_gpu() ? (bits == 32 ? 3'500'000 : 200'000) : 70'000 * 32 * 32 / bits / bits;
+    x.count = (is_gpu() ? 3'500'000 : 70'000) * std::int64_t{32} * 32 / bits / bits;
     if (bits == 64) x.in_place = modulus_argument;
     x.layouts[result_argument].gap = 1;
     ASSERT_TRUE(conforms(device(), x));

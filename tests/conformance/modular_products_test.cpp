@@ -92,7 +92,7 @@ TEST_P(ModularProducts, SegmentsShareTheirValuesOrTheirExponents) {
       x.passes_offsets = false;
       ProductCase y = x;
       x.values.resize(kept);
-      y.exponents = {{x.exponents->begin(), x.exponents->begin() + kept}};
+      if (y.exponents) y.exponents->resize(kept);
       ASSERT_TRUE(conforms(x));
       ASSERT_TRUE(conforms(y));
     }

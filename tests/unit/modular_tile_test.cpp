@@ -1,6 +1,8 @@
 // The tile kernel's arithmetic, run on the host and compared with GMP.
 #include <gtest/gtest.h>
 
+#include <span>
+
 #include "modular/tile/batch.hpp"
 #include "support/products.hpp"
 #include "unit/host_rings.hpp"

@@ -68,8 +68,8 @@ report::Result run(const PermuteCase& x, const Rig& rig, std::int64_t copies) {
   rig.workbench.transfer(in.data(), input(0), bytes);
   const auto check = [&](bool is_copy) {
     rig.workbench.transfer(out.data(), input(0) + room, bytes);
-    return (is_copy ? in == out : is_permuted(in, out, x)) ? Verdict{0, true}
-                                                           : Verdict{HUGE_VAL, false};
+    const bool is_right = is_copy ? in == out : is_permuted(in, out, x);
+    return is_right ? Verdict{0, true} : Verdict{HUGE_VAL, false};
   };
   const MeasureOptions options{.outputs = {{input(0) + room, static_cast<std::size_t>(bytes)}},
                                .bytes = static_cast<std::size_t>(2 * room),

@@ -26,7 +26,7 @@ ModularKernel thread_kernel_of(int limbs);
 /// For one of plan::warp_limbs.
 ModularKernel warp_kernel(int limbs, bool is_secret);
 
-/// Null above plan::most_job_thread_limbs.
+/// Null for limbs that have none.
 JobKernel thread_job_kernel(int limbs);
 JobKernel warp_job_kernel(int limbs);
 

@@ -17,7 +17,7 @@ __global__ void __launch_bounds__(plan::modular_threads, 1)
 }  // namespace
 
 JobKernel warp_job_kernel(int limbs) {
-  return kernel_among<plan::warp_limbs>(
+  return kernel_among<plan::job_warp_limbs>(
       limbs, []<int size>(std::integral_constant<int, size>) { return modular_job_by_warp<size>; });
 }
 

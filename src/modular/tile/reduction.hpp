@@ -135,8 +135,10 @@ class TileReduction {
     Block x = load_block(row);
     CarryChain chain;
     CLIFFLESS_UNROLLED
-    for (int i = 0; i < block_limbs; ++i)
-      x[i] = chain.add(x[i], i == 0 ? state.carry : (i % 4 == 0 ? carries[i / 4 - 1] : 0));
+    for (int i = 0; i < block_limbs; ++i) {
+      const Limb carried = i < 4 ? state.carry : carries[i / 4 - 1];
+      x[i] = chain.add(x[i], i % 4 == 0 ? carried : 0);
+    }
     state.carry = chain.add(carries[3], 0);
     state.carry += add_to_block(x, load_block(high), 0);
     if (block == 0) state.quotient = x[0] * negated_inverse_;
