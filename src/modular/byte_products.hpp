@@ -216,6 +216,7 @@ class ByteProducts {
   CLIFFLESS_DEVICE static void for_each_block(const LeftAt& y, const Visit& visit) {
     CLIFFLESS_UNROLLED
     for (int step = 1; step <= steps; ++step) {
+      if (tiles > 4 && step % 8 == 0) hold_back_loads();
       const Left left = y(step % steps);
       CLIFFLESS_UNROLLED
       for (int tile = 0; tile < tiles; ++tile) visit(tile, step % steps, left);

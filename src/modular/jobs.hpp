@@ -26,24 +26,24 @@ struct JobWork {
 };
 
 struct Items {
-  std::int64_t first, end, stride;
+  unsigned first, end, stride;
 };
 
 /// Reports the segments that have no product.
 template <class Ring, class Report>
 CLIFFLESS_DEVICE void compute_pieces(Ring& ring, const ModularProblem& step, int widest_window,
                                      Items items, const Report& report) {
-  const Limb* prepared = nullptr;
+  bool is_prepared = false;
   CLIFFLESS_ROLLED
-  for (std::int64_t item = items.first; item < items.end; item += items.stride) {
+  for (unsigned item = items.first; item < items.end; item += items.stride) {
     const PieceTerms terms(step, item);
     if (terms.segment() < 0) continue;
     const Natural modulus = natural_at(step.modulus, terms.segment());
     typename Ring::Number product = {};
     if (const int length = modulus.bit_length();
         length > 0 && step.terms.segments.is_in_order(terms.segment())) {
-      if (prepared != modulus.limbs) ring.prepare(modulus, length);
-      prepared = modulus.limbs;
+      if (!is_prepared) ring.prepare(modulus, length);
+      is_prepared = step.modulus.is_shared();
       product = product_of_piece(ring, terms, modulus, widest_window);
     } else {
       report(terms.segment());

@@ -17,7 +17,8 @@ namespace {
 using modular::limb_bits;
 
 int shared_bytes_for(const RingPlan& plan, int window) {
-  const int slots = modular::slots_for(window, plan.by_warp);
+  const int slots =
+      plan.is_for_jobs ? modular::job_slots(window) : modular::slots_for(window, plan.by_warp);
   const int limbs =
       plan.by_warp
           ? modular::warp_memory_limbs(plan.limbs, slots) * (modular_threads / modular::lanes)
@@ -102,9 +103,9 @@ std::int64_t side_by_side(const ModularProblem& problem, const Card& card) {
 }  // namespace
 
 RingPlan plan_ring(const ModularProblem& step, const Card& card, std::size_t scratch_bytes) {
-  RingPlan plan{.by_warp = !suits_threads(step, card)};
+  RingPlan plan{.by_warp = !suits_threads(step, card), .is_for_jobs = is_job(step)};
   std::span<const int> compiled = thread_limbs;
-  if (plan.by_warp) compiled = is_job(step) ? std::span<const int>(job_warp_limbs) : warp_limbs;
+  if (plan.by_warp) compiled = plan.is_for_jobs ? std::span<const int>(job_warp_limbs) : warp_limbs;
   plan.limbs = *std::ranges::lower_bound(compiled, step.modulus.limbs);
   choose_table(plan, step, card, scratch_bytes);
   plan.widest_window = widest_window(plan, step, card);
@@ -118,7 +119,7 @@ RingPlan plan_ring(const ModularProblem& step, const Card& card, std::size_t scr
 }
 
 RingPlan plan_tile_constants(int limbs) {
-  RingPlan plan{.by_warp = true, .limbs = limbs, .most_blocks = max_blocks};
+  RingPlan plan{.by_warp = true, .is_for_jobs = true, .limbs = limbs, .most_blocks = max_blocks};
   plan.shared_bytes = shared_bytes_for(plan, plan.widest_window);
   return plan;
 }

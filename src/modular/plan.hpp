@@ -35,6 +35,7 @@ constexpr int resident_warp_blocks(int limbs, bool is_secret) {
 /// Of a kernel in which a thread group has a ring of residues.
 struct RingPlan {
   bool by_warp = false;  ///< a warp has each number, and not a thread
+  bool is_for_jobs = false;
   int limbs = 0;
   int widest_window = 1;
   int shared_bytes = 0;

@@ -58,22 +58,26 @@ template <class Ring, class Number = typename Ring::Number>
 CLIFFLESS_DEVICE bool is_lucas_probable_prime(const Ring& ring, Natural n) {
   const Limb parameter = lucas_parameter(n);
   if (parameter == 0) return false;
-  const Number p = ring.residue_of(parameter), two = ring.residue_of(2);
-  const auto doubled = [&](const Number& v) { return ring.difference(ring.multiply(v, v), two); };
+  enum { p = first_power_slot + 1, two, between };
+  ring.keep(p, ring.residue_of(parameter));
+  ring.keep(two, ring.residue_of(2));
+  const auto less = [&](const Number& x, int slot) { return ring.difference(x, ring.kept(slot)); };
+  const auto plus = [&](const Number& x, int slot) { return ring.sum(x, ring.kept(slot)); };
+  const auto doubled = [&](const Number& v) { return less(ring.multiply(v, v), two); };
 
   const OddPart above(n, true);
-  Number v = two, next = p;  // of k and of k + 1
+  Number v = ring.kept(two), next = ring.kept(p);  // of k and of k + 1
   CLIFFLESS_ROLLED
   for (int bit = above.bit_length() - 1; bit >= 0; --bit) {
-    const bool is_set = above.bits(bit, 1) != 0;
-    const Number between = ring.difference(ring.multiply(v, next), p);
-    const Number even = doubled(Ring::choose(mask_of(is_set), next, v));
-    v = Ring::choose(mask_of(is_set), between, even);
-    next = Ring::choose(mask_of(is_set), even, between);
+    const Limb is_set = mask_of(above.bits(bit, 1));
+    ring.keep(between, less(ring.multiply(v, next), p));
+    const Number even = doubled(Ring::choose(is_set, next, v));
+    v = Ring::choose(is_set, ring.kept(between), even);
+    next = Ring::choose(is_set, even, ring.kept(between));
   }
   // Where V is ±2, U is zero if the next V is ±P.
-  if (ring.is_zero(ring.difference(v, two)) && ring.is_zero(ring.difference(next, p))) return true;
-  if (ring.is_zero(ring.sum(v, two)) && ring.is_zero(ring.sum(next, p))) return true;
+  if (ring.is_zero(less(v, two)) && ring.is_zero(less(next, p))) return true;
+  if (ring.is_zero(plus(v, two)) && ring.is_zero(plus(next, p))) return true;
   CLIFFLESS_ROLLED
   for (int left = above.twos - 1; left > 0; --left, v = doubled(v)) {
     if (ring.is_zero(v)) return true;

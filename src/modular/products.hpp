@@ -13,30 +13,26 @@ namespace cliffless::modular {
 /// A bit of one word says whether a bucket has been used.
 inline constexpr int widest_bucket_window = 6;
 
+/// What need not be in registers waits in slots, which leaves the longest products enough.
+enum { total_slot = first_power_slot + 1, odd_result_slot, first_bucket_slot };
+
+/// Of a ring for buckets, or for a test of primality.
+CLIFFLESS_HOST_DEVICE constexpr int job_slots(int window) {
+  return first_bucket_slot + (1 << window) - 1;
+}
+
 /// The terms of one item of a prodmod's step.
 class PieceTerms {
  public:
-  CLIFFLESS_DEVICE PieceTerms(const ModularProblem& step, std::int64_t item) : step_(step) {
-    const ModularTerms& terms = step.terms;
-    const std::int64_t pieces = terms.has_denominators ? step.count / 2 : step.count;
-    is_denominator_ = item >= pieces;
-    const Piece piece = piece_at(terms.segments, terms.chunk, item % pieces);
-    segment_ = piece.segment;
-    if (segment_ < 0) return;
-    count_ = std::max<std::int64_t>(piece.end - piece.first, 0);
-    const std::int64_t within = piece.first - terms.segments.begin(segment_);
-    // An earlier round has left its denominators after its numerators.
-    const std::int64_t skipped = is_denominator_ && !terms.has_exponents ? terms.segments.terms : 0;
-    first_value_ = terms.repeats_a ? within : piece.first + skipped;
-    first_exponent_ = terms.repeats_b ? within : piece.first;
-  }
+  CLIFFLESS_DEVICE PieceTerms(const ModularProblem& step, std::int64_t item)
+      : step_(step), place_(place_of(step, item)) {}
 
   /// Negative if the item is no piece.
-  [[nodiscard]] CLIFFLESS_DEVICE std::int64_t segment() const { return segment_; }
-  [[nodiscard]] CLIFFLESS_DEVICE std::int64_t count() const { return count_; }
+  [[nodiscard]] CLIFFLESS_DEVICE int segment() const { return place_.segment; }
+  [[nodiscard]] CLIFFLESS_DEVICE int count() const { return place_.count; }
 
-  [[nodiscard]] CLIFFLESS_DEVICE Natural value(std::int64_t term) const {
-    return natural_at(step_.a, first_value_ + term);
+  [[nodiscard]] CLIFFLESS_DEVICE Natural value(int term) const {
+    return natural_at(step_.a, place_.first_value + term);
   }
 
   /// Of the longest exponent.
@@ -44,36 +40,57 @@ class PieceTerms {
     if (!step_.terms.has_exponents) return 1;
     int longest = 0;
     CLIFFLESS_ROLLED
-    for (std::int64_t term = 0; term < count_; ++term)
+    for (int term = 0; term < place_.count; ++term)
       longest = std::max(longest, exponent(term).bit_length());
     return longest;
   }
 
-  [[nodiscard]] CLIFFLESS_DEVICE Limb digit(std::int64_t term, int first, int width) const {
+  [[nodiscard]] CLIFFLESS_DEVICE Limb digit(int term, int first, int width) const {
     return step_.terms.has_exponents ? exponent(term).bits(first, width) : 1;
   }
 
  private:
+  struct Place {
+    int segment, count = 0;
+    std::int64_t first_value = 0, first_exponent = 0;
+    bool is_denominator = false;
+  };
+
+  CLIFFLESS_DEVICE static Place place_of(const ModularProblem& step, std::int64_t item) {
+    const ModularTerms& terms = step.terms;
+    const std::int64_t pieces = terms.has_denominators ? step.count / 2 : step.count;
+    const bool is_denominator = item >= pieces;
+    const Piece piece =
+        piece_at(terms.segments, terms.chunk, is_denominator ? item - pieces : item);
+    if (piece.segment < 0) return {-1};
+    const std::int64_t within = piece.first - terms.segments.begin(piece.segment);
+    // An earlier round has left its denominators after its numerators.
+    const std::int64_t skipped = is_denominator && !terms.has_exponents ? terms.segments.terms : 0;
+    return {static_cast<int>(piece.segment),
+            static_cast<int>(std::max<std::int64_t>(piece.end - piece.first, 0)),
+            terms.repeats_a ? within : piece.first + skipped,
+            terms.repeats_b ? within : piece.first, is_denominator};
+  }
+
   /// Zero if the term belongs on the other side of the fraction.
-  [[nodiscard]] CLIFFLESS_DEVICE Magnitude exponent(std::int64_t term) const {
-    const Magnitude found(natural_at(step_.b, first_exponent_ + term), step_.signed_exponent);
-    return found.is_negative() == is_denominator_ ? found : Magnitude({nullptr, 0}, false);
+  [[nodiscard]] CLIFFLESS_DEVICE Magnitude exponent(int term) const {
+    const Magnitude found(natural_at(step_.b, place_.first_exponent + term), step_.signed_exponent);
+    return found.is_negative() == place_.is_denominator ? found : Magnitude({nullptr, 0}, false);
   }
 
   const ModularProblem& step_;
-  bool is_denominator_;
-  std::int64_t segment_, count_ = 0, first_value_ = 0, first_exponent_ = 0;
+  Place place_;
 };
 
 /// All but the squarings, for digits of `window` bits.
-constexpr Limb bucket_products(std::int64_t terms, int bits, int window) {
+constexpr Limb bucket_products(int terms, int bits, int window) {
   const auto count = static_cast<Limb>(std::min<std::int64_t>(terms, 1 << 16));
   const Limb to_make_up = 3 * (limb_bits - std::countl_zero(count << window >> 2)) / 2;
   return ceil_div(bits, window) * (count - (count >> window) + (1 << window) + to_make_up);
 }
 
 /// The width of digits that takes the fewest.
-constexpr int bucket_window(std::int64_t terms, int bits, int widest_window) {
+constexpr int bucket_window(int terms, int bits, int widest_window) {
   const auto products = [&](int window) { return bucket_products(terms, bits, window); };
   int best = 1;
   for (int window = 2; window <= widest_window; ++window)
@@ -89,13 +106,17 @@ CLIFFLESS_DEVICE Number product_of_powers(const Ring& ring, const PieceTerms& te
                                           int widest_window) {
   const int length = terms.bit_length();
   const int window = bucket_window(terms.count(), length, widest_window);
-  const auto slot = [](Limb digit) { return first_power_slot + static_cast<int>(digit); };
-  Number total = ring.one();
+  const auto slot = [](Limb digit) { return first_bucket_slot - 1 + static_cast<int>(digit); };
+  const auto multiply_total = [&](const Number& x) {
+    ring.keep(total_slot, ring.multiply(ring.kept(total_slot), x));
+  };
+  ring.keep(total_slot, ring.one());
   CLIFFLESS_ROLLED
   for (int first = round_up(length, window) - window; first >= 0; first -= window) {
-    std::uint64_t used = 0, weight = 0;
+    std::uint64_t used = 0;
+    Limb weight = 0;
     CLIFFLESS_ROLLED
-    for (std::int64_t term = 0; term < terms.count(); ++term) {
+    for (int term = 0; term < terms.count(); ++term) {
       const Limb digit = terms.digit(term, first, window);
       if (digit == 0) continue;
       Number factor = ring.factor(terms.value(term));
@@ -110,7 +131,7 @@ CLIFFLESS_DEVICE Number product_of_powers(const Ring& ring, const PieceTerms& te
       Number running = ring.kept(slot(digit));
       CLIFFLESS_ROLLED
       while (digit > 0) {
-        total = ring.multiply(total, running);
+        multiply_total(running);
         if ((used >> --digit & 1) != 0) running = ring.multiply(running, ring.kept(slot(digit)));
       }
       running = ring.radix();
@@ -119,12 +140,12 @@ CLIFFLESS_DEVICE Number product_of_powers(const Ring& ring, const PieceTerms& te
         running = ring.multiply(running, running);
         if ((weight >> bit & 1) != 0) running = ring.multiply(running, ring.radix());
       }
-      total = ring.multiply(total, running);
+      multiply_total(running);
     }
     CLIFFLESS_ROLLED
-    for (int i = 0; first > 0 && i < window; ++i) total = ring.multiply(total, total);
+    for (int i = 0; first > 0 && i < window; ++i) multiply_total(ring.kept(total_slot));
   }
-  return total;
+  return ring.kept(total_slot);
 }
 
 /// Residues as product_of_powers wants them: modulo the odd part of the modulus, or else modulo R.
@@ -159,14 +180,14 @@ template <class Ring, class Number = typename Ring::Number>
 CLIFFLESS_DEVICE Number product_of_piece(const Ring& ring, const PieceTerms& terms, Natural modulus,
                                          int widest_window) {
   const int twos = modulus.trailing_zeros();
-  Number result = {};
   // As a loop, the products are compiled once.
   CLIFFLESS_ROLLED
-  for (int part = 0; part < (twos > 0 ? 2 : 1); ++part) {
-    const Number x = product_of_powers(FactorRing<Ring>{ring, part == 1}, terms, widest_window);
-    result = part == 0 ? ring.value_of(x) : join(ring, modulus, twos, result, x);
+  for (bool is_low = false;; is_low = true) {
+    const Number x = product_of_powers(FactorRing<Ring>{ring, is_low}, terms, widest_window);
+    if (is_low) return join(ring, modulus, twos, ring.kept(odd_result_slot), x);
+    ring.keep(odd_result_slot, ring.value_of(x));
+    if (twos == 0) return ring.kept(odd_result_slot);
   }
-  return result;
 }
 
 }  // namespace cliffless::modular

@@ -14,6 +14,8 @@ namespace cliffless::modular {
 
 /// The chunk of every round but the first.
 inline constexpr std::int64_t later_chunk = 32;
+/// The digits of a piece's terms then add up within 32 bits.
+inline constexpr std::int64_t longest_chunk = 1 << 24;
 
 struct Segments {
   std::int64_t count = 0;

@@ -134,8 +134,8 @@ std::int64_t first_chunk(const ModularProblem& problem, std::int64_t side_by_sid
   const std::int64_t rows_in_half = most_step_bytes / 2 / (sizeof(Limb) * problem.modulus.limbs);
   const std::int64_t pieces = side_by_side == 1 ? 1 : std::min(waves * side_by_side, rows_in_half);
   const std::int64_t terms = problem.terms.segments.terms * (problem.signed_exponent ? 2 : 1);
-  const std::int64_t chunk =
-      std::max(ceil_div(terms, pieces), problem.terms.has_exponents ? 1 : later_chunk);
+  const std::int64_t chunk = std::clamp(
+      ceil_div(terms, pieces), problem.terms.has_exponents ? 1 : later_chunk, longest_chunk);
   const std::int64_t longest = std::max<std::int64_t>(problem.terms.longest, 1);
   return problem.terms.segments.offsets != nullptr ? chunk
                                                    : ceil_div(longest, ceil_div(longest, chunk));

@@ -58,6 +58,14 @@ CLIFFLESS_DEVICE Value rematerialized(Value value) {
   return value;
 }
 
+/// For Turing, ptxas issues all the loads of a long product first, which leaves its caller no
+/// registers. Only a branch holds them back. Blocks have one row, so this one is never taken.
+CLIFFLESS_DEVICE void hold_back_loads() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+  while (threadIdx.y != 0) __nanosleep(1);
+#endif
+}
+
 /// What each member of a thread group does by itself.
 struct OneThread {
   using Word = Limb;

@@ -14,6 +14,13 @@ namespace {
 using plan::vector_bytes;
 constexpr int threads = plan::transpose_threads;
 
+// Turing has threads for no more.
+#if __CUDA_ARCH__ >= 800
+constexpr int resident_blocks = 6;
+#else
+constexpr int resident_blocks = 4;
+#endif
+
 struct Arguments {
   plan::BoxPlan plan;
   GlobalAddress in, out;
@@ -108,7 +115,7 @@ __device__ BoxPlace own_box(const plan::AxisWalk<32>& grid) {
 }
 
 template <class Word>
-__global__ void __launch_bounds__(threads, 6)
+__global__ void __launch_bounds__(threads, resident_blocks)
     permute_boxes(const __grid_constant__ Arguments args) {
   extern __shared__ __align__(128) char shared[];
   __shared__ BoxPlace box;

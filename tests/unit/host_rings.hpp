@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "modular/powers.hpp"
+#include "modular/products.hpp"
 #include "modular/thread_arithmetic.hpp"
 #include "modular/warp_arithmetic.hpp"
 #include "support/numbers.hpp"
@@ -17,7 +17,7 @@ inline constexpr Limb poison = 0xDEADBEEF;
 template <int limbs>
 struct ByThread {
   std::vector<Limb> memory =
-      std::vector<Limb>(thread_memory_limbs(limbs, slots_for(widest_window, false)), poison);
+      std::vector<Limb>(thread_memory_limbs(limbs, job_slots(widest_window)), poison);
   Residues<ThreadArithmetic<limbs, 1>> ring{memory.data()};
 
   explicit ByThread(bool /*is_secret*/) {}
@@ -26,7 +26,7 @@ struct ByThread {
 template <int limbs>
 struct ByWarp {
   std::vector<Limb> memory =
-      std::vector<Limb>(warp_memory_limbs(limbs, slots_for(widest_window, true)), poison);
+      std::vector<Limb>(warp_memory_limbs(limbs, job_slots(widest_window)), poison);
   Residues<WarpArithmetic<HostWarp, limbs>> ring;
 
   explicit ByWarp(bool is_secret) : ring(memory.data(), is_secret) {}

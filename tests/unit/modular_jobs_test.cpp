@@ -116,7 +116,7 @@ TYPED_TEST(Jobs, MultipliesInRounds) {
     std::vector<Limb> scratch(steps.scratch_bytes() / sizeof(Limb), poison);
     TypeParam group(false);
     for (const ModularProblem& step : steps.of(problem, scratch.data()))
-      compute_pieces(group.ring, step, widest_window, {0, step.count, 1},
+      compute_pieces(group.ring, step, widest_window, {0, static_cast<unsigned>(step.count), 1},
                      [](std::int64_t) { ADD_FAILURE(); });
     for (std::int64_t i = 0; i < x.segments(); ++i) {
       ASSERT_EQ(std::vector(problem.result.item(i), problem.result.item(i + 1)),

@@ -87,7 +87,7 @@ struct WordRing {
   using Number = Words;
 
   std::size_t words;
-  mutable std::array<Words, modular::slots_for(modular::widest_bucket_window, false)> slots = {};
+  mutable std::array<Words, modular::job_slots(modular::widest_bucket_window)> slots = {};
 
   [[nodiscard]] Words one() const { return small_number(1, words); }
   [[nodiscard]] Words radix() const { return one(); }

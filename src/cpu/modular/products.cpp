@@ -18,7 +18,9 @@ void run_pieces(const ModularProblem& step, int threads) {
       with_short_ring<most_short_factor_limbs>(limbs, window, [&](auto& ring) {
         for_each_run([&](std::int64_t first, std::int64_t end) {
           // The moduli and the offsets have been checked.
-          modular::compute_pieces(ring, step, window, {first, end, 1}, [](std::int64_t) {});
+          modular::compute_pieces(ring, step, window,
+                                  {static_cast<unsigned>(first), static_cast<unsigned>(end), 1},
+                                  [](std::int64_t) {});
         });
       });
     });

@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "modular/powers.hpp"
+#include "modular/products.hpp"
 #include "modular/thread_arithmetic.hpp"
 
 namespace cliffless::cpu {
@@ -74,8 +74,7 @@ void with_short_ring(int limbs, int window, const Use& use) {
   if constexpr (most > 2) {
     if (limbs <= most / 2) return with_short_ring<most / 2>(limbs, window, use);
   }
-  std::vector<modular::Limb> memory(
-      modular::thread_memory_limbs(most, modular::slots_for(window, false)));
+  std::vector<modular::Limb> memory(modular::thread_memory_limbs(most, modular::job_slots(window)));
   modular::Residues<ShortArithmetic<most>> ring(memory.data());
   use(ring);
 }

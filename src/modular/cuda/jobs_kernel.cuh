@@ -11,7 +11,8 @@ __device__ __forceinline__ void run_job(Ring& ring, const modular::JobWork& work
   const ModularProblem& problem = work.problem;
   const unsigned first = own_group<members>(), stride = all_groups<members>();
   if (work.job == modular::Job::pieces) {
-    modular::compute_pieces(ring, problem, work.widest_window, {first, problem.count, stride},
+    modular::compute_pieces(ring, problem, work.widest_window,
+                            {first, static_cast<unsigned>(problem.count), stride},
                             [&](std::int64_t index) { report_failure(problem, index); });
   } else if (work.job != modular::Job::tile_constants) {
 #pragma unroll 1

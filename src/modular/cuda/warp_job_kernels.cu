@@ -8,7 +8,7 @@ namespace {
 template <int limbs>
 __global__ void __launch_bounds__(plan::modular_threads, 1)
     modular_job_by_warp(const __grid_constant__ modular::JobWork work) {
-  const int each = modular::warp_memory_limbs(limbs, modular::slots_for(work.widest_window, true));
+  const int each = modular::warp_memory_limbs(limbs, modular::job_slots(work.widest_window));
   modular::Residues<modular::WarpArithmetic<Warp, limbs>> ring(threadIdx.x / Warp::members * each,
                                                                false);
   run_job(ring, work);
