@@ -21,7 +21,8 @@ typedef struct cliffless_tensor {
 } cliffless_tensor;
 
 /* Axis i of `out` is axis axes[i] of `in`, as in numpy.transpose. Elements move bit for bit. The
- * spans of the two may not meet. */
+ * spans of the two may not meet, and each is under 2^47 bytes. `out` must be a slice of some
+ * permutation of a dense array, which gives each element an address of its own. */
 CLIFFLESS_API cliffless_status cliffless_permute(const cliffless_context* context,
                                                  const cliffless_tensor* in, const int32_t* axes,
                                                  const cliffless_tensor* out);

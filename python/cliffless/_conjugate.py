@@ -6,15 +6,15 @@ from typing import Any
 
 @dataclass(frozen=True, eq=False)
 class Conjugated:
-    """Stands for the complex conjugate of `array`, as an input of matmul or transpose."""
+    """Stands for the complex conjugate of `array`, as an input of a product or permutation."""
 
     array: Any
 
 
 def conj(a: Any) -> Any:
-    """Returns the complex conjugate of `a` as an input for matmul or transpose, at no cost.
+    """Returns the complex conjugate of `a` as an input for matmul, transpose or permute.
 
-    `conj(a.mT)` is the adjoint. For a PyTorch tensor this is `a.conj()`, which is lazy already.
+    It copies nothing. `conj(a.mT)` is the adjoint. For a PyTorch tensor this is `a.conj()`.
     """
     if isinstance(a, Conjugated):
         return a.array

@@ -212,7 +212,7 @@ def _move(
     out: Any,
     move: Callable[[_core.Array, _core.Array, int], bool],
 ) -> Array:
-    """`move` does nothing, and says so, if its two arrays may overlap."""
+    """`move` does nothing, and says so, if it cannot write straight into its target."""
     of_a = framework_of(type(a))
     if out is None:
         out = of_a.empty(a, shape)

@@ -231,7 +231,7 @@ bool permute(const Array& a, const std::vector<std::int32_t>& axes, const Array&
   require_shape(out, shape);
   require_alike(a, out);
   const Tensor<void> from = tensor_of(a), to = tensor_of(out);
-  if (out.may_overlap(a)) return false;
+  if (out.may_overlap(a) || out.is_conjugated()) return false;
   const WithoutGil released;
   cliffless::permute(context_of(out.device(), stream), from, axes, to);
   return true;

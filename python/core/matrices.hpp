@@ -29,7 +29,7 @@ std::vector<std::int64_t> transposed_shape(const Array& a);
 /// Returns false, having done nothing, if `out` may overlap `a` without being the same view.
 bool transpose(const Array& a, const Array& out, std::uintptr_t stream);
 
-/// Returns false, having done nothing, if `out` may overlap `a`. It conjugates nothing.
+/// Returns false, having done nothing, if `out` may overlap `a` or is conjugated. `a` must not be.
 bool permute(const Array& a, const std::vector<std::int32_t>& axes, const Array& out,
              std::uintptr_t stream);
 

@@ -2,6 +2,7 @@
 // sides.
 #include "cpu/permute.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -12,16 +13,21 @@
 namespace cliffless::cpu {
 namespace {
 
+/// A call of memcpy costs about as much as moving so many words one by one.
+constexpr int shortest_copied_run = 8;
+
 struct Tables {
   std::vector<decltype(plan::BoxPlan::stores)::Place> segments;
   std::vector<std::int64_t> sources;  ///< of each word of a segment
+  int run = 1;                        ///< so many words at a time are neighbours in the input too
 
-  explicit Tables(const plan::BoxPlan& plan)
+  Tables(const plan::BoxPlan& plan, std::int64_t word_bytes)
       : segments(plan.store_count.whole), sources(plan.store_words.whole) {
     for (int i = 0; i < plan.store_count.whole; ++i) segments[i] = plan.stores.at(i);
     const int row = plan.row_words.value();
     for (int i = 0; i < plan.store_words.whole; ++i)
       sources[i] = i < row ? plan.row.at(i).from : sources[i - row] + plan.row_step;
+    while (run < std::ssize(sources) && sources[run] == run * word_bytes) ++run;
   }
 };
 
@@ -42,8 +48,13 @@ void move_box(const PermuteProblem& problem, const plan::BoxPlan& plan, const Ta
   for (int segment = 0; segment < plan.store_count.given(edges); ++segment) {
     const char* from = problem.in + box.from + tables.segments[segment].from;
     char* to = problem.out + box.to + tables.segments[segment].to;
+    if (tables.run >= shortest_copied_run) {
+      for (int i = 0; i < words; i += tables.run)
+        std::memcpy(to + i * bytes, from + sources[i], std::min(tables.run, words - i) * bytes);
+    } else {
 #pragma GCC unroll 4
-    for (int i = 0; i < words; ++i) std::memcpy(to + i * bytes, from + sources[i], bytes);
+      for (int i = 0; i < words; ++i) std::memcpy(to + i * bytes, from + sources[i], bytes);
+    }
   }
 }
 
@@ -53,7 +64,7 @@ void permute(const PermuteProblem& problem, int threads) {
   constexpr std::array by_size = {move_box<1>, move_box<2>, move_box<4>, move_box<8>, move_box<16>};
   const auto move = by_size.at(std::countr_zero(static_cast<unsigned>(problem.word_bytes)));
   const plan::BoxPlan plan = plan::plan_box_on_cpu(problem);
-  const Tables tables(plan);
+  const Tables tables(plan, problem.word_bytes);
   const bool is_brief =
       static_cast<double>(problem.bytes()) < min_parallel_cycles * problem.word_bytes;
   parallel_ranges(is_brief ? 1 : threads, plan.boxes, [&](std::int64_t begin, std::int64_t end) {

@@ -66,6 +66,9 @@ def test_pytorch_follows_it():
     assert torch.autograd.gradcheck(moved, a, check_forward_ad=True)
     assert torch.autograd.gradgradcheck(moved, a)
     assert torch.equal(moved(a.detach().conj()), a.conj().permute(2, 0, 1))
+    for source in (a.detach(), a.detach().conj()):
+        out = torch.zeros(4, 2, 3, dtype=a.dtype).conj()
+        assert torch.equal(cliffless.permute(source, (2, 0, 1), out), source.permute(2, 0, 1))
     assert torch.equal(torch.vmap(moved, 1)(torch.stack([a, a], 1))[1], a.permute(2, 0, 1))
     assert torch.equal(
         torch.compile(moved, fullgraph=True, backend="aot_eager")(a), a.permute(2, 0, 1)

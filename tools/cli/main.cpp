@@ -208,7 +208,8 @@ void add_transpose(CLI::App& app, CaseFlags& flags) {
   add_list(app, "--batch", flags.batch,
            "Matrices in a call: 1, or what fills --megabytes if that is given");
   add_list(app, "--type", flags.type,
-           "f32 (the default), f64, f16, bf16, c64, c128, bytes1 to bytes16, or all");
+           "f32 (the default), f64, f16, bf16, c64, c128, bytes1, bytes2, bytes4, bytes8, "
+           "bytes16, or all");
   app.add_flag("--in-place", flags.in_place, "For square matrices");
   app.add_flag("--beside-copy", flags.beside_copy, "The peer is a plain copy of as many bytes");
   add_cases(app, flags, "Sides of square matrices, or ROWSxCOLS",
@@ -223,7 +224,8 @@ void add_permute(CLI::App& app, CaseFlags& flags) {
            "The input's axis for each of the output's; by default reversed")
       ->needs(shape);
   add_list(app, "--type", flags.type,
-           "f32 (the default), f64, f16, bf16, c64, c128, bytes1 to bytes16, or all");
+           "f32 (the default), f64, f16, bf16, c64, c128, bytes1, bytes2, bytes4, bytes8, "
+           "bytes16, or all");
   add_sampling(app, flags);
   shape->excludes("--random");
   app.footer(
@@ -388,7 +390,7 @@ int dispatch(int argc, char** argv) {
   TuneFlags tune_flags;
   common.command = command_line({argv, static_cast<std::size_t>(argc)});
 
-  CLI::App app("Products, transpositions and modular powers near the hardware's limit",
+  CLI::App app("Times and tunes our kernels, runs a program with them, and explains slow CUDA code",
                "cliffless");
   app.set_version_flag("--version", std::string("cliffless ") + cliffless_version());
   app.require_subcommand(0, 1);
