@@ -156,7 +156,7 @@ def permute(a: Array, axes: Sequence[int], out: Any = None) -> Array:
 
     Args:
         a: a DLPack array with up to 32 axes, any strides, and elements of 1, 2, 4, 8 or 16 bytes.
-        axes: for each axis of the result, the one of `a` that it is. Negative ones count from the end.
+        axes: the axis of `a` for each of the result's. Negative ones count from the end.
         out: where the result goes; by default a new array of a's kind. It may overlap `a`.
 
     Streams, gradients and tracing are as for `matmul`.
