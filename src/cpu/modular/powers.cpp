@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <map>
 #include <vector>
 
@@ -48,15 +49,27 @@ bool add_residues(const ModularProblem& problem, std::int64_t index) {
     return x.limb(top) < n.limb(top);
   };
   if (!is_below(a) || !is_below(b)) return false;
-  std::array<std::uint32_t, CLIFFLESS_MAX_MODULUS_LIMBS> sum, difference;
-  std::int64_t carry = 0, borrow = 0;
-  for (int i = 0; i < n.count; ++i, carry >>= 32, borrow >>= 32) {
-    sum[i] = static_cast<std::uint32_t>(carry += std::int64_t{a.limb(i)} + b.limb(i));
-    difference[i] = static_cast<std::uint32_t>(borrow += std::int64_t{sum[i]} - n.limbs[i]);
+  // Pairs of limbs halve the chain of carries.
+  const auto pair_at = [](const modular::Natural& x, int i) {
+    std::uint64_t pair = 0;
+    if (i + 2 > x.count) return std::uint64_t{x.limb(i)};
+    std::memcpy(&pair, x.limbs + i, sizeof pair);
+    return pair;
+  };
+  std::array<std::uint64_t, CLIFFLESS_MAX_MODULUS_LIMBS / 2> sum, difference;
+  std::uint64_t carry = 0, borrow = 0;
+  for (int i = 0; i < n.count; i += 2) {
+    const __uint128_t x = __uint128_t{pair_at(a, i)} + pair_at(b, i) + carry;
+    sum[i / 2] = static_cast<std::uint64_t>(x);
+    const __uint128_t y = __uint128_t{sum[i / 2]} - pair_at(n, i) - borrow;
+    difference[i / 2] = static_cast<std::uint64_t>(y);
+    carry = static_cast<std::uint64_t>(x >> 64);
+    borrow = static_cast<std::uint64_t>(y >> 127);
   }
   const auto result = number_at(problem.result, index);
-  std::fill(std::copy_n((carry + borrow < 0 ? sum : difference).begin(), n.count, result.begin()),
-            result.end(), 0);
+  std::memcpy(result.data(), (borrow > carry ? sum : difference).data(),
+              n.count * sizeof(modular::Limb));
+  std::ranges::fill(result.subspan(n.count), 0);
   return true;
 }
 
@@ -96,6 +109,7 @@ class Worker {
   }
 
   void compute(std::int64_t index) {
+    if (problem_.operation == ModularOperation::addmod && add_residues(problem_, index)) return;
     if (!problem_.modulus.is_shared()) openssl_.set_modulus(number_at(problem_.modulus, index));
     const auto a = number_at(problem_.a, index);
     const auto b = number_at(problem_.b, index);
@@ -103,7 +117,7 @@ class Worker {
     if (problem_.operation == ModularOperation::powmod) {
       openssl_.power(a, b, problem_.secret_exponent, result);
     } else if (problem_.operation == ModularOperation::addmod) {
-      if (!add_residues(problem_, index)) openssl_.add(a, b, result);
+      openssl_.add(a, b, result);
     } else {
       openssl_.multiply(a, b, result);
     }
