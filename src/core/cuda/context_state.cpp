@@ -55,8 +55,11 @@ Opened open_current(int ordinal) {
 
 std::shared_ptr<ContextState> ContextState::open(int ordinal) {
   require_device(ordinal);
+  // Asked of no context, the later calls fail, which compute-sanitizer reports as our error.
+  CUcontext context = nullptr;
   CUdevice current = 0;
   const bool has_context =
+      driver().current_context(&context) == CUDA_SUCCESS && context != nullptr &&
       driver().current_device(&current) == CUDA_SUCCESS && current_context_id() != no_id;
   if (ordinal == CLIFFLESS_CURRENT_DEVICE)
     check(cudaGetDevice(&ordinal), "find the current device");
