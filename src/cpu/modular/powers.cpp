@@ -59,12 +59,12 @@ bool add_residues(const ModularProblem& problem, std::int64_t index) {
   std::array<std::uint64_t, CLIFFLESS_MAX_MODULUS_LIMBS / 2> sum, difference;
   std::uint64_t carry = 0, borrow = 0;
   for (int i = 0; i < n.count; i += 2) {
-    const __uint128_t x = __uint128_t{pair_at(a, i)} + pair_at(b, i) + carry;
-    sum[i / 2] = static_cast<std::uint64_t>(x);
-    const __uint128_t y = __uint128_t{sum[i / 2]} - pair_at(n, i) - borrow;
-    difference[i / 2] = static_cast<std::uint64_t>(y);
-    carry = static_cast<std::uint64_t>(x >> 64);
-    borrow = static_cast<std::uint64_t>(y >> 127);
+    const std::uint64_t x = pair_at(a, i), y = pair_at(n, i);
+    const std::uint64_t both = x + pair_at(b, i), whole = both + carry;
+    sum[i / 2] = whole;
+    difference[i / 2] = whole - y - borrow;
+    carry = static_cast<std::uint64_t>(both < x) + (whole < both);
+    borrow = static_cast<std::uint64_t>(whole < y) + (whole - y < borrow);
   }
   const auto result = number_at(problem.result, index);
   std::memcpy(result.data(), (borrow > carry ? sum : difference).data(),
