@@ -47,7 +47,7 @@ struct Card {
 
   /// Whether our kernels multiply the type on tensor cores.
   [[nodiscard]] constexpr bool has_mma_for(Type type) const {
-    if (traits_of(type).mma == Mma::f64) return instruction_set >= 90 && has_quick_f64();
+    if (traits_of(type).mma == Mma::f64) return instruction_set >= 80 && has_quick_f64();
     return instruction_set >= (type == Type::bf16 ? 80 : 75);
   }
 };

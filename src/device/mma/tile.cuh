@@ -8,7 +8,7 @@
 #include "device/mma/fma_tile.cuh"
 #include "device/mma/shapes.hpp"
 #include "device/mma/tensor_tile.cuh"
-#include "device/ptx/hopper.cuh"
+#include "device/ptx/mma.cuh"
 
 namespace cliffless::cuda {
 
@@ -18,10 +18,10 @@ using RegisterTile = std::conditional_t<
     std::conditional_t<shape.unit == plan::Unit::tensor, TensorTile<T, shape.rows, shape.cols>,
                        AlignedTile<T, shape.rows, shape.cols>>>;
 
-/// Before Hopper no plan has a tile for the f64 tensor cores, so its kernels can stay empty.
+/// On Turing no plan has a tile for the f64 tensor cores, so its kernels can stay empty.
 template <class T>
 __device__ inline bool is_ever_planned(plan::Unit unit) {
-  return unit == plan::Unit::fma || mma_for<T> != Mma::f64 || ptx::is_hopper;
+  return unit == plan::Unit::fma || mma_for<T> != Mma::f64 || ptx::has_f64_mma;
 }
 
 /// A tile's sums as a Fragment (device/epilogue.cuh) of a c of `rows` by `cols`. Distances are in

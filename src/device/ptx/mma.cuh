@@ -17,6 +17,12 @@
 
 namespace cliffless::cuda::ptx {
 
+#if __CUDA_ARCH__ >= 800
+inline constexpr bool has_f64_mma = true;
+#else
+inline constexpr bool has_f64_mma = false;
+#endif
+
 /// Depth 8: each operand register packs two 16-bit floats.
 __device__ inline void mma_f16(float& d00, float& d01, float& d10, float& d11, std::uint32_t a0,
                                std::uint32_t a1, std::uint32_t b) {
@@ -49,6 +55,17 @@ __device__ inline void mma_f64(double& d00, double& d01, double& d10, double& d1
       "{%0,%1,%2,%3};"
       : "+d"(d00), "+d"(d01), "+d"(d10), "+d"(d11)
       : "d"(a0), "d"(a1), "d"(b));
+}
+#elif __CUDA_ARCH__ >= 800
+__device__ inline void mma_f64(double& d00, double& d01, double& d10, double& d11, double a0,
+                               double a1, double b) {
+  const auto eight_rows = [b](double& d0, double& d1, double a) {
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+        : "+d"(d0), "+d"(d1)
+        : "d"(a), "d"(b));
+  };
+  eight_rows(d00, d01, a0);
+  eight_rows(d10, d11, a1);
 }
 #else
 __device__ inline void mma_f64(double&, double&, double&, double&, double, double, double) {
