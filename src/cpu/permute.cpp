@@ -31,7 +31,7 @@ struct Tables {
   }
 };
 
-unsigned edges_of(const plan::AxisWalk<32>& grid, unsigned number) {
+unsigned edges_of(const plan::BoxGrid& grid, unsigned number) {
   unsigned edges = 0;
   for (int i = 0; i < grid.rank; number /= grid.axes[i++].extent)
     edges |= (number + 1) % grid.axes[i].extent == 0 ? 1U << i : 0;

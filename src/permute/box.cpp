@@ -123,7 +123,7 @@ class Box {
       std::ranges::stable_partition(others, [&](int axis) { return is_whole(axis); });
       int count = 1;
       for (const int axis : others) {
-        walk.axes[walk.rank++] = {static_cast<unsigned>(extents_[axis]), step_of(axis)};
+        walk.axes[walk.rank++] = {Divisor(extents_[axis]), step_of(axis)};
         count *= extents_[axis];
       }
       return others.empty() ? BoxSize()
@@ -143,7 +143,7 @@ class Box {
     plan.row_words = Divisor(row_words());
     plan.row_step = last_stored < 0 ? 0 : pitches[last_stored];
     for (int axis = 0; axis < last_stored; ++axis)
-      plan.row.axes[plan.row.rank++] = {static_cast<unsigned>(extents_[axis]), {pitches[axis]}};
+      plan.row.axes[plan.row.rank++] = {Divisor(extents_[axis]), {pitches[axis]}};
     return plan;
   }
 
@@ -234,7 +234,7 @@ class Box {
       if (plan.boxes > max_blocks) refuse("the array has over 2^31 block tiles");
       bits[axis] = 1U << plan.grid.rank;
       plan.grid.axes[plan.grid.rank++] = {
-          static_cast<unsigned>(count),
+          static_cast<int>(count),
           {extents_[axis] * strides_[axis], extents_[axis] * problem_.axes[axis].out}};
     }
     return bits;
@@ -255,6 +255,7 @@ int best_swizzle_shift(const BoxPlan& plan, int word_bytes) {
     sources[lane] = static_cast<int>(plan.stores.at(segment).from + row * plan.row_step +
                                      plan.row.at(word).from);
   }
+  // The kernel swizzles two addresses in one word, and a longer shift would mix them.
   constexpr std::array shifts = {3, 4, 5, 6, 7, 8, 9};
   return std::ranges::min(shifts, {}, [&](int shift) {
     std::array swizzled = sources;

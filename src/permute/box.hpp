@@ -15,30 +15,42 @@
 
 namespace cliffless::plan {
 
-/// Leads from a number to a place, by its digits along some axes.
-template <int most_axes>
+/// Leads from a number to a place, by its digits along some axes. Within a box, numbers are small
+/// enough for a Divisor.
+template <int most_axes, class Extent = Divisor>
 struct AxisWalk {
   struct Place {
     std::int64_t from = 0, to = 0;
   };
   struct Axis {
-    unsigned extent;
+    Extent extent;
     Place step;
   };
 
   int rank = 0;
   Axis axes[most_axes] = {};
 
-  [[nodiscard]] constexpr Place at(unsigned number) const {
+  [[nodiscard]] CLIFFLESS_HOST_DEVICE Place at(int number) const {
     Place place;
     for (int i = 0; i < rank; ++i) {
-      place.from += number % axes[i].extent * axes[i].step.from;
-      place.to += number % axes[i].extent * axes[i].step.to;
-      number /= axes[i].extent;
+      const auto [rest, digit] = divide(number, axes[i].extent);
+      place.from += digit * axes[i].step.from;
+      place.to += digit * axes[i].step.to;
+      number = rest;
     }
     return place;
   }
+
+ private:
+  CLIFFLESS_HOST_DEVICE static Divisor::Result divide(int number, Divisor by) {
+    return by.divide(number);
+  }
+  CLIFFLESS_HOST_DEVICE static Divisor::Result divide(int number, int by) {
+    return {number / by, number % by};
+  }
 };
+
+using BoxGrid = AxisWalk<32, int>;
 
 /// A size that is smaller in the last box along one axis of the grid.
 struct BoxSize {
@@ -66,7 +78,7 @@ struct BoxPlan {
   static constexpr int swizzle_mask = 0x70;
 
   std::int64_t boxes = 1;
-  AxisWalk<32> grid = {};  ///< from the input to the output
+  BoxGrid grid = {};  ///< from the input to the output
 
   AxisWalk<most_axes> loads = {}, stores = {};  ///< to the start of each segment
   BoxSize load_count = {}, load_bytes = {};

@@ -55,10 +55,6 @@ class RowTable {
   static constexpr int copies = plan::RowTable::copies(sizeof(Word));
 
  public:
-  struct alignas(2 * copies) Entries {
-    std::uint16_t values[copies];
-  };
-
   __device__ RowTable(const plan::BoxPlan& plan, SharedAddress first)
       : first_(first), length_(plan::RowTable::length(plan.row_words.value())) {
     fill(length_, [&](int i) {
@@ -71,18 +67,28 @@ class RowTable {
     });
   }
 
-  /// Those of a vector that starts at `word`.
-  __device__ auto from(unsigned word) const {
+  /// The addresses for a vector that starts at `word` of the row at `row`. They fit 16 bits, so two
+  /// are swizzled at once.
+  __device__ auto addresses(SwizzledTile tile, unsigned row, unsigned word) const {
+    constexpr unsigned both = 0x10001;
     const SharedAddress start = first_ + 2 * (word % copies * length_ + word - word % copies);
     std::array<Entries, vector_bytes / sizeof(Word) / copies> all;
 #pragma unroll
     for (unsigned i = 0; i < all.size(); ++i) all[i] = element_at<Entries>(start + i * 2 * copies);
-    return [all](int i) { return all[i / copies].values[i % copies]; };
+    return [=](int i) -> SharedAddress {
+      const unsigned pair = all[i / copies].pairs[i % copies / 2] + row * both;
+      const unsigned swizzled = pair ^ (pair >> tile.shift & tile.mask * both);
+      return i % 2 == 0 ? swizzled & 0xFFFF : swizzled >> 16;
+    };
   }
 
   __device__ int at(int word) const { return element_at<std::uint16_t>(first_ + 2 * word); }
 
  private:
+  struct alignas(2 * copies) Entries {
+    std::conditional_t<copies == 1, std::uint16_t, std::uint32_t> pairs[(copies + 1) / 2];
+  };
+
   SharedAddress first_;
   int length_;
 };
@@ -100,18 +106,19 @@ struct BoxPlace {
 };
 
 /// Each lane takes an axis of the grid.
-__device__ BoxPlace own_box(const plan::AxisWalk<32>& grid) {
+__device__ BoxPlace own_box(const plan::BoxGrid& grid) {
   const int lane = static_cast<int>(threadIdx.x) % plan::warp_size;
   unsigned before = 1;
-  plan::AxisWalk<32>::Axis own = {1, {}};
+  plan::BoxGrid::Axis own = {1, {}};
 #pragma unroll 1
   for (int i = 0; i < grid.rank; ++i) {
     if (i < lane) before *= grid.axes[i].extent;
     if (i == lane) own = grid.axes[i];
   }
-  const unsigned digit = blockIdx.x / before % own.extent;
+  const auto extent = static_cast<unsigned>(own.extent);
+  const unsigned digit = blockIdx.x / before % extent;
   return {warp_sum(digit * own.step.from), warp_sum(digit * own.step.to),
-          __ballot_sync(~0U, digit + 1 == own.extent)};
+          __ballot_sync(~0U, digit + 1 == extent)};
 }
 
 template <class Word>
@@ -120,8 +127,10 @@ __global__ void __launch_bounds__(threads, resident_blocks)
   extern __shared__ __align__(128) char shared[];
   __shared__ BoxPlace box;
   const plan::BoxPlan& plan = args.plan;
-  const SwizzledTile tile{shared_address(shared), plan.swizzle_shift, plan::BoxPlan::swizzle_mask};
-  const SegmentTable loads{tile.first + plan.tables_at},
+  // The swizzle is of whole addresses, which spares each word an addition.
+  const SharedAddress buffer = shared_address(shared);
+  const SwizzledTile tile{0, plan.swizzle_shift, plan::BoxPlan::swizzle_mask};
+  const SegmentTable loads{buffer + plan.tables_at},
       stores{loads.first + 8 * plan.load_count.whole};
   // The last warp is the likeliest to have no entry to fill.
   if (threadIdx.x >= threads - plan::warp_size) {
@@ -135,16 +144,16 @@ __global__ void __launch_bounds__(threads, resident_blocks)
   __syncthreads();
 
   const GlobalAddress in = args.in + box.in;
-  const auto misalignment = static_cast<int>(in % vector_bytes);
+  const auto start = static_cast<int>(buffer + in % vector_bytes);
   ptx::wait_for_earlier_kernels();
   load_segments<Word>({plan.load_count.given(box.edges), plan.load_bytes.given(box.edges),
                        plan.load_vectors, args.readable_begin, args.readable_end},
-                      tile, [&](int segment) { return loads.at(segment, {in, misalignment}); });
+                      tile, [&](int segment) { return loads.at(segment, {in, start}); });
   fill(plan.store_count.whole, [&](int i) {
     const auto place = plan.stores.at(i);
     stores.set(i, place.to, place.from);
   });
-  const RowTable<Word> row_table(plan, tile.first + plan.tile_bytes);
+  const RowTable<Word> row_table(plan, buffer + plan.tile_bytes);
   ptx::wait_for_async_copies();
   __syncthreads();
 
@@ -157,11 +166,11 @@ __global__ void __launch_bounds__(threads, resident_blocks)
   store_segments<Word, false>(
       {plan.store_count.given(box.edges), plan.store_words.given(box.edges), plan.store_vectors,
        plan.longest_end, plan.starts_aligned},
-      [&](int segment) { return stores.at(segment, {out, misalignment}); },
+      [&](int segment) { return stores.at(segment, {out, start}); },
       [&](const Segment& segment, int position) {
         const auto [row, word] = row_of(segment, position);
-        return pack_vector<Word>(0, [&, row = row, source = row_table.from(word)](int i) {
-          return element_at<Word>(tile(row + source(i)));
+        return pack_vector<Word>(0, [address = row_table.addresses(tile, row, word)](int i) {
+          return element_at<Word>(address(i));
         });
       },
       [&](const Segment& segment, int position) {

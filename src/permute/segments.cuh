@@ -115,17 +115,16 @@ __device__ void store_segments(const OutputSegments& all, const Locate& locate,
     const int vectorized_length = all.vectors.value() * per_vector;
     const bool has_heads = all.halo == 0 && !all.starts_aligned;
     const bool has_tails = all.length < all.halo + vectorized_length;
-#pragma unroll 1
-    for (int end = has_heads ? 0 : 1; end < (has_tails ? 2 : 1); ++end) {
-      for_each_part(all.longest_end, [&](const auto& segment, int first, int i) {
-        const int head = first & (per_vector - 1);
-        const int tail = all.length - ((all.length - first) & (per_vector - 1));
-        const bool owns_tail = tail >= max(first, 0) && tail < first + vectorized_length;
-        const int position = end == 0 ? i : tail + i;
-        if ((end == 0 ? i < head : owns_tail) && position < all.length)
+    if (!has_heads && !has_tails) return;
+    for_each_part(all.longest_end, [&](const auto& segment, int first, int i) {
+      const auto store = [&](int position) {
+        if (position < all.length)
           element_at<Word>(segment.address + position * bytes) = word_at(segment, position);
-      });
-    }
+      };
+      if (has_heads && i < (first & (per_vector - 1))) store(i);
+      const int tail = all.length - ((all.length - first) & (per_vector - 1));
+      if (has_tails && tail >= max(first, 0) && tail < first + vectorized_length) store(tail + i);
+    });
   }
 }
 
