@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 
 #include "device/bank_conflicts.hpp"
 #include "gemm/staged/staging.hpp"
@@ -70,6 +71,9 @@ class Box {
         break;
     }
     for (const int axis : all_) even_out(axis);
+    // Each ragged end costs as much as a hundred bytes, so such stores also get what room is left.
+    while (!are_stores_aligned(vector_bytes) && cut_fewer_parts(first_cut(outputs_), most_bytes))
+      continue;
   }
 
   /// Of the axes in shared memory, where every address is the input's modulo 16.
@@ -202,13 +206,23 @@ class Box {
     return bits % multiple == 0;
   }
 
-  bool grow(int axis, int most_bytes) {
-    if (axis < 0) return false;
-    const int before = extents_[axis];
-    extents_[axis] = static_cast<int>(std::min<std::int64_t>(2 * before, extent_of(axis)));
+  bool grow_to(int axis, std::int64_t extent, int most_bytes) {
+    const int before = std::exchange(extents_[axis], static_cast<int>(extent));
     if (layout().shared_bytes <= most_bytes) return true;
     extents_[axis] = before;
     return false;
+  }
+
+  bool grow(int axis, int most_bytes) {
+    return axis >= 0 &&
+           grow_to(axis, std::min<std::int64_t>(2 * extents_[axis], extent_of(axis)), most_bytes);
+  }
+
+  /// By a fifth, or else by one.
+  bool cut_fewer_parts(int axis, int most_bytes) {
+    if (axis < 0) return false;
+    const std::int64_t parts = ceil_div(extent_of(axis), extents_[axis]) * 4 / 5;
+    return grow_to(axis, ceil_div(extent_of(axis), parts), most_bytes);
   }
 
   /// As many parts, but more even, and with their cuts as well aligned.
