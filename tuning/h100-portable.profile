@@ -147,6 +147,10 @@ term 0.489 0.661 0.523 waiting: blocks
 term 0.428 0.371 0.408 waiting: rounds
 term 0.00135 0.00357 0.0101 waiting: loads
 term 0.259 0.33 0.26 waiting: loads of pointers
+term 0.5 0.5 0.5 all: cluster
+term 0.005 0.005 0.005 all: blocks of a cluster
+term 2.5 2.5 2.5 all: second kernel
+term 1e-06 1e-06 1e-06 all: bytes of partial sums
 model staged
 cases 2296 3415 1861
 term 0.0054 0.0054 0.0054 issue: warps with bulk copies
@@ -528,6 +532,60 @@ term 0.0163 -0.00289 0.00316 factor: strided vector
 term 0.161 0.0976 0 factor: c's share with a bias
 term 0.144 0.173 0 factor: c's share with a GELU
 term -0.0197 0 0 factor: wide c
+model low_rank
+cases 0 0 0
+term 2.5 2.5 2.5 all: launch
+term 0.4 0.4 0.4 all: pointers
+term 0.01 0.01 0.01 all: k of the last warp
+term 3.5e-07 3.5e-07 3.5e-07 memory: bytes
+term 5e-08 5e-08 5e-08 memory: bytes of old c
+term 0.0001 0.0001 0.0001 memory: ends of columns
+term 3e-07 3e-07 3e-07 memory: bytes of padding
+term 0.002 0.002 0.002 cache: gathers of a
+term 0.002 0.002 0.002 cache: gathers of a by rows
+term 0.001 0.001 0.001 cache: gathers of b
+term 5e-05 5e-05 5e-05 cache: gathers of b by rows
+term 0.05 0.05 0.05 issue: warps
+term 0.02 0.02 0.02 issue: tiles
+term 0.02 0.02 0.02 issue: ragged tiles
+term 0.001 0.001 0.001 issue: products
+term 1 1 1 waiting: blocks
+term 0.5 0.5 0.5 waiting: steps
+term 0.1 0.1 0.1 waiting: ragged steps
+term 0.01 0.01 0.01 waiting: k of the steps
+term 0.1 0.1 0.1 waiting: loads of c
+term 0 0 0 factor: bytes to 2^18
+term 0 0 0 factor: bytes to 2^21
+term 0 0 0 factor: bytes to 2^25
+term 0 0 0 factor: bytes to 2^28
+term 0 0 0 factor: m to 8
+term 0 0 0 factor: m to 64
+term 0 0 0 factor: m to 1024
+term 0 0 0 factor: m to 2^16
+term 0 0 0 factor: n to 8
+term 0 0 0 factor: n to 64
+term 0 0 0 factor: n to 1024
+term 0 0 0 factor: k to 8
+term 0 0 0 factor: k to 64
+term 0 0 0 factor: k to 512
+term 0 0 0 factor: k to 2^13
+term 0 0 0 factor: batch to 128
+term 0 0 0 factor: batch to 2^14
+term 0 0 0 factor: larger input's pitch in vectors
+term 0 0 0 factor: larger input's pitch in 128 bytes
+term 0 0 0 factor: larger input's pitch in 512 bytes
+term 0 0 0 factor: c's pitch in sectors
+term 0 0 0 factor: a by rows
+term 0 0 0 factor: b by rows
+term 0 0 0 factor: shared input
+term 0 0 0 factor: f64
+term 0 0 0 factor: beta
+term 0 0 0 factor: padding
+term 0 0 0 factor: c's share of the bytes
+term 0 0 0 factor: strided vector
+term 0 0 0 factor: c's share with a bias
+term 0 0 0 factor: c's share with a GELU
+term 0 0 0 factor: wide c
 shortlist 2000000 gemv:0
 shortlist 2000010 staged:5 staged:1 staged:4
 shortlist 2000110 staged:1 staged:4 staged:3 staged:0 staged:2
@@ -7740,4 +7798,4 @@ linalg 96232 1 2 0 3 0
 linalg 96240 1 2 1 3 0
 linalg 96248 1 2 0 3 0
 linalg 96256 0 2 2 3 0
-checksum 9303237662747224105
+checksum 6059239348828284346

@@ -179,6 +179,10 @@ term 0.493 0.655 0.528 waiting: blocks
 term 0.433 0.383 0.407 waiting: rounds
 term 0.00128 0.00336 0.00927 waiting: loads
 term 0.235 0.365 0.278 waiting: loads of pointers
+term 0.5 0.5 0.5 all: cluster
+term 0.005 0.005 0.005 all: blocks of a cluster
+term 2.5 2.5 2.5 all: second kernel
+term 1e-06 1e-06 1e-06 all: bytes of partial sums
 term 0.0461 0.0389 0.0622 factor: bytes to 2^18
 term 0.0147 0.111 0.0749 factor: bytes to 2^21
 term -0.196 -0.205 -0.189 factor: bytes to 2^25
@@ -624,6 +628,60 @@ term -0.0126 -0.0325 -0.0109 factor: strided vector
 term 0.185 0.122 0 factor: c's share with a bias
 term 0.188 0.225 0 factor: c's share with a GELU
 term -0.0125 0 0 factor: wide c
+model low_rank
+cases 0 0 0
+term 2.5 2.5 2.5 all: launch
+term 0.4 0.4 0.4 all: pointers
+term 0.01 0.01 0.01 all: k of the last warp
+term 3.5e-07 3.5e-07 3.5e-07 memory: bytes
+term 5e-08 5e-08 5e-08 memory: bytes of old c
+term 0.0001 0.0001 0.0001 memory: ends of columns
+term 3e-07 3e-07 3e-07 memory: bytes of padding
+term 0.002 0.002 0.002 cache: gathers of a
+term 0.002 0.002 0.002 cache: gathers of a by rows
+term 0.001 0.001 0.001 cache: gathers of b
+term 5e-05 5e-05 5e-05 cache: gathers of b by rows
+term 0.05 0.05 0.05 issue: warps
+term 0.02 0.02 0.02 issue: tiles
+term 0.02 0.02 0.02 issue: ragged tiles
+term 0.001 0.001 0.001 issue: products
+term 1 1 1 waiting: blocks
+term 0.5 0.5 0.5 waiting: steps
+term 0.1 0.1 0.1 waiting: ragged steps
+term 0.01 0.01 0.01 waiting: k of the steps
+term 0.1 0.1 0.1 waiting: loads of c
+term 0 0 0 factor: bytes to 2^18
+term 0 0 0 factor: bytes to 2^21
+term 0 0 0 factor: bytes to 2^25
+term 0 0 0 factor: bytes to 2^28
+term 0 0 0 factor: m to 8
+term 0 0 0 factor: m to 64
+term 0 0 0 factor: m to 1024
+term 0 0 0 factor: m to 2^16
+term 0 0 0 factor: n to 8
+term 0 0 0 factor: n to 64
+term 0 0 0 factor: n to 1024
+term 0 0 0 factor: k to 8
+term 0 0 0 factor: k to 64
+term 0 0 0 factor: k to 512
+term 0 0 0 factor: k to 2^13
+term 0 0 0 factor: batch to 128
+term 0 0 0 factor: batch to 2^14
+term 0 0 0 factor: larger input's pitch in vectors
+term 0 0 0 factor: larger input's pitch in 128 bytes
+term 0 0 0 factor: larger input's pitch in 512 bytes
+term 0 0 0 factor: c's pitch in sectors
+term 0 0 0 factor: a by rows
+term 0 0 0 factor: b by rows
+term 0 0 0 factor: shared input
+term 0 0 0 factor: f64
+term 0 0 0 factor: beta
+term 0 0 0 factor: padding
+term 0 0 0 factor: c's share of the bytes
+term 0 0 0 factor: strided vector
+term 0 0 0 factor: c's share with a bias
+term 0 0 0 factor: c's share with a GELU
+term 0 0 0 factor: wide c
 shortlist 2000000 direct:0
 shortlist 2000010 staged:2 staged:4 staged:3 staged:1
 shortlist 2000110 staged:4 staged:0 staged:3
@@ -7847,4 +7905,4 @@ linalg 96240 1 2 1 3 0
 linalg 96248 1 2 1 3 0
 linalg 96256 1 2 1 3 0
 linalg 96264 1 2 1 3 1
-checksum 6622238810177593881
+checksum 6998429667818988442

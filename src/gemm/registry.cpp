@@ -8,7 +8,8 @@ namespace cliffless::plan {
 // Each is defined in the algorithm.cpp of the directory that has its name.
 #define CLIFFLESS_ALGORITHMS(X) \
   X(cublas)                     \
-  X(packed) X(split) X(direct) X(staged) X(gemv) X(skinny) X(general) X(warpgroup) X(chunked)
+  X(packed)                     \
+  X(split) X(direct) X(staged) X(gemv) X(skinny) X(general) X(warpgroup) X(chunked) X(low_rank)
 
 #define CLIFFLESS_DECLARATION(name) extern const Algorithm name##_algorithm;
 CLIFFLESS_ALGORITHMS(CLIFFLESS_DECLARATION)

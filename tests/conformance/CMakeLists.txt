@@ -34,7 +34,7 @@ if(CLIFFLESS_WITH_CUDA)
   target_sources(cliffless_conformance PRIVATE
     cuda_types_test.cu direct_test.cpp forms_test.cpp general_test.cpp graph_test.cpp
     lifetime_test.cpp modular_cuda_test.cpp own_kernel_test.cu packed_test.cpp precision_test.cpp
-    chunked_test.cpp pressure_test.cpp scratch_test.cpp split_test.cpp staged_test.cpp stream_test.cpp)
+    chunked_test.cpp low_rank_test.cpp pressure_test.cpp scratch_test.cpp split_test.cpp staged_test.cpp stream_test.cpp)
 endif()
 set_source_files_properties(modular_vectors_test.cpp PROPERTIES
   COMPILE_DEFINITIONS CLIFFLESS_USUAL_VECTORS="${PROJECT_SOURCE_DIR}/../shared/vectors")

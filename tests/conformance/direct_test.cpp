@@ -44,6 +44,16 @@ TEST_P(Direct, SlicesOfALongK) {
   });
 }
 
+/// One block would not take so long a k, so a cluster shares it, or else splits do.
+TEST_P(Direct, BlocksThatShareALongK) {
+  check(40, [](GemmCase& x, Random& random) {
+    x.m = random.log_uniform(1, 40);
+    x.n = random.log_uniform(1, 40);
+    x.k = random.uniform(4097, 8000);
+    x.batch = {random.pick({1, 1, 1, 3})};
+  });
+}
+
 CLIFFLESS_TEST_ON(Direct, Device::cuda);
 
 }  // namespace

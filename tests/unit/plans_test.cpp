@@ -7,6 +7,7 @@
 #include "gemm/chunked/plan.hpp"
 #include "gemm/direct/plan.hpp"
 #include "gemm/gemv/plan.hpp"
+#include "gemm/low_rank/plan.hpp"
 #include "gemm/skinny/plan.hpp"
 #include "gemm/split/plan.hpp"
 #include "gemm/staged/plan.hpp"
@@ -100,11 +101,28 @@ void expect_sound(const DirectPlan& plan, const GemmProblem& problem, const Card
   const Tile tile = direct_tiles.at(plan.tile);
   EXPECT_EQ(plan.row_tiles, ceil_div(problem.m, tile.rows));
   EXPECT_EQ(plan.col_tiles, ceil_div(problem.n, tile.cols));
-  EXPECT_EQ(plan.tiles, problem.batch.total * plan.row_tiles * plan.col_tiles);
+  EXPECT_EQ(plan.tiles, problem.batch.total * plan.row_tiles * plan.col_tiles * plan.k_splits);
   EXPECT_LE(plan.tiles_per_block * plan.k_slices, direct_max_warps);
-  EXPECT_EQ(plan.k_slices, ceil_div(problem.k, plan.slice_depth));
+  EXPECT_EQ(plan.k_splits,
+            ceil_div(problem.k, plan.cluster_blocks * plan.k_slices * plan.slice_depth));
+  EXPECT_LT((plan.k_slices - 1) * plan.slice_depth, problem.k);
+  EXPECT_TRUE(plan.k_splits == 1 ||
+              (problem.batch.total == 1 && !problem.a.indirect && !problem.b.indirect));
+  EXPECT_LE(plan.cluster_blocks, direct_max_cluster_blocks);
+  EXPECT_TRUE(plan.cluster_blocks == 1 || plan.tiles_per_block == 1);
   // For its Divisors.
   EXPECT_LT(std::int64_t{plan.tiles} * std::max(plan.row_tiles, plan.col_tiles), 1L << 31);
+}
+
+void expect_sound(const LowRankPlan& plan, const GemmProblem& problem, const Card& card) {
+  const int bytes = size_of(problem.type);
+  const int most_shift = plan.alignment == sector_bytes ? sector_bytes - bytes : 0;
+  EXPECT_TRUE(card.has_mma_for(problem.type) && problem.k <= low_rank_longest_k);
+  EXPECT_EQ(plan.period * problem.c.col_stride * bytes % sector_bytes, 0);
+  EXPECT_TRUE(most_shift > 0 || (plan.period == 1 && problem.c.alignment == vector_bytes));
+  EXPECT_GE(std::int64_t{plan.row_tiles} * low_rank_column_bytes, problem.m * bytes + most_shift);
+  EXPECT_GE(std::int64_t{plan.walks} * plan.steps * low_rank_columns * plan.period, problem.n);
+  EXPECT_EQ(plan.warps, problem.batch.total * plan.row_tiles * plan.period * plan.walks);
 }
 
 void check_warps(const GemmProblem& problem, const GeneralPlan& plan, const Card& card) {
@@ -208,6 +226,7 @@ TEST(Plans, Staged) { check_plans<StagedPlan>("staged", random_small_problem); }
 TEST(Plans, Chunked) { check_plans<ChunkedPlan>("chunked", random_layer); }
 TEST(Plans, DirectForSmallProducts) { check_plans<DirectPlan>("direct", random_small_problem); }
 TEST(Plans, DirectForSkinnyProducts) { check_plans<DirectPlan>("direct", random_skinny_problem); }
+TEST(Plans, LowRank) { check_plans<LowRankPlan>("low_rank", random_skinny_problem); }
 TEST(Plans, General) { check_plans<GeneralPlan>("general", random_large_problem); }
 TEST(Plans, Warpgroup) { check_plans<GeneralPlan>("warpgroup", random_large_problem); }
 TEST(Plans, Gemv) { check_plans<GemvPlan>("gemv", random_gemv); }

@@ -36,15 +36,22 @@ void launch_untyped(const void* kernel, const Grid& grid, cudaStream_t stream, v
     check(cudaGetDevice(&ordinal), "find the current device");
     allow_all_shared_memory(kernel, ordinal);
   }
-  cudaLaunchAttribute overlap{};
-  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  overlap.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchAttribute attributes[2] = {};
+  unsigned count = 0;
+  if (grid.overlaps) {
+    attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+  }
+  if (grid.cluster_blocks > 1) {
+    attributes[count].id = cudaLaunchAttributeClusterDimension;
+    attributes[count++].val.clusterDim = {static_cast<unsigned>(grid.cluster_blocks), 1, 1};
+  }
   const cudaLaunchConfig_t config{.gridDim = static_cast<unsigned>(grid.blocks),
                                   .blockDim = static_cast<unsigned>(grid.threads),
                                   .dynamicSmemBytes = static_cast<std::size_t>(grid.shared_bytes),
                                   .stream = stream,
-                                  .attrs = &overlap,
-                                  .numAttrs = grid.overlaps ? 1U : 0U};
+                                  .attrs = attributes,
+                                  .numAttrs = count};
   check(cudaLaunchKernelExC(&config, kernel, arguments), "launch a kernel");
 }
 

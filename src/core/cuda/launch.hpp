@@ -15,6 +15,7 @@ struct Grid {
   int shared_bytes = 0;
   bool overlaps = false;     ///< see ptx/grid_overlap.cuh
   bool is_preloaded = true;  ///< when the context was created, if it has machine code
+  int cluster_blocks = 1;
 };
 
 /// Loads the kernel into the current CUDA context, which is on that GPU, and lifts its limit.

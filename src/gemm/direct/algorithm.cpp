@@ -14,20 +14,12 @@ using enum Resource;
 // Past these another kernel is always quicker.
 constexpr double most_tiles = 1 << 17;
 constexpr double most_depth = 1 << 23;  ///< of all tiles together
-constexpr int longest_k = 4096;
+constexpr int longest_k = 4096;         ///< of a block
 constexpr int most_sliced_warps = 1 << 15;
 
-/// The kernel knows one dimension of a batch, and finds its way within a matrix by 32 bits.
-bool has_simple_addresses(const GemmProblem& problem) {
-  const auto fits = [&](const Operand& x, double rows, double cols) {
-    constexpr int overhang = 4;  // of the lanes, past the end of k
-    const double elements =
-        (rows + overhang) * std::abs(x.row_stride) + (cols + overhang) * std::abs(x.col_stride);
-    return elements * problem.bytes_of(x) <= std::numeric_limits<int>::max();
-  };
-  return problem.batch.dims <= 1 && fits(problem.a, problem.m, problem.k) &&
-         fits(problem.b, problem.k, problem.n) && fits(problem.c, 0, 0);
-}
+/// Who shares the k of a tile, beyond the warps of one block. Splits fill the card once or twice.
+enum class Sharing { none, cluster, splits, twice_the_splits };
+constexpr int sharings = 4;
 
 /// As the compiled kernels' registers allow.
 int resident_warps(Tile tile, int bytes) {
@@ -59,21 +51,23 @@ class Direct {
  public:
   static constexpr const char* name = "direct";
   static constexpr int slice_choices = std::bit_width(unsigned{direct_max_warps});
-  static constexpr int configurations = direct_tiles.size() * slice_choices;
+  static constexpr int configurations = direct_tiles.size() * slice_choices * sharings;
   static constexpr int families = type_groups;
 
   static bool takes(const Request& request) {
     const GemmProblem& x = request.problem;
     return request.card.has_bulk_copies() && request.card.has_mma_for(x.type) && x.k > 0 &&
-           x.k <= longest_k && has_simple_addresses(x);
+           x.k <= most_depth && has_simple_addresses(x);
   }
 
-  explicit Direct(const Request& request) : problem_(request.problem), card_(request.card) {}
+  explicit Direct(const Request& request)
+      : problem_(request.problem), card_(request.card), scratch_bytes_(request.scratch_bytes) {}
 
   [[nodiscard]] std::optional<DirectPlan> plan(int configuration) const {
     Digits digits(configuration);
     const int index = digits.next(direct_tiles.size());
     const int wanted_slices = 1 << digits.next(slice_choices);
+    const Sharing sharing{digits.next(sharings)};
     const double down = ceil_div(problem_.m, direct_tiles[index].rows);
     const double across = ceil_div(problem_.n, direct_tiles[index].cols);
     const double count = down * across * problem_.batch.total;
@@ -86,10 +80,22 @@ class Direct {
                     .row_tiles = static_cast<int>(down),
                     .col_tiles = static_cast<int>(across),
                     .tiles = static_cast<int>(count)};
-    plan.slice_depth = static_cast<int>(round_up(ceil_div(problem_.k, wanted_slices), 8));
-    plan.k_slices = static_cast<int>(ceil_div(problem_.k, plan.slice_depth));
-    plan.tiles_per_block =
-        std::clamp(ceil_div(plan.tiles, card_.multiprocessors), 1, std::max(4 / plan.k_slices, 1));
+    if (sharing == Sharing::cluster) plan.cluster_blocks = cluster_for(plan.tiles);
+    const int wanted_blocks = plan.cluster_blocks * splits_for(sharing, plan.tiles, wanted_slices);
+    plan.slice_depth =
+        static_cast<int>(round_up(ceil_div(problem_.k, wanted_slices * wanted_blocks), 8));
+    const auto slices = static_cast<int>(ceil_div(problem_.k, plan.slice_depth));
+    plan.k_slices = std::min(slices, wanted_slices);
+    plan.k_splits = ceil_div(slices, plan.k_slices * plan.cluster_blocks);
+    const int blocks_with_work = ceil_div(slices, plan.k_slices);
+    if (ceil_div(problem_.k, blocks_with_work) > longest_k ||
+        (sharing != Sharing::none && blocks_with_work == 1))
+      return std::nullopt;
+    if (plan.k_splits > 1) plan.scratch_bytes = plan.k_splits * partial_sum_bytes(problem_);
+    plan.tiles *= plan.k_splits;
+    if (plan.cluster_blocks == 1)
+      plan.tiles_per_block = std::clamp(ceil_div(plan.tiles, card_.multiprocessors), 1,
+                                        std::max(4 / plan.k_slices, 1));
     return plan;
   }
 
@@ -98,14 +104,15 @@ class Direct {
     const int bytes = size_of(problem_.type);
     const Tile tile = direct_tiles[plan.tile];
     const int warps = plan.tiles_per_block * plan.k_slices;
-    const auto [blocks, waves] = Load(ceil_div(plan.tiles, plan.tiles_per_block), 0,
-                                      resident_warps(tile, bytes) / warps, card_);
+    const auto [blocks, waves] =
+        Load(ceil_div(plan.tiles, plan.tiles_per_block) * plan.cluster_blocks, 0,
+             resident_warps(tile, bytes) / warps, card_);
     const double own_tiles = blocks * plan.tiles_per_block;
 
     // Of one tile.
     const Footprint a(problem_.a.row_stride, problem_.a.col_stride, m, bytes);
     const Footprint b(problem_.b.col_stride, problem_.b.row_stride, n, bytes);
-    const double steps = std::ceil(k / 4);
+    const double steps = std::ceil(k / plan.k_splits / plan.cluster_blocks / 4);
     const double loads = steps * (tile.rows + tile.cols) / 8;
     const double lines = steps * (tile.rows * a.lines + tile.cols * b.lines) / 8;
     const double rows = m / plan.row_tiles, cols = n / plan.col_tiles;
@@ -118,8 +125,8 @@ class Direct {
     const double sums = 1.0 * tile.rows * tile.cols / warp_size;
 
     features.family = group_of(problem_.type);
-    features.least_microseconds =
-        arithmetic_microseconds(plan.tiles * sums * warp_size * k, problem_.type, true, card_);
+    features.least_microseconds = arithmetic_microseconds(
+        plan.tiles * sums * warp_size * k / plan.k_splits, problem_.type, true, card_);
     features.add(
         {{all, "launch", 1},
          {all, "launch with a beta", once_if(!problem_.beta.is(0))},
@@ -142,19 +149,40 @@ class Direct {
          {waiting, "blocks", waves},
          {waiting, "rounds", waves * rounds},
          {waiting, "loads", waves * loads / plan.k_slices},
-         {waiting, "loads of pointers", problem_.c.indirect ? waves : 0}});
+         {waiting, "loads of pointers", problem_.c.indirect ? waves : 0},
+         {all, "cluster", once_if(plan.cluster_blocks > 1)},
+         {all, "blocks of a cluster", (plan.cluster_blocks - 1) * sums},
+         {all, "second kernel", once_if(plan.k_splits > 1)},
+         {all, "bytes of partial sums", static_cast<double>(plan.scratch_bytes)}});
   }
 
-  static void launch(const GemmProblem& problem, const DirectPlan& plan, char* /*scratch*/,
+  static void launch(const GemmProblem& problem, const DirectPlan& plan, char* scratch,
                      const cuda::Queue& queue) {
-    cuda::launch_direct(problem, plan, queue.device, queue.stream);
+    cuda::launch_direct(problem, plan, scratch, queue.device, queue.stream);
   }
 
   static std::vector<const void*> kernels() { return cuda::all_direct_kernels(); }
 
  private:
+  [[nodiscard]] int cluster_for(int tiles) const {
+    const int most = std::clamp(card_.multiprocessors / tiles, 1, direct_max_cluster_blocks);
+    return static_cast<int>(std::bit_floor(static_cast<unsigned>(most)));
+  }
+
+  /// Blocks with few slices take several tiles, to have four warps.
+  [[nodiscard]] int splits_for(Sharing sharing, int tiles, int slices) const {
+    if (sharing < Sharing::splits || problem_.batch.total > 1 || problem_.a.indirect ||
+        problem_.b.indirect)
+      return 1;
+    const int blocks = (sharing == Sharing::splits ? 1 : 2) * card_.multiprocessors;
+    const std::size_t wanted = blocks * std::max(4 / slices, 1) / tiles;
+    return std::max(
+        static_cast<int>(std::min(wanted, scratch_bytes_ / partial_sum_bytes(problem_))), 1);
+  }
+
   const GemmProblem& problem_;
   const Card& card_;
+  std::size_t scratch_bytes_;
 };
 
 }  // namespace

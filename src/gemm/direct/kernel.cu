@@ -1,14 +1,17 @@
-// The direct kernel; gemm/direct/plan.hpp says what it is for. Its loads are of single elements, so
-// any strides and alignment will do.
+// The direct kernel; gemm/direct/plan.hpp says what it is for.
 #include <array>
+#include <bit>
 #include <span>
 #include <utility>
 
 #include "core/cuda/launch.hpp"
 #include "device/epilogue.cuh"
 #include "device/mma/tensor_tile.cuh"
+#include "device/ptx/cluster.cuh"
 #include "device/ptx/grid_overlap.cuh"
+#include "gemm/direct/gather.cuh"
 #include "gemm/direct/launch.hpp"
+#include "gemm/split_k/launch.hpp"
 #include "support/divisor.hpp"
 
 namespace cliffless::cuda {
@@ -16,79 +19,14 @@ namespace {
 
 using plan::warp_size;
 
-/// Leaner than an Operand, since a warp runs only a few hundred instructions in all.
-struct Matrices {
-  Matrices(const Operand& operand, int element_bytes)
-      : data(reinterpret_cast<GlobalAddress>(operand.data)),
-        batch_stride(operand.batch_stride[0] * (operand.indirect ? 8 : element_bytes)),
-        row_stride(static_cast<int>(operand.row_stride * element_bytes)),
-        col_stride(static_cast<int>(operand.col_stride * element_bytes)),
-        indirect(operand.indirect),
-        conjugated(operand.conjugated) {}
-
-  __device__ GlobalAddress origin_of(int matrix) const {
-    const GlobalAddress address = data + matrix * batch_stride;
-    return indirect ? element_at<GlobalAddress>(address) : address;
-  }
-
-  GlobalAddress data;
-  std::int64_t batch_stride;  ///< in bytes, as the others
-  int row_stride, col_stride;
-  bool indirect, conjugated;
-};
-
 struct Arguments {
   Matrices a, b, c;
   int m, n, k;
+  int split_depth;  ///< under split-K, how much further along k each matrix starts
   int tiles, k_slices, slice_depth;
+  int cluster_bits;  ///< of a block's number, which give its rank in its cluster
   Divisor tiles_per_block, row_tiles, col_tiles;
   EpilogueArguments epilogue;
-};
-
-/// A lane's part of `8 × count` rows of a, or columns of b: every eighth, at every fourth k.
-template <class T, int count>
-class Lines {
- public:
-  static constexpr int steps = plan::direct_depth_in_flight(sizeof(T)) / 4;
-  static constexpr bool is_packed = mma_for<T> == Mma::packed_16;
-
-  /// Lines past the edge repeat the last one.
-  __device__ Lines(GlobalAddress origin, int first, int side, int side_stride, int first_k,
-                   int k_stride, bool conjugated)
-      : k_stride_(k_stride), conjugated_(conjugated) {
-#pragma unroll
-    for (int i = 0; i < count; ++i)
-      next_[i] = pinned(origin + (min(first + 8 * i, side - 1) * side_stride + first_k * k_stride));
-  }
-
-  /// Past the end of k both operands get zeros: a zero on one side alone would let a NaN through.
-  __device__ void load(int step, bool is_inside) {
-#pragma unroll
-    for (int i = 0; i < count; ++i) {
-      values_[step][i] =
-          is_inside ? element_at<Bits<T>>(next_[i] + std::int64_t{k_stride_} * 4 * step) : 0;
-    }
-  }
-
-  __device__ void advance() {
-#pragma unroll
-    for (GlobalAddress& line : next_) line = pinned(line + std::int64_t{k_stride_} * 4 * steps);
-  }
-
-  /// A packed fragment holds this step and the next.
-  __device__ auto fragment(int step, int i) const {
-    if constexpr (is_packed) {
-      return __byte_perm(values_[step][i], values_[step + 1][i], 0x5410);
-    } else {
-      return static_cast<MmaAccumulator<T>>(conjugated_if(conjugated_, values_[step][i]));
-    }
-  }
-
- private:
-  int k_stride_;
-  bool conjugated_;
-  GlobalAddress next_[count];
-  std::conditional_t<is_packed, std::uint32_t, T> values_[steps][count];
 };
 
 /// Adds `depth` of k, which is the same for all lanes.
@@ -116,28 +54,60 @@ __device__ void accumulate(TensorTile<T, rows, cols>& tile, Lines<T, rows / 8> a
   }
 }
 
-/// Sliced-K: leaves the total of a block's slices in the first, always added in the same order.
+/// A warp's sums in shared memory. Warp w's are in slot w.
 template <class Tile>
-__device__ void add_slices(Tile& tile, int k_slice, const Arguments& args) {
-  extern __shared__ __align__(16) char shared[];
-  using Sum = std::remove_reference_t<decltype(tile.sum[0][0])>;
-  constexpr int count = Tile::rows * Tile::cols;
-  const int warps = args.tiles_per_block.value();
-  Sum* slots = reinterpret_cast<Sum*>(shared) + threadIdx.x / warp_size * count * warp_size +
-               threadIdx.x % warp_size;
-  if (k_slice > 0) {
-#pragma unroll
-    for (int i = 0; i < count; ++i) slots[i * warp_size] = tile.sum[i / Tile::cols][i % Tile::cols];
+class Slot {
+ public:
+  __device__ explicit Slot(int index) {
+    extern __shared__ __align__(16) char shared[];
+    own_ = reinterpret_cast<Sum*>(shared) + index * count * warp_size + threadIdx.x % warp_size;
   }
-  __syncthreads();
-  if (k_slice > 0) return;
+
+  __device__ Slot& in_first_block() {
+    own_ = ptx::in_block_of_cluster(own_, 0);
+    return *this;
+  }
+
+  __device__ void store(const Tile& tile) const {
+#pragma unroll
+    for (int i = 0; i < count; ++i) own_[i * warp_size] = tile.sum[i / Tile::cols][i % Tile::cols];
+  }
+
+  /// Adds the `others` that follow this one, `apart` from each other, always in the same order.
+  __device__ void add_later_ones(Tile& tile, int others, int apart) const {
+    const Sum* other = own_;
 #pragma unroll 2
-  for (int other = 1; other < args.k_slices; ++other) {
-    slots += warps * count * warp_size;
+    for (; others > 0; --others) {
+      other += apart * count * warp_size;
 #pragma unroll
-    for (int i = 0; i < count; ++i)
-      tile.sum[i / Tile::cols][i % Tile::cols] += slots[i * warp_size];
+      for (int i = 0; i < count; ++i)
+        tile.sum[i / Tile::cols][i % Tile::cols] += other[i * warp_size];
+    }
   }
+
+ private:
+  using Sum = std::remove_all_extents_t<decltype(Tile::sum)>;
+  static constexpr int count = Tile::rows * Tile::cols;
+
+  Sum* own_;
+};
+
+/// Sliced-K: leaves the total of a block's slices in the first.
+template <class Tile>
+__device__ void add_slices(Tile& tile, int warp, int k_slice, const Arguments& args) {
+  const Slot<Tile> own(warp);
+  if (k_slice > 0) own.store(tile);
+  __syncthreads();
+  if (k_slice == 0) own.add_later_ones(tile, args.k_slices - 1, args.tiles_per_block.value());
+}
+
+/// Leaves the total of a cluster's blocks in the first. Their slots follow those of its own warps.
+template <class Tile>
+__device__ void add_blocks(Tile& tile, int warp, int rank, const Arguments& args) {
+  Slot<Tile> own(args.k_slices - 1 + rank);
+  if (warp == 0 && rank > 0) Slot<Tile>(own).in_first_block().store(tile);
+  ptx::synchronize_cluster();
+  if (warp == 0 && rank == 0) own.add_later_ones(tile, (1 << args.cluster_bits) - 1, 1);
 }
 
 /// A lane's sums as a Fragment (device/epilogue.cuh) of c in global memory.
@@ -182,13 +152,16 @@ __global__ void __launch_bounds__(plan::direct_max_warps* warp_size)
     // The shuffle tells the compiler that a warp's lanes agree.
     const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x / warp_size), 0);
     const auto [k_slice, place] = args.tiles_per_block.divide(warp);
+    const int rank = static_cast<int>(blockIdx.x) & ((1 << args.cluster_bits) - 1);
     // A warp with no tile of its own shadows the last one, and writes nothing.
-    const int wanted = static_cast<int>(blockIdx.x) * args.tiles_per_block.value() + place;
-    const bool writes = k_slice == 0 && wanted < args.tiles;
+    const int wanted =
+        static_cast<int>(blockIdx.x >> args.cluster_bits) * args.tiles_per_block.value() + place;
+    const bool writes = k_slice == 0 && rank == 0 && wanted < args.tiles;
     const auto [rest, tile_row] = args.row_tiles.divide(min(wanted, args.tiles - 1));
     const auto [matrix, tile_col] = args.col_tiles.divide(rest);
     Tile tile{tile_row, tile_col};
 
+    if (args.cluster_bits > 0) ptx::synchronize_cluster();  // the first block must have started
     ptx::wait_for_earlier_kernels();
     const Epilogue<T> epilogue(args.epilogue);
     const bool reads_inputs = !epilogue.skips_product();
@@ -204,15 +177,19 @@ __global__ void __launch_bounds__(plan::direct_max_warps* warp_size)
     if (writes && preloads)
       c.template for_each_element<T>([&](int i, int j, T element) { old[i][j] = element; });
 
-    const int first_k = k_slice * args.slice_depth;
+    const int first_k = (rank * args.k_slices + k_slice) * args.slice_depth;
     const int own_k = first_k + static_cast<int>(threadIdx.x % 4);
     const int own_col = tile_col * cols + static_cast<int>(threadIdx.x % warp_size / 4);
+    // Lines past the edge repeat the last one.
     accumulate(
         tile,
-        {a, tile.row(0), args.m, args.a.row_stride, own_k, args.a.col_stride, args.a.conjugated},
-        {b, own_col, args.n, args.b.col_stride, own_k, args.b.row_stride, args.b.conjugated},
-        reads_inputs ? min(args.k - first_k, args.slice_depth) : 0);
-    if (args.k_slices > 1) add_slices(tile, k_slice, args);
+        {a, [&](int i) { return min(tile.row(i), args.m - 1); }, args.a.row_stride, own_k,
+         args.a.col_stride, args.a.conjugated},
+        {b, [&](int j) { return min(own_col + 8 * j, args.n - 1); }, args.b.col_stride, own_k,
+         args.b.row_stride, args.b.conjugated},
+        reads_inputs ? min(args.k - matrix * args.split_depth - first_k, args.slice_depth) : 0);
+    if (args.k_slices > 1) add_slices(tile, warp, k_slice, args);
+    if (args.cluster_bits > 0) add_blocks(tile, warp, rank, args);
     if (!writes) return;
 
     for_each_value(c.values, [&](auto& value, int i, int j) {
@@ -246,30 +223,60 @@ std::span<const Kernel> kernels_for(Type type) {
   });
 }
 
-}  // namespace
+/// The splits of k as a batch, whose last matrix may reach past the end of k.
+GemmProblem in_splits(GemmProblem x, int splits, int depth, void* partial_sums) {
+  x.batch = {.dims = 1, .total = splits, .count = {splits, 1, 1, 1}};
+  x.a.batch_stride[0] = depth * x.a.col_stride;
+  x.b.batch_stride[0] = depth * x.b.row_stride;
+  x.c = {.data = partial_sums, .row_stride = 1, .col_stride = x.m, .batch_stride = {x.m * x.n}};
+  x.has_wide_c = is_16_bit(x.type);
+  x.beta = {};
+  x.bias = {};
+  x.activation = Activation::none;
+  return x;
+}
 
-void launch_direct(const GemmProblem& problem, const plan::DirectPlan& plan, const Device& device,
-                   cudaStream_t stream) {
+void launch_batch(const GemmProblem& problem, const plan::DirectPlan& plan, int split_depth,
+                  const Device& device, cudaStream_t stream) {
   const int bytes = size_of(problem.type);
   const int threads = plan.tiles_per_block * plan.k_slices * warp_size;
+  const int slots = threads / warp_size + plan.cluster_blocks - 1;
   const int sum_bytes = 4 * sum_registers(problem.type, plan::direct_tiles[plan.tile]);
-  launch(kernels_for(problem.type)[plan.tile],
-         {ceil_div(plan.tiles, plan.tiles_per_block), threads,
-          plan.k_slices > 1 ? threads * sum_bytes : 0, device.overlaps_launches},
-         stream,
-         {{problem.a, bytes},
-          {problem.b, bytes},
-          {problem.c, size_of(problem.c_type())},
-          static_cast<int>(problem.m),
-          static_cast<int>(problem.n),
-          static_cast<int>(problem.k),
-          plan.tiles,
-          plan.k_slices,
-          plan.slice_depth,
-          Divisor(plan.tiles_per_block),
-          Divisor(plan.row_tiles),
-          Divisor(plan.col_tiles),
-          problem});
+  launch(
+      kernels_for(problem.type)[plan.tile],
+      {.blocks = std::int64_t{ceil_div(plan.tiles, plan.tiles_per_block)} * plan.cluster_blocks,
+       .threads = threads,
+       .shared_bytes = plan.k_slices * plan.cluster_blocks > 1 ? slots * warp_size * sum_bytes : 0,
+       .overlaps = device.overlaps_launches,
+       .cluster_blocks = plan.cluster_blocks},
+      stream,
+      {{problem.a, bytes},
+       {problem.b, bytes},
+       {problem.c, size_of(problem.c_type())},
+       static_cast<int>(problem.m),
+       static_cast<int>(problem.n),
+       static_cast<int>(problem.k),
+       split_depth,
+       plan.tiles,
+       plan.k_slices,
+       plan.slice_depth,
+       std::countr_zero(static_cast<unsigned>(plan.cluster_blocks)),
+       Divisor(plan.tiles_per_block),
+       Divisor(plan.row_tiles),
+       Divisor(plan.col_tiles),
+       problem});
+}
+
+}  // namespace
+
+void launch_direct(const GemmProblem& problem, const plan::DirectPlan& plan, void* scratch,
+                   const Device& device, cudaStream_t stream) {
+  if (plan.k_splits == 1) return launch_batch(problem, plan, 0, device, stream);
+  const int depth = plan.k_slices * plan.slice_depth;
+  launch_batch(in_splits(problem, plan.k_splits, depth, scratch), plan, depth, device, stream);
+  GemmProblem scaled = problem;
+  scaled.alpha = {.value = 1};
+  launch_split_k_reduction(scaled, plan.k_splits, scratch, device, stream);
 }
 
 std::vector<const void*> all_direct_kernels() {

@@ -7,8 +7,8 @@
 
 namespace cliffless::cuda {
 
-void launch_direct(const GemmProblem& problem, const plan::DirectPlan& plan, const Device& device,
-                   cudaStream_t stream);
+void launch_direct(const GemmProblem& problem, const plan::DirectPlan& plan, void* scratch,
+                   const Device& device, cudaStream_t stream);
 
 std::vector<const void*> all_direct_kernels();
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <string>
 
 #include "device/mma/shapes.hpp"
@@ -19,8 +20,11 @@ constexpr int direct_tile_count(Type type) { return is_complex(type) ? 1 : direc
 constexpr int direct_depth_in_flight(int element_bytes) { return element_bytes == 16 ? 16 : 32; }
 
 inline constexpr int direct_max_warps = 16;
+inline constexpr int direct_max_cluster_blocks = 8;
 
-/// The warps of a block take several tiles of c, or share the k of one in slices.
+/// The warps of a block take several tiles of c, or share the k of one in slices, and so may
+/// the blocks of a cluster. Under split-K a single product becomes a batch, with a matrix of
+/// partial sums for each split.
 struct DirectPlan {
   int tile = 0;  ///< an index into `direct_tiles`
   int row_tiles = 1, col_tiles = 1;
@@ -28,7 +32,13 @@ struct DirectPlan {
   int tiles_per_block = 1;
   int k_slices = 1;
   int slice_depth = 0;
+  int cluster_blocks = 1;  ///< a power of two
+  int k_splits = 1;
+  std::size_t scratch_bytes = 0;
 };
+
+/// The kernel knows one dimension of a batch, and finds its way within a matrix by 32 bits.
+bool has_simple_addresses(const GemmProblem& problem);
 
 std::string describe(const DirectPlan& plan);
 

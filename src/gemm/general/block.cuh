@@ -5,29 +5,11 @@
 
 #include "device/copy/block_tile.cuh"
 #include "device/epilogue.cuh"
+#include "device/radix.cuh"
 #include "gemm/general/plan.hpp"
 #include "gemm/split_k/sums.cuh"
 
 namespace cliffless::cuda {
-
-/// A digit of a block tile's number.
-class Radix {
- public:
-  explicit Radix(std::int64_t count)
-      : count_(static_cast<unsigned>(count)), reciprocal_(UINT64_MAX / count) {}
-
-  /// Takes it off the number's end.
-  __device__ unsigned take(unsigned& number) const {
-    const unsigned all = number;
-    // The reciprocal is rounded down, for which the 1 makes up.
-    number = static_cast<unsigned>(__umul64hi(all + 1, reciprocal_));
-    return all - number * count_;
-  }
-
- private:
-  unsigned count_;
-  std::uint64_t reciprocal_;
-};
 
 struct GeneralArguments {
   GemmProblem problem;  ///< transposed, as in the plan

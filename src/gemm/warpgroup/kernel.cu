@@ -91,14 +91,15 @@ class Walk {
     const unsigned own_slab = static_cast<unsigned>(warp_) / 4;
     const std::uint64_t a = ptx::swizzled_lines(stage + own_slab * 2 * strip_bytes);
     const std::uint64_t b = ptx::swizzled_lines(stage + strips * strip_bytes);
-    ptx::hand_over_sums();
 #pragma unroll
     for (int depth = 0; depth < slab_side; depth += 16) {
+      if (depth > 0 && depth >= depth_of(step_)) break;
+      ptx::hand_over_sums();
       ptx::start_product<true, T, a_follows_k, b_follows_k>(
           sums, a + depth * (a_follows_k ? sizeof(T) : line_bytes) / 16,
           b + depth * (b_follows_k ? sizeof(T) : line_bytes) / 16);
+      ptx::end_group_of_products();
     }
-    ptx::end_group_of_products();
   }
 
   const plan::GeneralPlan& plan_;
