@@ -125,32 +125,64 @@ term 0.439 all: steps
 term 4.38e-06 memory: elements
 model direct
 cases 0 0 0
-term 1.36 1.05 1.23 all: launch
-term 0.0311 0.0139 0.0197 all: launch with a beta
-term 0.0473 0.0262 0.0419 all: pointers
-term 0.00227 0.00184 0.00311 all: slices
-term 0.01 0.00396 0.00575 all: rounds of the last block
-term 3.88e-05 7.68e-06 4.12e-06 all: lines of the last wave
-term 3.73e-07 2.89e-07 2.78e-07 memory: bytes
-term 6.56e-08 7.63e-08 1.71e-07 memory: bytes of c
-term 2.8e-07 2.34e-07 2.27e-07 memory: bytes of padding
-term 0.00012 0.00019 0.000182 cache: sectors
-term 0.00011 0.000178 0.000294 cache: sectors of c
-term 0.000977 0.000468 9.67e-05 cache: ragged sectors of c
-term 2.52e-05 4.8e-05 5.57e-05 cache: tiles that share a line
-term 0.00375 0.00233 0.0028 issue: blocks
-term 0.0229 0.00441 0.0046 issue: warps
-term 0.000313 0.000289 0.00174 issue: loads
-term 0.000185 0.000204 0.000161 issue: lines
-term 0.00282 0.00564 0.0144 issue: sums
-term 0.489 0.661 0.523 waiting: blocks
-term 0.428 0.371 0.408 waiting: rounds
-term 0.00135 0.00357 0.0101 waiting: loads
-term 0.259 0.33 0.26 waiting: loads of pointers
-term 0.5 0.5 0.5 all: cluster
-term 0.005 0.005 0.005 all: blocks of a cluster
-term 2.5 2.5 2.5 all: second kernel
-term 1e-06 1e-06 1e-06 all: bytes of partial sums
+term 1.34 1.06 1.13 all: launch
+term 0.036 0.0189 0.0506 all: launch with a beta
+term 0.0394 0.0183 0.0433 all: pointers
+term 0.00376 0.00381 0.00734 all: slices
+term 0.00827 0.00213 0.00329 all: rounds of the last block
+term 4.18e-05 1.04e-05 2.64e-06 all: lines of the last wave
+term 3.73e-07 2.87e-07 3.14e-07 memory: bytes
+term 4.36e-08 7.48e-08 1.44e-07 memory: bytes of c
+term 3.26e-07 2.49e-07 2.27e-07 memory: bytes of padding
+term 0.000132 0.00022 0.0002 cache: sectors
+term 0.000321 5.13e-05 0.000146 cache: sectors of c
+term 0.000788 8.02e-05 5.77e-05 cache: ragged sectors of c
+term 1.27e-05 1.18e-05 3.85e-05 cache: tiles that share a line
+term 0.0031 0.0016 0.00216 issue: blocks
+term 0.0276 0.00465 0.00462 issue: warps
+term 0.000247 0.000257 0.00184 issue: loads
+term 0.000196 0.000212 0.000217 issue: lines
+term 0.00292 0.00569 0.0154 issue: sums
+term 0.493 0.66 0.595 waiting: blocks
+term 0.456 0.41 0.416 waiting: rounds
+term 0.00154 0.00296 0.0125 waiting: loads
+term 0.212 0.366 0.298 waiting: loads of pointers
+term 0.567 0.505 0.587 all: cluster
+term 0.0025 0.00145 0.00164 all: blocks of a cluster
+term 1.6 1.42 1.67 all: second kernel
+term 6.26e-07 3e-08 8.37e-08 all: bytes of partial sums
+term 0.0591 0.0616 0.0601 factor: bytes to 2^18
+term 0.0246 0.129 0.0903 factor: bytes to 2^21
+term -0.168 -0.168 -0.186 factor: bytes to 2^25
+term -0.117 -0.136 -0.138 factor: bytes to 2^28
+term -0.0164 -0.0126 0.00444 factor: m to 8
+term 0.0478 0.0529 0.0288 factor: m to 64
+term 0.0607 0.0516 0.0347 factor: m to 1024
+term 0.0418 0.0448 0.0537 factor: m to 2^16
+term 0.025 0.0138 0.0264 factor: n to 8
+term 0.0188 0.047 0.0367 factor: n to 64
+term 0.0677 0.0536 0.0158 factor: n to 1024
+term -0.0732 -0.0589 -0.059 factor: k to 8
+term 0.00236 0.0701 0.0842 factor: k to 64
+term 0.101 0.096 0.0626 factor: k to 512
+term 0.113 0.0829 0.0748 factor: k to 2^13
+term 0.0775 0.07 0.0414 factor: batch to 128
+term -0.0186 -0.00202 -0.0353 factor: batch to 2^14
+term -0.0084 0.00599 2.55e-05 factor: larger input's pitch in vectors
+term 0.0835 0.0271 0.0109 factor: larger input's pitch in 128 bytes
+term 0.0167 0.0129 0.00583 factor: larger input's pitch in 512 bytes
+term 0.0256 0.00312 0.00593 factor: c's pitch in sectors
+term -0.0136 0.00385 3.32e-05 factor: a by rows
+term 0.011 0.00352 0.00979 factor: b by rows
+term -0.0169 0.000534 -0.0146 factor: shared input
+term 0 0.0333 0.00219 factor: f64
+term 0.0659 0.0641 0.0623 factor: beta
+term 0.0165 0.0106 0.0108 factor: padding
+term -0.122 -0.157 -0.167 factor: c's share of the bytes
+term 0.00771 -0.00605 0.00263 factor: strided vector
+term 0.225 0.192 0 factor: c's share with a bias
+term 0.0519 0.213 0 factor: c's share with a GELU
+term 0.0108 0 0 factor: wide c
 model staged
 cases 2296 3415 1861
 term 0.0054 0.0054 0.0054 issue: warps with bulk copies
@@ -534,54 +566,54 @@ term 0.144 0.173 0 factor: c's share with a GELU
 term -0.0197 0 0 factor: wide c
 model low_rank
 cases 0 0 0
-term 2.5 2.5 2.5 all: launch
-term 0.4 0.4 0.4 all: pointers
-term 0.01 0.01 0.01 all: k of the last warp
-term 3.5e-07 3.5e-07 3.5e-07 memory: bytes
-term 5e-08 5e-08 5e-08 memory: bytes of old c
-term 0.0001 0.0001 0.0001 memory: ends of columns
-term 3e-07 3e-07 3e-07 memory: bytes of padding
-term 0.002 0.002 0.002 cache: gathers of a
-term 0.002 0.002 0.002 cache: gathers of a by rows
-term 0.001 0.001 0.001 cache: gathers of b
-term 5e-05 5e-05 5e-05 cache: gathers of b by rows
-term 0.05 0.05 0.05 issue: warps
-term 0.02 0.02 0.02 issue: tiles
-term 0.02 0.02 0.02 issue: ragged tiles
-term 0.001 0.001 0.001 issue: products
-term 1 1 1 waiting: blocks
-term 0.5 0.5 0.5 waiting: steps
-term 0.1 0.1 0.1 waiting: ragged steps
-term 0.01 0.01 0.01 waiting: k of the steps
-term 0.1 0.1 0.1 waiting: loads of c
-term 0 0 0 factor: bytes to 2^18
-term 0 0 0 factor: bytes to 2^21
-term 0 0 0 factor: bytes to 2^25
-term 0 0 0 factor: bytes to 2^28
-term 0 0 0 factor: m to 8
-term 0 0 0 factor: m to 64
-term 0 0 0 factor: m to 1024
-term 0 0 0 factor: m to 2^16
-term 0 0 0 factor: n to 8
-term 0 0 0 factor: n to 64
-term 0 0 0 factor: n to 1024
-term 0 0 0 factor: k to 8
-term 0 0 0 factor: k to 64
+term 1.75 1.32 1.31 all: launch
+term 0.449 0.417 0.482 all: pointers
+term 0.0119 0.0077 0.0098 all: k of the last warp
+term 3.03e-07 3.09e-07 3.01e-07 memory: bytes
+term 2.34e-07 3.23e-07 2.98e-07 memory: bytes of old c
+term 0.0001 1.51e-05 1.86e-05 memory: ends of columns
+term 7.33e-07 3.72e-07 2.01e-07 memory: bytes of padding
+term 0.00428 0.00209 0.00121 cache: gathers of a
+term 0.000432 0.00066 0.000619 cache: gathers of a by rows
+term 0.000322 0.000275 0.000564 cache: gathers of b
+term 2.51e-05 3.65e-05 3.92e-05 cache: gathers of b by rows
+term 0.0568 0.0238 0.0204 issue: warps
+term 0.00567 0.00983 0.0271 issue: tiles
+term 0.00678 0.00928 0.00989 issue: ragged tiles
+term 0.000336 0.00186 0.000602 issue: products
+term 0.174 0.0905 0.0869 waiting: blocks
+term 0.566 0.622 0.541 waiting: steps
+term 0.0601 0.0444 0.0315 waiting: ragged steps
+term 0.0102 0.00661 0.00533 waiting: k of the steps
+term 0.464 0.748 0.769 waiting: loads of c
+term 0.1 0.168 0.123 factor: bytes to 2^18
+term 0.0652 0.125 0.142 factor: bytes to 2^21
+term -0.027 -0.11 -0.0443 factor: bytes to 2^25
+term -0.000445 -0.0587 -0.0302 factor: bytes to 2^28
+term -0.0567 -0.086 -0.0979 factor: m to 8
+term -0.0567 0.000995 0.0305 factor: m to 64
+term -0.0742 -0.069 -0.075 factor: m to 1024
+term 0.0486 -0.0322 0.042 factor: m to 2^16
+term -0.00884 -0.0175 0.00701 factor: n to 8
+term 0.0365 -0.0388 0.0187 factor: n to 64
+term 0.0301 -0.0219 0.0273 factor: n to 1024
+term 0.0488 0.073 0.0465 factor: k to 8
+term 0.0205 0.101 0.107 factor: k to 64
 term 0 0 0 factor: k to 512
 term 0 0 0 factor: k to 2^13
-term 0 0 0 factor: batch to 128
-term 0 0 0 factor: batch to 2^14
-term 0 0 0 factor: larger input's pitch in vectors
-term 0 0 0 factor: larger input's pitch in 128 bytes
-term 0 0 0 factor: larger input's pitch in 512 bytes
-term 0 0 0 factor: c's pitch in sectors
-term 0 0 0 factor: a by rows
-term 0 0 0 factor: b by rows
-term 0 0 0 factor: shared input
-term 0 0 0 factor: f64
-term 0 0 0 factor: beta
-term 0 0 0 factor: padding
-term 0 0 0 factor: c's share of the bytes
+term 0.0344 -0.0316 0.00541 factor: batch to 128
+term -0.0263 -0.111 -0.0983 factor: batch to 2^14
+term 0.01 -7.61e-05 -0.00624 factor: larger input's pitch in vectors
+term -0.0111 0.0377 0.0203 factor: larger input's pitch in 128 bytes
+term 0.0416 -0.033 -0.0166 factor: larger input's pitch in 512 bytes
+term -0.0361 -0.0321 -0.0181 factor: c's pitch in sectors
+term -0.02 0.00665 0.00383 factor: a by rows
+term -0.00301 -0.00219 -0.00687 factor: b by rows
+term -0.00486 -0.0626 0.00726 factor: shared input
+term 0 0 -0.0979 factor: f64
+term 0.0678 -0.138 -0.179 factor: beta
+term 0.0535 0.0452 0.0513 factor: padding
+term -0.0193 0.057 -0.02 factor: c's share of the bytes
 term 0 0 0 factor: strided vector
 term 0 0 0 factor: c's share with a bias
 term 0 0 0 factor: c's share with a GELU
@@ -7798,4 +7830,4 @@ linalg 96232 1 2 0 3 0
 linalg 96240 1 2 1 3 0
 linalg 96248 1 2 0 3 0
 linalg 96256 0 2 2 3 0
-checksum 6059239348828284346
+checksum 9254667920582776907

@@ -178,7 +178,7 @@ __global__ void __launch_bounds__(plan::direct_max_warps* warp_size)
       c.template for_each_element<T>([&](int i, int j, T element) { old[i][j] = element; });
 
     const int first_k = (rank * args.k_slices + k_slice) * args.slice_depth;
-    const int own_k = first_k + static_cast<int>(threadIdx.x % 4);
+    const int own_k = min(first_k, args.k) + static_cast<int>(threadIdx.x % 4);
     const int own_col = tile_col * cols + static_cast<int>(threadIdx.x % warp_size / 4);
     // Lines past the edge repeat the last one.
     accumulate(
@@ -195,7 +195,7 @@ __global__ void __launch_bounds__(plan::direct_max_warps* warp_size)
     for_each_value(c.values, [&](auto& value, int i, int j) {
       value = static_cast<Accumulator<T>>(tile.sum[i][j]);
     });
-    epilogue.scale(c);
+    if (args.split_depth == 0) epilogue.scale(c);
     if (preloads) {
       const auto add = epilogue.adder_of_c();
       for_each_value(c.values, [&](auto& value, int i, int j) { add(value, old[i][j]); });
@@ -223,7 +223,8 @@ std::span<const Kernel> kernels_for(Type type) {
   });
 }
 
-/// The splits of k as a batch, whose last matrix may reach past the end of k.
+/// The splits of k as a batch, whose last matrix may reach past the end of k. Its alpha only says
+/// whether to read a and b.
 GemmProblem in_splits(GemmProblem x, int splits, int depth, void* partial_sums) {
   x.batch = {.dims = 1, .total = splits, .count = {splits, 1, 1, 1}};
   x.a.batch_stride[0] = depth * x.a.col_stride;
@@ -274,9 +275,7 @@ void launch_direct(const GemmProblem& problem, const plan::DirectPlan& plan, voi
   if (plan.k_splits == 1) return launch_batch(problem, plan, 0, device, stream);
   const int depth = plan.k_slices * plan.slice_depth;
   launch_batch(in_splits(problem, plan.k_splits, depth, scratch), plan, depth, device, stream);
-  GemmProblem scaled = problem;
-  scaled.alpha = {.value = 1};
-  launch_split_k_reduction(scaled, plan.k_splits, scratch, device, stream);
+  launch_split_k_reduction(problem, plan.k_splits, scratch, device, stream);
 }
 
 std::vector<const void*> all_direct_kernels() {

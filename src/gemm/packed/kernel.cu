@@ -30,7 +30,6 @@ struct Copy {
 
 struct Copies {
   Copy each[most_copies];
-  bool writes_pointers;
 };
 
 __device__ int misalignment_of(const char* address) {
@@ -196,11 +195,7 @@ __global__ void __launch_bounds__(threads, resident_blocks)
   const Address source(what.from, what, matrix);
   const Address target(what.to, what, matrix);
 
-  if (copies.writes_pointers) {
-    ptx::wait_and_hold_later_kernels();  // cuBLAS may read them before it waits
-  } else {
-    ptx::wait_for_earlier_kernels();
-  }
+  ptx::wait_and_hold_later_kernels();  // cuBLAS may read its pointers before it waits
   char* from = source.matrix();
   char* to = target.matrix();
   if (what.only_misaligned) {
@@ -238,7 +233,6 @@ void launch_copies(std::span<const plan::LineCopy> copies, const Device& device,
     const Reach reach = reach_of(what.from, what.given.length, what.given.lines, Batch{});
     all.each[i] = {what,    reach.lowest * bytes, (reach.highest + 1) * bytes,
                    vectors, blocks_per_matrix,    blocks};
-    all.writes_pointers |= what.pointers != nullptr;
     blocks += blocks_per_matrix * static_cast<int>(what.batch.total);
   }
   launch(copy_lines, {blocks, threads, 0, device.overlaps_launches}, stream, all);

@@ -3,7 +3,6 @@
 
 #include "core/cuda/launch.hpp"
 #include "device/ptx/grid_overlap.cuh"
-#include "device/radix.cuh"
 #include "gemm/split_k/launch.hpp"
 #include "gemm/split_k/sums.cuh"
 
@@ -13,70 +12,45 @@ namespace {
 constexpr unsigned threads = 512;
 constexpr unsigned loads_in_flight = 8;
 
-struct Arguments {
-  GemmProblem problem;
-  EpilogueArguments epilogue;
-  Radix rows, cols;
-  unsigned elements, k_splits;
-  int width_bits;
-  const void* partial_sums;
-};
-
-/// Leaves the total of the threads that are `width` apart in the first of them.
-template <class Sum>
-__device__ Sum add_threads(Sum sum, unsigned width) {
-  __shared__ Sum shared[threads];
-  // Each round leaves a sixteenth, so there are three at most.
-  constexpr unsigned at_once = 16;
-#pragma unroll 1
-  for (unsigned left = threads; left > width;) {
-    const unsigned kept = max(left / at_once, width);
-    if (threadIdx.x >= kept && threadIdx.x < left) shared[threadIdx.x] = sum;
-    __syncthreads();
-    if (threadIdx.x < kept) {
-#pragma unroll
-      for (unsigned i = 1; i < at_once; ++i) {
-        if (i * kept < left) sum += shared[threadIdx.x + i * kept];
-      }
-    }
-    left = kept;
-  }
-  return sum;
-}
-
 /// A block takes `width` elements of c, a power of two, and its threads divide the splits
 /// of each among them.
 template <class T>
-__global__ void __launch_bounds__(threads) reduce_split_k(const __grid_constant__ Arguments args) {
-  using Sum = Accumulator<T>;
-  const unsigned width = 1U << args.width_bits;
-  const unsigned depth = threads >> args.width_bits;
-  const unsigned element = (blockIdx.x << args.width_bits) + (threadIdx.x & (width - 1));
-  const bool is_inside = element < args.elements;
-  unsigned matrix = element;
-  const unsigned row = rematerialized(args.rows.take(matrix));
-  const unsigned col = rematerialized(args.cols.take(matrix));
-  const Sum* partial = static_cast<const Sum*>(args.partial_sums) + element;
+__global__ void __launch_bounds__(threads)
+    reduce_split_k(const __grid_constant__ GemmProblem problem,
+                   const __grid_constant__ EpilogueArguments epilogue, unsigned k_splits,
+                   unsigned width, const void* partial_sums) {
+  __shared__ Accumulator<T> shared[threads];
+  const auto rows = static_cast<unsigned>(problem.m);
+  const auto per_matrix = static_cast<unsigned>(problem.m * problem.n);
+  const auto elements = static_cast<unsigned>(per_matrix * problem.batch.total);
+  const unsigned element = blockIdx.x * width + (threadIdx.x & (width - 1));
+  const unsigned depth = threads / width;
 
   ptx::wait_for_earlier_kernels();
-  Sum sum = 0;
-#pragma unroll 1
-  for (unsigned first = threadIdx.x >> args.width_bits; is_inside && first < args.k_splits;
+  Accumulator<T> sum = 0;
+  for (unsigned first = threadIdx.x / width; element < elements && first < k_splits;
        first += loads_in_flight * depth) {
-    Sum terms[loads_in_flight];
+    Accumulator<T> terms[loads_in_flight];
 #pragma unroll
     for (unsigned i = 0; i < loads_in_flight; ++i) {
       const unsigned k_split = first + i * depth;
-      terms[i] = k_split < args.k_splits ? partial[k_split * args.elements] : 0;
+      const auto* partial = static_cast<const Accumulator<T>*>(partial_sums);
+      terms[i] = k_split < k_splits ? partial[k_split * elements + element] : 0;
     }
 #pragma unroll
-    for (const Sum term : terms) sum += term;
+    for (const Accumulator<T> term : terms) sum += term;
   }
-  sum = add_threads(sum, width);
-  if (threadIdx.x >= width || !is_inside) return;
+  for (unsigned half = threads / 2; half >= width; half /= 2) {
+    if (threadIdx.x >= half && threadIdx.x < 2 * half) shared[threadIdx.x] = sum;
+    __syncthreads();
+    if (threadIdx.x < half) sum += shared[threadIdx.x + half];
+  }
+  if (threadIdx.x >= width || element >= elements) return;
+  const unsigned within = element % per_matrix;
+  const Corner place{within % rows, within / rows};
   ColumnFragment<T, 1> fragment{
-      start_of_c<T>(args.problem, matrix, row, col).corner, 0, 1, 1, {{sum}}};
-  Epilogue<T>(args.epilogue).update_c(fragment, {row, col});
+      start_of_c<T>(problem, element / per_matrix, place.row, place.col).corner, 0, 1, 1, {{sum}}};
+  Epilogue<T>(epilogue).update_c(fragment, place);
 }
 
 auto kernel_for(Type type) {
@@ -89,11 +63,10 @@ void launch_split_k_reduction(const GemmProblem& problem, int k_splits, const vo
                               const Device& device, cudaStream_t stream) {
   const unsigned depth = std::bit_ceil(ceil_div(static_cast<unsigned>(k_splits), loads_in_flight));
   const unsigned width = threads / std::min(depth, threads);
-  const auto elements = static_cast<unsigned>(problem.m * problem.n * problem.batch.total);
   launch(kernel_for(problem.type),
-         {ceil_div(elements, width), threads, 0, device.overlaps_launches}, stream,
-         {problem, problem, Radix(problem.m), Radix(problem.n), elements,
-          static_cast<unsigned>(k_splits), std::countr_zero(width), partial_sums});
+         {ceil_div(problem.m * problem.n * problem.batch.total, width), threads, 0,
+          device.overlaps_launches},
+         stream, problem, problem, k_splits, width, partial_sums);
 }
 
 std::vector<const void*> all_split_k_kernels() {
