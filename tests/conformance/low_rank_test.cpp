@@ -15,7 +15,8 @@ class LowRank : public DeviceTest {
     }
     ASSERT_FALSE(types.empty());
     const auto draw = [&](Random& random) {
-      GemmCase x = random_case(random, Sizes::small, random.pick({Layouts::dense, Layouts::blas, Layouts::pointers}));
+      GemmCase x = random_case(random, Sizes::small,
+                               random.pick({Layouts::dense, Layouts::blas, Layouts::pointers}));
       x.bias = Bias::none;
       x.activation = Activation::none;
       x.has_wide_c = false;

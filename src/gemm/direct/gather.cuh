@@ -40,8 +40,8 @@ class Lines {
 
   /// `line(i)` gives the number of the lane's i-th.
   template <class Line>
-  __device__ Lines(GlobalAddress origin, const Line& line, int side_stride, int first_k, int k_stride,
-                   bool conjugated)
+  __device__ Lines(GlobalAddress origin, const Line& line, int side_stride, int first_k,
+                   int k_stride, bool conjugated)
       : k_stride_(k_stride), conjugated_(conjugated) {
 #pragma unroll
     for (int i = 0; i < count; ++i)

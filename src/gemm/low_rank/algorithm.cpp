@@ -26,7 +26,8 @@ class LowRank {
     const GemmProblem& x = request.problem;
     return x.k > 0 && x.k <= low_rank_longest_k && x.m * size_of(x.type) >= low_rank_column_bytes &&
            x.n > 1 && x.c.row_stride == 1 && !is_complex(x.type) && !x.has_wide_c &&
-           !x.has_bias_or_activation() && request.card.has_mma_for(x.type) && has_simple_addresses(x);
+           !x.has_bias_or_activation() && request.card.has_mma_for(x.type) &&
+           has_simple_addresses(x);
   }
 
   explicit LowRank(const Request& request) : problem_(request.problem), card_(request.card) {}
@@ -34,18 +35,20 @@ class LowRank {
   [[nodiscard]] std::optional<LowRankPlan> plan(int configuration) const {
     const Operand& c = problem_.c;
     const int bytes = size_of(problem_.type);
-    const auto period = static_cast<int>(sector_bytes / std::gcd(c.col_stride * bytes, sector_bytes));
+    const auto period =
+        static_cast<int>(sector_bytes / std::gcd(c.col_stride * bytes, sector_bytes));
     const bool is_aligned = period == 1 && c.alignment == vector_bytes &&
                             (c.indirect || c.batch_stride[0] * bytes % vector_bytes == 0);
-    const std::int64_t row_tiles =
-        ceil_div(problem_.m * bytes + (is_aligned ? 0 : sector_bytes - bytes), low_rank_column_bytes);
+    const std::int64_t row_tiles = ceil_div(
+        problem_.m * bytes + (is_aligned ? 0 : sector_bytes - bytes), low_rank_column_bytes);
     const std::int64_t tiles_of_class = ceil_div(problem_.n, period * low_rank_columns);
     const double stacks = 1.0 * row_tiles * period * problem_.batch.total;
     const double wanted = wave_choices.at(configuration) * resident_warps * card_.multiprocessors;
-    const std::int64_t steps =
-        ceil_div(tiles_of_class, std::max<std::int64_t>(static_cast<std::int64_t>(wanted / stacks), 1));
+    const std::int64_t steps = ceil_div(
+        tiles_of_class, std::max<std::int64_t>(static_cast<std::int64_t>(wanted / stacks), 1));
     const std::int64_t walks = ceil_div(tiles_of_class, steps);
-    if (stacks * walks > max_steps || std::max(problem_.m, problem_.n) > max_steps) return std::nullopt;
+    if (stacks * walks > max_steps || std::max(problem_.m, problem_.n) > max_steps)
+      return std::nullopt;
     return LowRankPlan{.alignment = is_aligned ? vector_bytes : sector_bytes,
                        .period = period,
                        .row_tiles = static_cast<int>(row_tiles),
@@ -80,7 +83,8 @@ class LowRank {
                   {cache, "gathers of a", warps * depth},
                   {cache, "gathers of a by rows", lies_by_rows(problem_.a) ? warps * depth : 0},
                   {cache, "gathers of b", tiles * depth},
-                  {cache, "gathers of b by rows", lies_by_rows(problem_.b) ? tiles * depth * plan.period : 0},
+                  {cache, "gathers of b by rows",
+                   lies_by_rows(problem_.b) ? tiles * depth * plan.period : 0},
                   {issue, "warps", warps},
                   {issue, "tiles", tiles},
                   {issue, "ragged tiles", tiles * ragged_share},

@@ -58,7 +58,8 @@ class HeldRows {
 #pragma unroll
     for (int step = 0; step < steps; ++step) {
 #pragma unroll
-      for (int mma = 0; mma < Shape<T>::mmas; ++mma) held_[step][mma] = lines.as_loaded(step * span, mma);
+      for (int mma = 0; mma < Shape<T>::mmas; ++mma)
+        held_[step][mma] = lines.as_loaded(step * span, mma);
     }
   }
 
@@ -98,22 +99,25 @@ class Vectors {
       : first_(first), apart_(apart), first_row_(first_row), m_(m), columns_(columns) {}
 
   __device__ void load() {
-    move([&](int i, int j, GlobalAddress at) {
-           const uint4 bits = element_at<uint4>(at);
-           std::memcpy(&words_[i][j / per_word], &bits, sizeof bits);
-         },
-         [&](int i, int j, GlobalAddress at) { set(i, j, element_at<T>(at)); });
+    move(
+        [&](int i, int j, GlobalAddress at) {
+          const uint4 bits = element_at<uint4>(at);
+          std::memcpy(&words_[i][j / per_word], &bits, sizeof bits);
+        },
+        [&](int i, int j, GlobalAddress at) { set(i, j, element_at<T>(at)); });
   }
 
   /// Rounds the values, and writes them.
   __device__ void store() {
-    for_each_value(words_, [&](Word& word, int i, int j) { word = rounded(&values[i][j * per_word]); });
-    move([&](int i, int j, GlobalAddress at) {
-           uint4 bits;
-           std::memcpy(&bits, &words_[i][j / per_word], sizeof bits);
-           element_at<uint4>(at) = bits;
-         },
-         [&](int i, int j, GlobalAddress at) { element_at<T>(at) = get(i, j); });
+    for_each_value(words_,
+                   [&](Word& word, int i, int j) { word = rounded(&values[i][j * per_word]); });
+    move(
+        [&](int i, int j, GlobalAddress at) {
+          uint4 bits;
+          std::memcpy(&bits, &words_[i][j / per_word], sizeof bits);
+          element_at<uint4>(at) = bits;
+        },
+        [&](int i, int j, GlobalAddress at) { element_at<T>(at) = get(i, j); });
   }
 
   template <class C, class Visit>
@@ -137,7 +141,7 @@ class Vectors {
     } else {
       const Pair<T> pair = round_pair<T>({sums[0], sums[1]});
       Word word = 0;
-      std::memcpy(&word, &pair, sizeof word);
+      std::memcpy(&word, static_cast<const void*>(&pair), sizeof word);
       return word;
     }
   }
@@ -182,7 +186,8 @@ class Vectors {
         for_each_column([&](int i, int, GlobalAddress at) {
 #pragma unroll
           for (int j = 0; j < per_vector; ++j) {
-            if (static_cast<unsigned>(row + j) < static_cast<unsigned>(m_)) single(i, first + j, at + j * sizeof(T));
+            if (static_cast<unsigned>(row + j) < static_cast<unsigned>(m_))
+              single(i, first + j, at + j * sizeof(T));
           }
         });
       }
@@ -209,7 +214,8 @@ __global__ void __launch_bounds__(plan::low_rank_warps* warp_size, plan::low_ran
   const auto row_tile = static_cast<int>(args.row_tiles.take(matrix));
   const auto own_class = static_cast<int>(args.classes.take(matrix));
   const int step_cols = low_rank_columns * plan.period;
-  const int first_col = own_class + static_cast<int>(args.walks.take(matrix)) * plan.steps * step_cols;
+  const int first_col =
+      own_class + static_cast<int>(args.walks.take(matrix)) * plan.steps * step_cols;
   const int end_col = first_col + min(plan.steps * step_cols, args.n - first_col);
 
   ptx::wait_for_earlier_kernels();
@@ -218,7 +224,8 @@ __global__ void __launch_bounds__(plan::low_rank_warps* warp_size, plan::low_ran
   const int k = epilogue.skips_product() ? 0 : args.k;
   const GlobalAddress b = k > 0 ? args.b.origin_of(matrix) : 0;
   GlobalAddress c = args.c.origin_of(matrix) + std::int64_t{first_col} * args.c.col_stride;
-  const int first_row = row_tile * Shape<T>::rows - (static_cast<int>(c) & (plan.alignment - 1)) / bytes;
+  const int first_row =
+      row_tile * Shape<T>::rows - (static_cast<int>(c) & (plan.alignment - 1)) / bytes;
   const HeldRows<T> a(args, k > 0 ? args.a.origin_of(matrix) : 0, first_row, k);
 
   const int own_row = first_row + Shape<T>::row(member(), 0);
@@ -231,7 +238,8 @@ __global__ void __launch_bounds__(plan::low_rank_warps* warp_size, plan::low_ran
         b, [&](int i) { return min(own_col(i), args.n - 1); }, args.b.col_stride, member(),
         args.b.row_stride, false);
     columns.load_up_to(k);
-    Vectors<T> vectors(c, 8 * apart, own_row, args.m, int{own_col(0) < args.n} + int{own_col(1) < args.n});
+    Vectors<T> vectors(c, 8 * apart, own_row, args.m,
+                       int{own_col(0) < args.n} + int{own_col(1) < args.n});
     if (!epilogue.overwrites_c()) vectors.load();
 
     typename Shape<T>::Tile tile{};
@@ -283,7 +291,8 @@ void launch_low_rank(const GemmProblem& problem, const plan::LowRankPlan& plan,
 std::vector<const void*> all_low_rank_kernels() {
   std::vector<const void*> all;
   for (const Type type : all_types) {
-    if (const Kernel kernel = kernel_for(type)) all.push_back(reinterpret_cast<const void*>(kernel));
+    if (const Kernel kernel = kernel_for(type))
+      all.push_back(reinterpret_cast<const void*>(kernel));
   }
   return all;
 }

@@ -1,5 +1,5 @@
 // Plans for a short k and long columns of c, whose time is the writing of c. A warp gathers 128
-// bytes' worth of a's rows into registers, walks along n, and writes its sums from there in vectors.
+// bytes' worth of a's rows into registers, walks along n, and writes its sums in vectors.
 //
 // Vectors must be aligned, and columns seldom are. But columns a `period` apart start at the same
 // place in a sector. So a warp keeps to one such class, and moves its rows up by that misalignment.
@@ -12,7 +12,7 @@
 namespace cliffless::plan {
 
 inline constexpr int low_rank_longest_k = 32;
-inline constexpr int low_rank_warps = 4;           ///< of a block
+inline constexpr int low_rank_warps = 4;  ///< of a block
 inline constexpr int low_rank_resident_blocks = 4;
 
 /// A warp's tile of c.
