@@ -31,7 +31,7 @@ struct Matrices {
   bool indirect, conjugated;
 };
 
-/// A lane's part of `8 × count` rows of a, or columns of b: `count` of them, at every fourth k.
+/// A lane's `count` rows of a, or columns of b, at every fourth k.
 template <class T, int count>
 class Lines {
  public:
