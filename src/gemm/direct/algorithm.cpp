@@ -104,9 +104,7 @@ class Direct {
     const int bytes = size_of(problem_.type);
     const Tile tile = direct_tiles[plan.tile];
     const int warps = plan.tiles_per_block * plan.k_slices;
-    const auto [blocks, waves] =
-        Load(ceil_div(plan.tiles, plan.tiles_per_block) * plan.cluster_blocks, 0,
-             resident_warps(tile, bytes) / warps, card_);
+    const auto [blocks, waves] = Load(plan.blocks(), 0, resident_warps(tile, bytes) / warps, card_);
     const double own_tiles = blocks * plan.tiles_per_block;
 
     // Of one tile.

@@ -245,7 +245,7 @@ void launch_batch(const GemmProblem& problem, const plan::DirectPlan& plan, int 
   const int sum_bytes = 4 * sum_registers(problem.type, plan::direct_tiles[plan.tile]);
   launch(
       kernels_for(problem.type)[plan.tile],
-      {.blocks = std::int64_t{ceil_div(plan.tiles, plan.tiles_per_block)} * plan.cluster_blocks,
+      {.blocks = plan.blocks(),
        .threads = threads,
        .shared_bytes = plan.k_slices * plan.cluster_blocks > 1 ? slots * warp_size * sum_bytes : 0,
        .overlaps = device.overlaps_launches,

@@ -35,6 +35,8 @@ struct DirectPlan {
   int cluster_blocks = 1;  ///< a power of two
   int k_splits = 1;
   std::size_t scratch_bytes = 0;
+
+  [[nodiscard]] int blocks() const { return ceil_div(tiles, tiles_per_block) * cluster_blocks; }
 };
 
 /// The kernel knows one dimension of a batch, and finds its way within a matrix by 32 bits.

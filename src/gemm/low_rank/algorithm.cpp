@@ -1,8 +1,9 @@
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <numeric>
 
 #include "gemm/algorithm_of.hpp"
+#include "gemm/cublas/calls.hpp"
 #include "gemm/direct/plan.hpp"
 #include "gemm/low_rank/launch.hpp"
 
@@ -37,8 +38,7 @@ class LowRank {
     const int bytes = size_of(problem_.type);
     const auto period =
         static_cast<int>(sector_bytes / std::gcd(c.col_stride * bytes, sector_bytes));
-    const bool is_aligned = period == 1 && c.alignment == vector_bytes &&
-                            (c.indirect || c.batch_stride[0] * bytes % vector_bytes == 0);
+    const bool is_aligned = period == 1 && alignment_of_lines(c, bytes) == vector_bytes;
     const std::int64_t row_tiles = ceil_div(
         problem_.m * bytes + (is_aligned ? 0 : sector_bytes - bytes), low_rank_column_bytes);
     const std::int64_t tiles_of_class = ceil_div(problem_.n, period * low_rank_columns);

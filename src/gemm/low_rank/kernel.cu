@@ -1,6 +1,5 @@
 // The low-rank kernel; gemm/low_rank/plan.hpp describes its warps. It multiplies cᵀ = bᵀ·aᵀ, and
 // deals a's rows to the tensor cores in such an order that a lane's sums are neighbours in c.
-#include <array>
 #include <cstring>
 
 #include "core/cuda/launch.hpp"
@@ -76,6 +75,7 @@ class HeldRows {
   }
 
  private:
+  static_assert(4 * Lines<T, 1>::steps >= plan::low_rank_longest_k);
   static constexpr int span = Lines<T, 1>::is_packed ? 2 : 1;  ///< an MMA's steps of the Lines
   static constexpr int steps = Lines<T, 1>::steps / span;
   using Held = std::conditional_t<Lines<T, 1>::is_packed, std::uint32_t, T>;
