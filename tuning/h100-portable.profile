@@ -618,6 +618,69 @@ term 0 0 0 factor: strided vector
 term 0 0 0 factor: c's share with a bias
 term 0 0 0 factor: c's share with a GELU
 term 0 0 0 factor: wide c
+model persistent
+cases 0 0
+term 4 4 all: launch
+term 0.5 0.5 all: pointers
+term 0.9 0.9 all: the longer of arithmetic and traffic
+term 0.2 0.2 all: the shorter of them
+term 0.0001 0.0001 all: elements of the last block tile
+term 0.4 0.4 all: block tiles
+term 0 0 memory: bytes
+term 0 0 memory: bytes of c
+term 0 0 memory: cuts within a sector
+term 0 0 cache: bytes
+term 5e-06 5e-06 cache: bytes with little L1 cache
+term 0.0001 0.0001 cache: strided elements
+term 0 0 cache: blocks that share a panel
+term 0.002 0.002 tensor cores: MMAs of the busiest scheduler
+term 0 0 tensor cores: MMAs of an average scheduler
+term 0.001 0.001 tensor cores: fragments
+term 0 0 tensor cores: depth
+term 0 0 tensor cores: MMAs of last steps
+term 0 0 tensor cores: steps
+term 0 0 tensor cores: block tiles
+term 0 0 tensor cores: elements of c
+term 0 0 tensor cores: elements of c to add
+term 0 0 issue: copies
+term 0 0 issue: steps
+term 0.2 0.2 waiting: steps that are not loaded ahead
+term 0 0 waiting: elements of c
+term 0 0 waiting: ends of lines
+term 0 0 waiting: loads of c
+term 0 0 waiting: elements of c to load
+term 0 0 factor: bytes to 2^18
+term 0 0 factor: bytes to 2^21
+term 0 0 factor: bytes to 2^25
+term 0 0 factor: bytes to 2^28
+term 0 0 factor: m to 8
+term 0 0 factor: m to 64
+term 0 0 factor: m to 1024
+term 0 0 factor: m to 2^16
+term 0 0 factor: n to 8
+term 0 0 factor: n to 64
+term 0 0 factor: n to 1024
+term 0 0 factor: k to 8
+term 0 0 factor: k to 64
+term 0 0 factor: k to 512
+term 0 0 factor: k to 2^13
+term 0 0 factor: batch to 128
+term 0 0 factor: batch to 2^14
+term 0 0 factor: larger input's pitch in vectors
+term 0 0 factor: larger input's pitch in 128 bytes
+term 0 0 factor: larger input's pitch in 512 bytes
+term 0 0 factor: c's pitch in sectors
+term 0 0 factor: a by rows
+term 0 0 factor: b by rows
+term 0 0 factor: shared input
+term 0 0 factor: f64
+term 0 0 factor: beta
+term 0 0 factor: padding
+term 0 0 factor: c's share of the bytes
+term 0 0 factor: strided vector
+term 0 0 factor: c's share with a bias
+term 0 0 factor: c's share with a GELU
+term 0 0 factor: wide c
 shortlist 2000000 gemv:0
 shortlist 2000010 staged:5 staged:1 staged:4
 shortlist 2000110 staged:1 staged:4 staged:3 staged:0 staged:2
@@ -7830,4 +7893,4 @@ linalg 96232 1 2 0 3 0
 linalg 96240 1 2 1 3 0
 linalg 96248 1 2 0 3 0
 linalg 96256 0 2 2 3 0
-checksum 11861788050169650166
+checksum 776881104740147205

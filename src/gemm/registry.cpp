@@ -9,7 +9,8 @@ namespace cliffless::plan {
 #define CLIFFLESS_ALGORITHMS(X) \
   X(cublas)                     \
   X(packed)                     \
-  X(split) X(direct) X(staged) X(gemv) X(skinny) X(general) X(warpgroup) X(chunked) X(low_rank)
+  X(split)                      \
+  X(direct) X(staged) X(gemv) X(skinny) X(general) X(warpgroup) X(chunked) X(low_rank) X(persistent)
 
 #define CLIFFLESS_DECLARATION(name) extern const Algorithm name##_algorithm;
 CLIFFLESS_ALGORITHMS(CLIFFLESS_DECLARATION)

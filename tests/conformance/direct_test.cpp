@@ -12,11 +12,7 @@ class Direct : public DeviceTest {
     if (!can_serve("direct", {.m = 40, .n = 40, .k = 40})) GTEST_SKIP() << "it needs sm_90";
     const auto draw = [&](Random& random) {
       GemmCase x = random_case(random, Sizes::small, Layouts::any);
-      x.edge = random.pick(
-          {Edge::guard_bands, Edge::ends_with_allocation, Edge::starts_with_allocation});
-      if (random.chance(0.2)) x.values = Values::non_finite;
-      x.alpha.value = x.alpha.on_device && random.chance(0.2) ? 0 : random.pick({1.0, -2.0});
-      x.beta.value = random.pick({0.0, 0.5});
+      draw_edge_and_scalars(random, x);
       for (std::int64_t* side : {&x.m, &x.n, &x.k}) *side = std::max<std::int64_t>(*side, 1);
       adjust(x, random);
       return x;

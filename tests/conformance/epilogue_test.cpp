@@ -65,6 +65,12 @@ TEST_P(Epilogue, Warpgroup) {
   });
 }
 
+TEST_P(Epilogue, Persistent) {
+  expect_served_by("persistent", [](Random& random, const GemmCase& shape) {
+    return epilogues_in({Type::f32, Type::f64}, random, shape);
+  });
+}
+
 /// Those that cuBLAS cannot do must go elsewhere.
 TEST_P(Epilogue, LargeProductsWithAnyBias) {
   Random random = random_for_this_test();

@@ -1,5 +1,5 @@
-// The general kernel and its form for warpgroups, which serve most middling products where there is
-// no cuBLAS.
+// The kernels that serve most middling products: the general one, its form for warpgroups, and the
+// persistent one.
 #include "support/forced.hpp"
 #include "support/random_case.hpp"
 
@@ -13,11 +13,7 @@ class General : public DeviceTest {
                     const char* name = "general") {
     const auto draw = [&](Random& random) {
       GemmCase x = random_case(random, Sizes::large, layouts);
-      x.edge = random.pick(
-          {Edge::guard_bands, Edge::ends_with_allocation, Edge::starts_with_allocation});
-      if (random.chance(0.2)) x.values = Values::non_finite;
-      x.alpha.value = random.pick({1.0, -2.0});
-      x.beta.value = random.pick({0.0, 0.5});
+      draw_edge_and_scalars(random, x);
       adjust(x, random);
       return x;
     };
@@ -31,6 +27,15 @@ class Warpgroup : public General {
     if (!can_serve("warpgroup", {.type = Type::f16, .m = 80, .n = 80, .k = 80}))
       GTEST_SKIP() << "it needs sm_90a";
     General::check(usual, layouts, adjust, "warpgroup");
+  }
+};
+
+class Persistent : public General {
+ protected:
+  static void check(std::int64_t usual, Layouts layouts, void (*adjust)(GemmCase&, Random&)) {
+    if (!can_serve("persistent", {.type = Type::f64, .m = 80, .n = 80, .k = 80}))
+      GTEST_SKIP() << "it needs sm_90a";
+    General::check(usual, layouts, adjust, "persistent");
   }
 };
 
@@ -94,6 +99,32 @@ TEST_P(Warpgroup, MoreLargeBlockTilesThanMultiprocessors) {
   });
 }
 
+TEST_P(Persistent, AnyLayouts) {
+  check(30, Layouts::any, [](GemmCase& x, Random& random) {
+    x.type = random.pick({Type::f32, Type::f64});
+    x.m = random.log_uniform(33, 300);
+    x.n = random.log_uniform(33, 300);
+    x.k = random.log_uniform(2, 300);
+    x.c = {.transposed = x.c.transposed,
+           .padding = x.c.padding,
+           .misalignment = x.c.misalignment,
+           .indirect = x.c.indirect};
+  });
+}
+
+/// A short k has fewer steps than the ring has stages, and an alpha of 0 has none.
+TEST_P(Persistent, ManyBlockTilesForEachBlock) {
+  check(8, Layouts::blas, [](GemmCase& x, Random& random) {
+    x.type = random.pick({Type::f32, Type::f64});
+    x.m = random.uniform(65, 150);
+    x.n = random.uniform(65, 150);
+    x.k = random.log_uniform(2, 100);
+    x.batch = {random.uniform(280, 420)};
+    if (random.chance(0.15)) x.alpha = {0, true};
+  });
+}
+
+CLIFFLESS_TEST_ON(Persistent, Device::cuda);
 CLIFFLESS_TEST_ON(General, Device::cuda);
 CLIFFLESS_TEST_ON(Warpgroup, Device::cuda);
 

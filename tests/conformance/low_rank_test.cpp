@@ -23,11 +23,7 @@ class LowRank : public DeviceTest {
       x.type = types.at(random.uniform(0, std::ssize(types) - 1));
       x.k = random.uniform(1, 32);
       x.batch = {};
-      x.edge = random.pick(
-          {Edge::guard_bands, Edge::ends_with_allocation, Edge::starts_with_allocation});
-      if (random.chance(0.2)) x.values = Values::non_finite;
-      x.alpha.value = x.alpha.on_device && random.chance(0.2) ? 0 : random.pick({1.0, -2.0});
-      x.beta.value = random.pick({0.0, 0.5});
+      draw_edge_and_scalars(random, x);
       adjust(x, random);
       return x;
     };

@@ -38,6 +38,7 @@ inline std::vector<GemmCase> shapes_for(const std::string& algorithm) {
         {.m = 64, .n = 136, .k = 48},
         {.m = 40, .n = 50, .k = 1500}}},
       {"warpgroup", {{.m = 131, .n = 70, .k = 141, .batch = {2}}, {.m = 96, .n = 200, .k = 192}}},
+      {"persistent", {{.m = 131, .n = 70, .k = 45, .batch = {2}}, {.m = 96, .n = 200, .k = 64}}},
       {"cublas", {{.m = 72, .n = 136, .k = 80}, {.m = 131, .n = 67, .k = 45, .batch = {3}}}},
       {"packed",
        {{.m = 131, .n = 99, .k = 77, .a = {.step = 2}},
@@ -51,9 +52,11 @@ class AlgorithmTest : public DeviceTest {
   using Variants = std::function<std::vector<GemmCase>(Random&, const GemmCase&)>;
 
   static void expect_served_by(const std::string& algorithm, const Variants& variants) {
-    const bool needs_hopper = algorithm == "direct" || algorithm == "warpgroup";
+    const bool needs_hopper =
+        algorithm == "direct" || algorithm == "warpgroup" || algorithm == "persistent";
+    const Type type = algorithm == "persistent" ? Type::f64 : Type::f16;
     if (device() == Device::cuda && needs_hopper &&
-        !can_serve(algorithm, {.type = Type::f16, .m = 80, .n = 80, .k = 80}))
+        !can_serve(algorithm, {.type = type, .m = 80, .n = 80, .k = 80}))
       GTEST_SKIP() << "it needs sm_90a";
     Random random = random_for_this_test();
     for (const GemmCase& shape : shapes_for(algorithm))

@@ -173,6 +173,14 @@ GemmCase random_case(Random& random, Sizes sizes, Layouts layouts) {
   return affordable(with_extras(random, gemm_case));
 }
 
+void draw_edge_and_scalars(Random& random, GemmCase& x) {
+  x.edge =
+      random.pick({Edge::guard_bands, Edge::ends_with_allocation, Edge::starts_with_allocation});
+  if (random.chance(0.2)) x.values = Values::non_finite;
+  x.alpha.value = x.alpha.on_device && random.chance(0.2) ? 0 : random.pick({1.0, -2.0});
+  x.beta.value = random.pick({0.0, 0.5});
+}
+
 GemmCase affordable(GemmCase gemm_case) {
   constexpr std::int64_t most_elements = 4'000'000;
   constexpr std::int64_t most_work = 60'000'000;

@@ -42,6 +42,10 @@ GemmCase with_extras(Random& random, GemmCase gemm_case);
 
 GemmCase random_case(Random& random, Sizes sizes, Layouts layouts);
 
+/// For a kernel's own tests: operands at an allocation's edge, values that may not be finite, and
+/// scalars that leave the result exact.
+void draw_edge_and_scalars(Random& random, GemmCase& x);
+
 /// Thins the batch out until the case is quick to check.
 GemmCase affordable(GemmCase gemm_case);
 

@@ -8,6 +8,7 @@
 #include "gemm/direct/plan.hpp"
 #include "gemm/gemv/plan.hpp"
 #include "gemm/low_rank/plan.hpp"
+#include "gemm/persistent/plan.hpp"
 #include "gemm/skinny/plan.hpp"
 #include "gemm/split/plan.hpp"
 #include "gemm/staged/plan.hpp"
@@ -162,6 +163,19 @@ void expect_sound(const GeneralPlan& plan, const GemmProblem& problem, const Car
   (shape.warpgroups > 0 ? check_warpgroups : check_warps)(transposed(problem), plan, card);
 }
 
+void expect_sound(const PersistentPlan& plan, const GemmProblem& problem, const Card& card) {
+  const int bytes = size_of(problem.type);
+  EXPECT_TRUE(card.has_warpgroup_products && card.has_mma_for(problem.type));
+  EXPECT_LE(plan.shared_bytes, card.shared_bytes_per_block);
+  EXPECT_GE(plan.shared_bytes, plan.c_at() + vector_bytes - bytes + plan.rows * plan.c.row_pitch);
+  EXPECT_TRUE(plan.stages >= 2 && plan.stages <= persistent_max_stages);
+  EXPECT_EQ(plan.c_at() % vector_bytes, 0);
+  EXPECT_TRUE(plan.c.lines_are_rows && plan.c.copy != BlockTile::Copy::elements);
+  EXPECT_LE(plan.rows, plan.row_warps.value() * persistent_mmas * persistent_mma_rows);
+  EXPECT_LE(plan.cols, plan.col_warps.value() * persistent_mmas * persistent_mma_cols);
+  EXPECT_EQ(std::int64_t{plan.whole_steps} * step_bytes / bytes + plan.last_depth, problem.k);
+}
+
 void expect_sound(const GemvPlan& plan, const GemmProblem& given, const Card& /*card*/) {
   const GemmProblem problem = problem_for(plan, given);
   EXPECT_LT(static_cast<int>(plan.rows), row_kinds(problem.type));
@@ -229,6 +243,7 @@ TEST(Plans, DirectForSkinnyProducts) { check_plans<DirectPlan>("direct", random_
 TEST(Plans, LowRank) { check_plans<LowRankPlan>("low_rank", random_skinny_problem); }
 TEST(Plans, General) { check_plans<GeneralPlan>("general", random_large_problem); }
 TEST(Plans, Warpgroup) { check_plans<GeneralPlan>("warpgroup", random_large_problem); }
+TEST(Plans, Persistent) { check_plans<PersistentPlan>("persistent", random_large_problem); }
 TEST(Plans, Gemv) { check_plans<GemvPlan>("gemv", random_gemv); }
 TEST(Plans, Skinny) { check_plans<SkinnyPlan>("skinny", random_skinny_problem); }
 

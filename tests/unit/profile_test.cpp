@@ -74,7 +74,7 @@ TEST_F(Profiles, TheBuiltInOnesHaveTheTermsThatTheCodeCounts) {
         ASSERT_EQ(labels, profile.models[i].terms) << algorithms()[i]->name;
       }
     }
-    EXPECT_GE(seen.size() + (card.has_bulk_copies() ? 0 : 3), algorithms().size());
+    EXPECT_GE(seen.size() + (card.has_bulk_copies() ? 0 : 4), algorithms().size());
   }
 }
 

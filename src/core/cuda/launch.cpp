@@ -47,7 +47,7 @@ void launch_untyped(const void* kernel, const Grid& grid, cudaStream_t stream, v
     attributes[count++].val.clusterDim = {static_cast<unsigned>(grid.cluster_blocks), 1, 1};
   }
   const cudaLaunchConfig_t config{.gridDim = static_cast<unsigned>(grid.blocks),
-                                  .blockDim = static_cast<unsigned>(grid.threads),
+                                  .blockDim = dim3(grid.threads, grid.teams),
                                   .dynamicSmemBytes = static_cast<std::size_t>(grid.shared_bytes),
                                   .stream = stream,
                                   .attrs = attributes,

@@ -16,6 +16,7 @@ struct Grid {
   bool overlaps = false;     ///< see ptx/grid_overlap.cuh
   bool is_preloaded = true;  ///< when the context was created, if it has machine code
   int cluster_blocks = 1;
+  int teams = 1;  ///< blockDim.y: a block has so many times `threads`
 };
 
 /// Loads the kernel into the current CUDA context, which is on that GPU, and lifts its limit.

@@ -21,8 +21,10 @@ struct TensorTile {
   int row_tiles, col_tiles;
   MmaAccumulator<T> sum[rows][cols] = {};
 
-  __device__ int row(int i) const { return tile_row * Rows + 8 * i + group(); }
-  __device__ int col(int j) const { return tile_col * Cols + 8 * (j / 2) + 2 * member() + j % 2; }
+  __device__ int row(int i) const { return tile_row * Rows + 8 * i + ptx::lane_group(); }
+  __device__ int col(int j) const {
+    return tile_col * Cols + 8 * (j / 2) + 2 * ptx::lane_member() + j % 2;
+  }
 
   /// Adds a (m×k) · b (k×n). Rows and columns past the edge repeat the last one.
   __device__ void accumulate(SharedMatrix a, SharedMatrix b, int m, int n, int k) {
@@ -30,12 +32,14 @@ struct TensorTile {
     SharedAddress b_cols[cols / 2];
 #pragma unroll
     for (int i = 0; i < rows; ++i) {
-      a_rows[i] = pinned(a.origin + min(row(i), m - 1) * a.row_pitch + member() * a.col_pitch);
+      a_rows[i] =
+          pinned(a.origin + min(row(i), m - 1) * a.row_pitch + ptx::lane_member() * a.col_pitch);
     }
 #pragma unroll
     for (int j = 0; j < cols / 2; ++j) {
-      const int col = tile_col * Cols + 8 * j + group();
-      b_cols[j] = pinned(b.origin + min(col, n - 1) * b.col_pitch + member() * b.row_pitch);
+      const int col = tile_col * Cols + 8 * j + ptx::lane_group();
+      b_cols[j] =
+          pinned(b.origin + min(col, n - 1) * b.col_pitch + ptx::lane_member() * b.row_pitch);
     }
 
     SharedAddress a_step = 0;
@@ -75,9 +79,6 @@ struct TensorTile {
  private:
   static constexpr int step_depth = is_packed ? 8 : 4;
 
-  __device__ static int group() { return static_cast<int>(threadIdx.x % 32 / 4); }
-  __device__ static int member() { return static_cast<int>(threadIdx.x % 4); }
-
   /// Past the end of k both operands get zeros: a zero on one side alone would let a NaN through.
   __device__ static Fragment gather(SharedAddress line, SharedAddress step, int pitch,
                                     int remaining, bool conjugated) {
@@ -85,12 +86,12 @@ struct TensorTile {
       // Any order of k gives the same sum, and this one has the fewest bank conflicts.
       std::uint32_t low = 0;
       std::uint32_t high = 0;
-      if (member() < remaining) low = element_at<std::uint16_t>(line + step);
-      if (member() + 4 < remaining)
+      if (ptx::lane_member() < remaining) low = element_at<std::uint16_t>(line + step);
+      if (ptx::lane_member() + 4 < remaining)
         high = element_at<std::uint16_t>(line + pinned(step + 4 * pitch));
       return __byte_perm(low, high, 0x5410);
     } else {
-      const T element = member() < remaining ? element_at<T>(line + step) : T{0};
+      const T element = ptx::lane_member() < remaining ? element_at<T>(line + step) : T{0};
       return static_cast<Fragment>(conjugated_if(conjugated, element));
     }
   }

@@ -53,6 +53,23 @@ __device__ inline void copy_async_padded(SharedAddress shared, GlobalAddress glo
   }
 }
 
+/// Starts copying a Word through the L1 cache, or writes zero and reads nothing. It needs sm_80.
+template <class Word>
+__device__ inline void copy_async_or_zero([[maybe_unused]] SharedAddress shared,
+                                          [[maybe_unused]] GlobalAddress global,
+                                          [[maybe_unused]] bool is_zero) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile(
+      "{\n"
+      ".reg .pred zero;\n"
+      "setp.ne.b32 zero, %3, 0;\n"
+      "cp.async.ca.shared.global [%0], [%1], %2, zero;\n"
+      "}" ::"r"(shared),
+      "l"(global), "n"(sizeof(Word)), "r"(int{is_zero})
+      : "memory");
+#endif
+}
+
 __device__ inline void prefetch_to_l2(GlobalAddress global) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
 }

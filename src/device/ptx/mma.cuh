@@ -23,6 +23,10 @@ inline constexpr bool has_f64_mma = true;
 inline constexpr bool has_f64_mma = false;
 #endif
 
+/// This lane's g and t.
+__device__ inline int lane_group() { return static_cast<int>(threadIdx.x % 32 / 4); }
+__device__ inline int lane_member() { return static_cast<int>(threadIdx.x % 4); }
+
 /// Depth 8: each operand register packs two 16-bit floats.
 __device__ inline void mma_f16(float& d00, float& d01, float& d10, float& d11, std::uint32_t a0,
                                std::uint32_t a1, std::uint32_t b) {

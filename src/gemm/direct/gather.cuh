@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "device/element.cuh"
+#include "device/ptx/mma.cuh"
 #include "gemm/direct/plan.hpp"
 
 namespace cliffless::cuda {
@@ -62,7 +63,7 @@ class Lines {
 #pragma unroll
     for (int step = 0; step < steps; ++step) {
       if (step % 2 == 0 && 4 * step >= k) break;
-      load(step, 4 * step + static_cast<int>(threadIdx.x % 4) < k);
+      load(step, 4 * step + ptx::lane_member() < k);
     }
   }
 

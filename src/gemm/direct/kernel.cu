@@ -34,7 +34,7 @@ template <class T, int rows, int cols>
 __device__ void accumulate(TensorTile<T, rows, cols>& tile, Lines<T, rows / 8> a,
                            Lines<T, cols / 8> b, int depth) {
   constexpr int steps = Lines<T, 1>::steps;
-  const auto member = static_cast<int>(threadIdx.x % 4);
+  const auto member = ptx::lane_member();
 #pragma unroll 1
   for (; depth > 0; depth -= 4 * steps, a.advance(), b.advance()) {
 #pragma unroll
@@ -105,7 +105,7 @@ __device__ void add_slices(Tile& tile, int warp, int k_slice, const Arguments& a
 template <class Tile>
 __device__ void add_blocks(Tile& tile, int warp, int rank, const Arguments& args) {
   Slot<Tile> own(args.k_slices - 1 + rank);
-  if (warp == 0 && rank > 0) Slot<Tile>(own).in_first_block().store(tile);
+  if (warp == 0 && rank > 0) own.in_first_block().store(tile);
   ptx::synchronize_cluster();
   if (warp == 0 && rank == 0) own.add_later_ones(tile, (1 << args.cluster_bits) - 1, 1);
 }
@@ -178,8 +178,8 @@ __global__ void __launch_bounds__(plan::direct_max_warps* warp_size)
       c.template for_each_element<T>([&](int i, int j, T element) { old[i][j] = element; });
 
     const int first_k = (rank * args.k_slices + k_slice) * args.slice_depth;
-    const int own_k = min(first_k, args.k) + static_cast<int>(threadIdx.x % 4);
-    const int own_col = tile_col * cols + static_cast<int>(threadIdx.x % warp_size / 4);
+    const int own_k = min(first_k, args.k) + ptx::lane_member();
+    const int own_col = tile_col * cols + ptx::lane_group();
     // Lines past the edge repeat the last one.
     accumulate(
         tile,

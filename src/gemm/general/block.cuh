@@ -5,8 +5,8 @@
 
 #include "device/copy/block_tile.cuh"
 #include "device/epilogue.cuh"
-#include "device/radix.cuh"
 #include "gemm/general/plan.hpp"
+#include "gemm/general/tasks.cuh"
 #include "gemm/split_k/sums.cuh"
 
 namespace cliffless::cuda {
@@ -16,41 +16,13 @@ struct GeneralArguments {
   EpilogueArguments epilogue;
   plan::GeneralPlan plan;
   void* partial_sums;  ///< see gemm/split_k/launch.hpp
-
-  // Block tiles that share panels run together. They cross c's shorter side first, so that the
-  // larger operand comes from memory once.
-  unsigned block_tiles;
-  bool is_wide;
-  Radix across, along, k_splits;
+  Tasks tasks;
 };
 
 using GeneralKernel = void (*)(GeneralArguments);
 
 /// For one warpgroup and more. Only 16-bit floats have any.
 std::span<const GeneralKernel> warpgroup_kernels(Type type);
-
-/// What one block computes.
-struct Task {
-  unsigned matrix;
-  int k_split;
-  std::int64_t row, col;
-  int rows, cols;
-};
-
-__device__ inline Task task_for(const GeneralArguments& args, unsigned block_tile) {
-  const plan::GeneralPlan& plan = args.plan;
-  const unsigned across = args.across.take(block_tile);
-  const unsigned along = args.along.take(block_tile);
-  const auto k_split = static_cast<int>(args.k_splits.take(block_tile));
-  const std::int64_t row = std::int64_t{args.is_wide ? across : along} * plan.shape.rows;
-  const std::int64_t col = std::int64_t{args.is_wide ? along : across} * plan.shape.cols;
-  return {block_tile,
-          k_split,
-          row,
-          col,
-          clipped(args.problem.m - row, plan.shape.rows),
-          clipped(args.problem.n - col, plan.shape.cols)};
-}
 
 /// If not, a block can work out all its addresses before earlier kernels have ended.
 __device__ inline bool follows_pointers(const GemmProblem& problem) {

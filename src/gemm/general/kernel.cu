@@ -18,14 +18,6 @@
 namespace cliffless::cuda {
 namespace {
 
-/// Divides a side of the block tile among the warps, in whole MMAs.
-template <int mma_side>
-__device__ WarpExtent extent_for(int warp, Divisor warps, int length) {
-  const int mmas = static_cast<int>(ceil_div(static_cast<unsigned>(length), mma_side));
-  const int before = warps.divide(warp * mmas).quotient;
-  return {before * mma_side, warps.divide((warp + 1) * mmas).quotient - before};
-}
-
 /// The main loop. All stages but the one that is being multiplied are loading.
 template <class T, class Tile>
 __device__ void walk_along_k(Tile& tile, const GeneralArguments& args, const Task& task, int warp,
@@ -99,7 +91,7 @@ __global__ void __launch_bounds__(max_warps* plan::warp_size,
   extern __shared__ __align__(128) char shared[];
   constexpr plan::MmaShape mma_shape = plan::mma_shape_of(sizeof(T));
   const plan::GeneralPlan& plan = args.plan;
-  const Task task = task_for(args, blockIdx.x);
+  const Task task = args.tasks.at(blockIdx.x);
   // The shuffle tells the compiler that a warp's lanes agree.
   const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x / plan::warp_size), 0);
   const auto [warp_row, warp_col] = plan.col_warps.divide(warp);
@@ -111,7 +103,7 @@ __global__ void __launch_bounds__(max_warps* plan::warp_size,
   ptx::wait_for_earlier_kernels();
   if (!Epilogue<T>(args.epilogue).skips_product()) walk_along_k<T>(tile, args, task, warp, buffer);
 
-  finish<T>(tile.sums(), args, task_for(args, rematerialized(blockIdx.x)), buffer);
+  finish<T>(tile.sums(), args, args.tasks.at(rematerialized(blockIdx.x)), buffer);
 }
 
 template <class T, std::size_t... index>
@@ -133,16 +125,11 @@ std::span<const GeneralKernel> kernels_for(Type type) {
 GeneralArguments arguments_for(const GemmProblem& given, const plan::GeneralPlan& plan,
                                void* scratch) {
   const GemmProblem problem = transposed(given);
-  const bool is_wide = given.m > given.n;
   return {.problem = problem,
           .epilogue = problem,
           .plan = plan,
           .partial_sums = scratch,
-          .block_tiles = static_cast<unsigned>(block_tiles_of(plan, given)),
-          .is_wide = is_wide,
-          .across = Radix(is_wide ? plan.row_blocks : plan.col_blocks),
-          .along = Radix(is_wide ? plan.col_blocks : plan.row_blocks),
-          .k_splits = Radix(plan.shape.k_splits)};
+          .tasks = Tasks(problem, plan.shape.rows, plan.shape.cols, plan.shape.k_splits)};
 }
 
 }  // namespace

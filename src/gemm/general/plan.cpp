@@ -92,22 +92,24 @@ GeneralPlan outline_general(const GemmProblem& problem, const GeneralShape& shap
   return plan;
 }
 
+BlockTile lay_out_tile_of_c(const GemmProblem& problem, int rows, int cols, int threads) {
+  LanePattern lanes{};
+  for (int lane = 0; lane < warp_size; ++lane) lanes[lane] = {lane / 4, lane % 4 * 2};
+  const Extent block_tile{std::min<std::int64_t>(rows, problem.m),
+                          std::min<std::int64_t>(cols, problem.n)};
+  return lay_out_block_tile(problem, problem.c, {problem.m, problem.n}, block_tile, lanes, threads);
+}
+
 GeneralPlan lay_out_general(const GemmProblem& given, const GeneralShape& shape) {
   const GemmProblem problem = transposed(given);
   GeneralPlan plan = outline_general(problem, shape);
-  LanePattern lanes{};
-  for (int lane = 0; lane < warp_size; ++lane) lanes[lane] = {lane / 4, lane % 4 * 2};
-  const Extent block_tile{std::min<std::int64_t>(shape.rows, problem.m),
-                          std::min<std::int64_t>(shape.cols, problem.n)};
-  plan.c = lay_out_block_tile(problem, problem.c, {problem.m, problem.n}, block_tile, lanes,
-                              plan.threads);
+  plan.c = lay_out_tile_of_c(problem, shape.rows, shape.cols, plan.threads);
   plan.shared_bytes = shared_bytes_for(plan, plan.c.bytes);
   return plan;
 }
 
 bool surely_fits(const GeneralPlan& outline, const GemmProblem& problem, const Card& card) {
-  constexpr int widest_padding = 160;
-  const int row_bytes = outline.shape.cols * size_of(problem.c_type()) + widest_padding;
+  const int row_bytes = outline.shape.cols * size_of(problem.c_type()) + widest_row_padding;
   return shared_bytes_for(outline, outline.shape.rows * row_bytes + 2 * vector_bytes) <=
          card.shared_bytes_per_block;
 }

@@ -106,6 +106,10 @@ inline std::int64_t block_tiles_of(const GeneralPlan& plan, const GemmProblem& p
   return plan.row_blocks * plan.col_blocks * plan.shape.k_splits * problem.batch.total;
 }
 
+/// For sums as tensor cores leave them (warp_sums.cuh). A row gets at most widest_row_padding.
+BlockTile lay_out_tile_of_c(const GemmProblem& problem, int rows, int cols, int threads);
+inline constexpr int widest_row_padding = 160;
+
 GeneralPlan lay_out_general(const GemmProblem& given, const GeneralShape& shape);
 
 /// The same for the transposed problem, but without c's block tile, which takes long to lay out.

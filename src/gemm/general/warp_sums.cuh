@@ -4,6 +4,7 @@
 
 #include "device/element.cuh"
 #include "device/epilogue.cuh"
+#include "device/ptx/mma.cuh"
 
 namespace cliffless::cuda {
 
@@ -15,12 +16,8 @@ struct Range {
 /// A Fragment (device/epilogue.cuh) of a block tile whose rows are contiguous, `pitch` bytes apart.
 template <class T, int most_rows, int most_cols, class Address>
 struct WarpFragment {
-  __device__ int row(int i) const {
-    return first_row + static_cast<int>(threadIdx.x % 32 / 4) + 8 * i;
-  }
-  __device__ int col(int j) const {
-    return first_col + static_cast<int>(threadIdx.x % 4 * 2) + j / 2 * 8 + j % 2;
-  }
+  __device__ int row(int i) const { return first_row + ptx::lane_group() + 8 * i; }
+  __device__ int col(int j) const { return first_col + 2 * ptx::lane_member() + j / 2 * 8 + j % 2; }
 
   template <class C, class Visit>
   __device__ void for_each(const Visit& visit) {

@@ -7,15 +7,10 @@
 #include "device/element.cuh"
 #include "device/ptx/mma.cuh"
 #include "gemm/general/plan.hpp"
+#include "gemm/general/warp_extent.hpp"
 #include "gemm/general/warp_sums.cuh"
 
 namespace cliffless::cuda {
-
-/// Some rows, or some columns.
-struct WarpExtent {
-  int first;
-  int mmas;
-};
 
 /// A lane's place in a panel.
 struct Cursor {
@@ -31,15 +26,6 @@ struct Cursor {
   bool conjugated;
 };
 
-/// Calls `body` with `count` as a constant, unless it is 0.
-template <int most, class Body>
-__device__ inline void with_constant(int count, const Body& body) {
-  if constexpr (most > 0) {
-    if (count == most) return body(std::integral_constant<int, most>{});
-    with_constant<most - 1>(count, body);
-  }
-}
-
 /// Lane 4g + t holds rows 8i + g, and columns 8j + 2t and the next.
 template <class T, plan::Tile shape>
 class WarpTile {
@@ -52,7 +38,7 @@ class WarpTile {
                                       const Misalignment& misalignment_of) const {
     const auto lane = static_cast<int>(threadIdx.x);
     if constexpr (loads_blocks) return block_line(a, rows_.first + (lane & 8), lane / 2 & 8);
-    return own_element(a, rows_.first, group(), misalignment_of);
+    return own_element(a, rows_.first, ptx::lane_group(), misalignment_of);
   }
 
   template <class Misalignment>
@@ -60,7 +46,9 @@ class WarpTile {
                                       const Misalignment& misalignment_of) const {
     const auto lane = static_cast<int>(threadIdx.x);
     if constexpr (loads_blocks) return block_line(b, cols_.first + (lane / 2 & 8), lane & 8);
-    return own_element(b, cols_.first, has_tensor_cores ? group() : 2 * member(), misalignment_of);
+    return own_element(b, cols_.first,
+                       has_tensor_cores ? ptx::lane_group() : 2 * ptx::lane_member(),
+                       misalignment_of);
   }
 
   /// Adds a · bᵀ, which have zeros from `depth` to a whole MMA's depth.
@@ -92,9 +80,6 @@ class WarpTile {
   static constexpr bool loads_blocks = has_tensor_cores && mma_for<T> == Mma::packed_16;
   using Sum = std::conditional_t<has_tensor_cores, MmaAccumulator<T>, Accumulator<T>>;
 
-  __device__ static int group() { return static_cast<int>(threadIdx.x % 32 / 4); }
-  __device__ static int member() { return static_cast<int>(threadIdx.x % 4); }
-
   /// For `ldmatrix`: a line of the block of 8×8 at this row and depth.
   __device__ static SharedAddress block_line(const plan::Panel& x, int row, int depth) {
     return row * x.side_pitch + depth * x.depth_pitch + threadIdx.x % 8 * x.pitch;
@@ -105,8 +90,8 @@ class WarpTile {
   __device__ static SharedAddress own_element(const plan::Panel& x, int first, int row,
                                               const Misalignment& misalignment_of) {
     if constexpr (!has_tensor_cores) return (first + row) * x.side_pitch;
-    return (first + row) * x.side_pitch + member() * x.depth_pitch +
-           misalignment_of(x.lines_follow_k ? row : member());
+    return (first + row) * x.side_pitch + ptx::lane_member() * x.depth_pitch +
+           misalignment_of(x.lines_follow_k ? row : ptx::lane_member());
   }
 
   __device__ static ptx::Blocks<4> load_blocks(Cursor x, int row) {

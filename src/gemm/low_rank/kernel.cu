@@ -24,9 +24,6 @@ struct Arguments {
   EpilogueArguments epilogue;
 };
 
-__device__ int group() { return static_cast<int>(threadIdx.x % warp_size / 4); }
-__device__ int member() { return static_cast<int>(threadIdx.x % 4); }
-
 template <class T>
 struct Shape {
   static constexpr int per_vector = plan::vector_bytes / sizeof(T);
@@ -49,10 +46,11 @@ class HeldRows {
     Lines<T, Shape<T>::mmas> lines(
         origin,
         [&](int mma) {
-          const int row = first_row + Shape<T>::row(group() / 2, 2 * mma + group() % 2);
+          const int row =
+              first_row + Shape<T>::row(ptx::lane_group() / 2, 2 * mma + ptx::lane_group() % 2);
           return min(max(row, 0), args.m - 1);
         },
-        args.a.row_stride, member(), args.a.col_stride, false);
+        args.a.row_stride, ptx::lane_member(), args.a.col_stride, false);
     lines.load_up_to(k);
 #pragma unroll
     for (int step = 0; step < steps; ++step) {
@@ -228,15 +226,15 @@ __global__ void __launch_bounds__(plan::low_rank_warps* warp_size, plan::low_ran
       row_tile * Shape<T>::rows - (static_cast<int>(c) & (plan.alignment - 1)) / bytes;
   const HeldRows<T> a(args, k > 0 ? args.a.origin_of(matrix) : 0, first_row, k);
 
-  const int own_row = first_row + Shape<T>::row(member(), 0);
+  const int own_row = first_row + Shape<T>::row(ptx::lane_member(), 0);
   const std::int64_t apart = std::int64_t{args.c.col_stride} * plan.period;
-  c += std::int64_t{own_row} * bytes + group() * apart;
+  c += std::int64_t{own_row} * bytes + ptx::lane_group() * apart;
 #pragma unroll 1
   for (int col = first_col; col < end_col; col += step_cols, c += low_rank_columns * apart) {
-    const auto own_col = [&](int i) { return col + (group() + 8 * i) * plan.period; };
+    const auto own_col = [&](int i) { return col + (ptx::lane_group() + 8 * i) * plan.period; };
     Lines<T, 2> columns(
-        b, [&](int i) { return min(own_col(i), args.n - 1); }, args.b.col_stride, member(),
-        args.b.row_stride, false);
+        b, [&](int i) { return min(own_col(i), args.n - 1); }, args.b.col_stride,
+        ptx::lane_member(), args.b.row_stride, false);
     columns.load_up_to(k);
     Vectors<T> vectors(c, 8 * apart, own_row, args.m,
                        int{own_col(0) < args.n} + int{own_col(1) < args.n});

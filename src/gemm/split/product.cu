@@ -10,6 +10,7 @@
 #include "device/ptx/cluster.cuh"
 #include "device/ptx/grid_overlap.cuh"
 #include "device/ptx/warpgroup.cuh"
+#include "device/ring.cuh"
 #include "gemm/split/launch.hpp"
 #include "gemm/split/scaling.cuh"
 
@@ -32,30 +33,16 @@ constexpr int ring_bytes = stages * 2 * (operand_bytes + ptx::Barrier::bytes);
 constexpr int shared_bytes = ring_alignment + ring_bytes + multiplying_threads * sizeof(Sums);
 
 /// A place in the ring.
-class Stage {
+class Stage : public RingPlace {
  public:
-  __device__ explicit Stage(SharedAddress ring) : ring_(ring) {}
+  __device__ explicit Stage(SharedAddress ring)
+      : RingPlace(ring + stages * 2 * operand_bytes, stages), ring_(ring) {}
 
-  __device__ SharedAddress a() const { return ring_ + index_ * 2 * operand_bytes; }
+  __device__ SharedAddress a() const { return ring_ + index() * 2 * operand_bytes; }
   __device__ SharedAddress b() const { return a() + operand_bytes; }
-  __device__ ptx::Barrier filled() const { return barrier(index_); }
-  __device__ ptx::Barrier emptied() const { return barrier(stages + index_); }
-  __device__ int lap() const { return lap_; }
-
-  __device__ void advance() {
-    if (++index_ < stages) return;
-    index_ = 0;
-    lap_ ^= 1;
-  }
 
  private:
-  __device__ ptx::Barrier barrier(int number) const {
-    return {ring_ + stages * 2 * operand_bytes + number * ptx::Barrier::bytes};
-  }
-
   SharedAddress ring_;
-  int index_ = 0;
-  int lap_ = 0;  ///< modulo 2: the barriers' phase
 };
 
 /// A thread's sums of earlier steps, in shared memory. Starting anew now and then keeps the error
@@ -127,7 +114,7 @@ __device__ __forceinline__ void fill(const SplitArguments& args, Tile tile, Stag
   const int own_b_bytes = bytes_from(args.plan.b, tile.col + skipped, split_side / pair);
 #pragma unroll 1
   for (int step = 0; step < args.plan.steps; ++step, stage.advance()) {
-    stage.emptied().wait(stage.lap() ^ 1);
+    stage.wait_until_empty();
     const ptx::Barrier filled = stage.filled();
     filled.arrive_announcing(a_bytes + b_bytes);
     if (a_bytes > 0)
@@ -158,7 +145,7 @@ __device__ __forceinline__ void multiply(Sums& total, int steps, int first_row, 
     const std::uint64_t a = ptx::swizzled_lines(stage.a() + first_row * split_line_bytes);
     const std::uint64_t b = ptx::swizzled_lines(stage.b());
     const auto at = [](std::uint64_t lines, int bytes) { return lines + bytes / 16; };
-    stage.filled().wait(stage.lap());
+    stage.wait_until_full();
     ptx::hand_over_sums();
     ptx::start_product<false>(highs, at(a, high), at(b, high));
     ptx::start_product<true>(highs, at(a, high + instruction_bytes),
@@ -250,12 +237,7 @@ __global__ void CLIFFLESS_IN_PAIRS __launch_bounds__(ptx::has_warpgroup_products
   extern __shared__ __align__(128) char shared[];
   const SharedAddress ring = round_up(shared_address(shared), SharedAddress{ring_alignment});
   Stage stage(ring);
-  if (threadIdx.x == 0) {
-    for (Stage each = stage; each.lap() == 0; each.advance()) {
-      each.filled().initialize(1);
-      each.emptied().initialize(pair * multiplying_threads / warp_size);
-    }
-  }
+  if (threadIdx.x == 0) stage.initialize(1, pair * multiplying_threads / warp_size);
   ptx::synchronize_cluster();
   ptx::wait_for_earlier_kernels();
 

@@ -129,8 +129,8 @@ __global__ void __launch_bounds__(warpgroups* ptx::warpgroup_threads, resident_b
     if (follows_pointers(problem)) ptx::wait_for_earlier_kernels();
 #pragma unroll 1
     for (unsigned turn = 0, block_tile = blockIdx.x;; ++turn, block_tile += gridDim.x) {
-      if (block_tile < args.block_tiles) {
-        const Task task = task_for(args, block_tile);
+      if (block_tile < args.tasks.count()) {
+        const Task task = args.tasks.at(block_tile);
         if (threadIdx.x == 0) tasks[turn % 2] = task;
         if (!Epilogue<T>(args.epilogue).skips_product()) walk.turn_to(problem, task);
         ptx::wait_for_earlier_kernels();
@@ -142,7 +142,7 @@ __global__ void __launch_bounds__(warpgroups* ptx::warpgroup_threads, resident_b
         finish<T>(WarpSums<T, 16, side>({16 * warp, 16}, {0, side}, sum_at), args,
                   Task{tasks[(turn - 1) % 2]}, ring + args.plan.c_at);
       }
-      if (block_tile >= args.block_tiles) return;
+      if (block_tile >= args.tasks.count()) return;
 #pragma unroll
       for (float& sum : sums) sum = 0;
       walk.accumulate(sums);
