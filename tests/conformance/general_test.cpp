@@ -100,15 +100,15 @@ TEST_P(Warpgroup, MoreLargeBlockTilesThanMultiprocessors) {
 }
 
 TEST_P(Persistent, AnyLayouts) {
-  check(30, Layouts::any, [](GemmCase& x, Random& random) {
+  check(40, Layouts::any, [](GemmCase& x, Random& random) {
     x.type = random.pick({Type::f32, Type::f64});
-    x.m = random.log_uniform(33, 300);
-    x.n = random.log_uniform(33, 300);
-    x.k = random.log_uniform(2, 300);
-    x.c = {.transposed = x.c.transposed,
-           .padding = x.c.padding,
-           .misalignment = x.c.misalignment,
-           .indirect = x.c.indirect};
+    x.m = random.log_uniform(16, 300);
+    x.n = random.log_uniform(16, 300);
+    x.k = random.log_uniform(1, 300);
+    // c needs a unit stride.
+    x.c.step = 1;
+    x.c.interleaved = false;
+    x.c.reversed &= x.c.transposed ? ~col_axis : ~row_axis;
   });
 }
 

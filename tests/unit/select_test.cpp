@@ -121,15 +121,15 @@ TEST(Select, GivesCublasOnlyWhatItCanTake) {
   const Selector selector = selector_for(h100, true);
   auto views = dense(Type::f64, 3072, 3072, 3072, 2);
   EXPECT_EQ(kernel_for(selector, problem_of(views)), "cublas");
-  EXPECT_EQ(kernel_for(selector, problem_of(views), without_cublas), "general");
+  EXPECT_EQ(kernel_for(selector, problem_of(views), without_cublas), "persistent");
   const GemmOptions on_the_device{.alpha = on_device(static_cast<const double*>(address(4)))};
   EXPECT_EQ(kernel_for(selector, problem_of(views, on_the_device)), "cublas");
   EXPECT_EQ(kernel_for(selector, problem_of(views, on_the_device), {256, 256, ample.has_cublas}),
-            "general");
+            "persistent");
   views[0].row_stride = 2;
   views[0].col_stride = 2 * 3072;
   EXPECT_EQ(kernel_for(selector, problem_of(views)), "packed");
-  EXPECT_EQ(kernel_for(selector, problem_of(views, on_the_device)), "general");
+  EXPECT_EQ(kernel_for(selector, problem_of(views, on_the_device)), "persistent");
 }
 
 TEST(Select, CopiesForCublasWhatItCannotConjugate) {

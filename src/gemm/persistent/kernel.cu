@@ -192,7 +192,8 @@ __device__ __forceinline__ void move_c(const Arguments& args, Buffers buffers) {
     }
     if (threadIdx.x == 0) element_at<SharedAddress>(buffers.c_origin()) = mover.origin();
     arrive_as_warp(buffers.c.filled());
-    buffers.c.advance();  // to the same buffer's next lap, which starts when it has the sums
+    // The next lap starts when the sums are in the buffer.
+    buffers.c.advance();
     buffers.c.wait_until_empty();
     mover.store();
   });
@@ -201,27 +202,26 @@ __device__ __forceinline__ void move_c(const Arguments& args, Buffers buffers) {
 template <class T>
 __global__ void __launch_bounds__(teams* team_threads, 1)
     persistent_gemm(const __grid_constant__ Arguments args) {
-  if constexpr (ptx::has_warpgroup_products) {
-    extern __shared__ __align__(128) char shared[];
-    const Buffers buffers(args.plan, shared_address(shared));
-    if (threadIdx.x == 0 && threadIdx.y == 0) {
-      buffers.panels.initialize(team_threads, plan::multiplying_warps);
-      buffers.c.initialize(plan::team_warps, plan::multiplying_warps);
-    }
-    __syncthreads();
-    ptx::wait_for_earlier_kernels();
+  if (!ptx::has_warpgroup_products) return;  // only sm_90a can pass registers between teams
+  extern __shared__ __align__(128) char shared[];
+  const Buffers buffers(args.plan, shared_address(shared));
+  if (threadIdx.x == 0 && threadIdx.y == 0) {
+    buffers.panels.initialize(team_threads, plan::multiplying_warps);
+    buffers.c.initialize(plan::team_warps, plan::multiplying_warps);
+  }
+  __syncthreads();
+  ptx::wait_for_earlier_kernels();
 
-    const int team = __shfl_sync(~0U, static_cast<int>(threadIdx.y), 0);
-    if (team == 0) {
-      ptx::keep_registers<48>();
-      load_panels<T>(args, buffers);
-    } else if (team == 1) {
-      ptx::keep_registers<48>();
-      move_c<T>(args, buffers);
-    } else {
-      ptx::claim_registers<208>();
-      multiply<T>(args, buffers, team - 2);
-    }
+  const int team = __shfl_sync(~0U, static_cast<int>(threadIdx.y), 0);
+  if (team == 0) {
+    ptx::keep_registers<48>();
+    load_panels<T>(args, buffers);
+  } else if (team == 1) {
+    ptx::keep_registers<48>();
+    move_c<T>(args, buffers);
+  } else {
+    ptx::claim_registers<208>();
+    multiply<T>(args, buffers, team - 2);
   }
 }
 

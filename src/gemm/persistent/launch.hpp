@@ -7,7 +7,7 @@
 
 namespace cliffless::cuda {
 
-void launch_persistent(const GemmProblem& problem, const plan::PersistentPlan& plan,
+void launch_persistent(const GemmProblem& given, const plan::PersistentPlan& plan,
                        const Device& device, cudaStream_t stream);
 
 std::vector<const void*> all_persistent_kernels();

@@ -22,7 +22,7 @@ inline constexpr int persistent_mmas = 4;
 /// A step takes this much of each row of a and each column of b.
 inline constexpr int step_bytes = 128;
 
-/// Between those in shared memory. With one spare element, no access has a bank conflict.
+/// Of a panel's rows in shared memory. With one spare element, no access has a bank conflict.
 constexpr int panel_pitch(int element_bytes) { return step_bytes + element_bytes; }
 
 inline constexpr int persistent_max_stages = 7;
