@@ -61,30 +61,32 @@ void print_line(const Call& call, Function stand_in, Function original) {
 
 int main() try {
   cublasHandle_t handle = nullptr;
-  float* a = nullptr;
+  double* a = nullptr;
   if (cublasCreate(&handle) != CUBLAS_STATUS_SUCCESS ||
-      cudaMalloc(&a, sizeof(float) * 2 * forwarded_side * forwarded_side) != cudaSuccess)
+      cudaMalloc(&a, sizeof(double) * 2 * forwarded_side * forwarded_side) != cudaSuccess)
     throw std::runtime_error("there is no usable GPU");
-  float* c = a + forwarded_side * forwarded_side;
-  const float one = 1;
-  const float zero = 0;
+  double* c = a + forwarded_side * forwarded_side;
+  const double one = 1;
+  const double zero = 0;
 
-  using Sgemm = decltype(&cublasSgemm_v2);
+  using Dgemm = decltype(&cublasDgemm_v2);
   for (const int side : {forwarded_side, served_side}) {
-    const auto multiply = [&](Sgemm sgemm) {
-      return sgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, side, side, side, &one, a, side, a, side,
+    const auto multiply = [&](Dgemm dgemm) {
+      return dgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, side, side, side, &one, a, side, a, side,
                    &zero, c, side);
     };
-    print_line(multiply, &cublasSgemm_v2, own_function<Sgemm>("libcublas", "cublasSgemm_v2"));
+    print_line(multiply, &cublasDgemm_v2, own_function<Dgemm>("libcublas", "cublasDgemm_v2"));
   }
 
   using Matmul = decltype(&cublasLtMatmul);
-  const Descriptors layer(LT_FUNCTIONS(LINKED), CUDA_R_32F, forwarded_side, forwarded_side,
+  const Descriptors layer(LT_FUNCTIONS(LINKED), CUDA_R_16F, forwarded_side, forwarded_side,
                           forwarded_side);
   layer.set_epilogue(CUBLASLT_EPILOGUE_BIAS, a);
+  const float alpha = 1;
+  const float beta = 0;
   const auto multiply = [&](Matmul matmul) {
     return layer.call(matmul,
-                      {reinterpret_cast<cublasLtHandle_t>(handle), &one, a, a, &zero, c, c});
+                      {reinterpret_cast<cublasLtHandle_t>(handle), &alpha, a, a, &beta, c, c});
   };
   print_line(multiply, &cublasLtMatmul, own_function<Matmul>("libcublasLt", "cublasLtMatmul"));
 } catch (const std::exception& error) {

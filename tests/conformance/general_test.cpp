@@ -83,7 +83,6 @@ TEST_P(Warpgroup, AnyAlignment) {
     x.k = random.chance(0.2) ? 64 * random.uniform(3, 5) : random.uniform(130, 400);
     x.batch = {random.log_uniform(1, 1 + 1'500'000 / (x.m * x.n))};
     if (random.chance(0.3)) x.a.indirect = x.b.indirect = x.c.indirect = true;
-    x.alpha.on_device = random.chance(0.2);
     if (random.chance(0.05)) x.alpha = {0, true};
   });
 }

@@ -50,11 +50,6 @@ struct Buffers {
   RingPlace c;  ///< full when it is ready for the sums, and empty when they are in it
 };
 
-__device__ void arrive_as_warp(ptx::Barrier barrier) {
-  __syncwarp();
-  if (threadIdx.x % warp_size == 0) barrier.arrive();
-}
-
 /// A block moves on by one place in each round, or it might get every matrix's largest block tile.
 template <class Visit>
 __device__ __forceinline__ void for_each_task(const Arguments& args, const Visit& visit) {
@@ -100,7 +95,7 @@ __device__ __forceinline__ void walk_along_k(const plan::PersistentPlan& plan, B
   const auto take_step = [&](const auto& use) {
     buffers.panels.wait_until_full();
     use(buffers.stage(plan));
-    arrive_as_warp(buffers.panels.emptied());
+    buffers.panels.emptied().arrive();
     buffers.panels.advance();
   };
   // Unrolled, one MMA's loads and conversions hide behind the products of the one before.
@@ -175,7 +170,7 @@ __device__ __forceinline__ void multiply(const Arguments& args, Buffers buffers,
     if (args.epilogue.has_bias_or_activation)
       add_bias_and_activate(epilogue, wait_for_c(), plan.c.row_pitch, task, rows, cols);
     ptx::fence_for_bulk_copies();
-    arrive_as_warp(buffers.c.emptied());
+    buffers.c.emptied().arrive();
     buffers.c.advance();
   });
 }
@@ -191,7 +186,7 @@ __device__ __forceinline__ void move_c(const Arguments& args, Buffers buffers) {
       mover.load(buffers.c.filled());
     }
     if (threadIdx.x == 0) element_at<SharedAddress>(buffers.c_origin()) = mover.origin();
-    arrive_as_warp(buffers.c.filled());
+    buffers.c.filled().arrive();
     // The next lap starts when the sums are in the buffer.
     buffers.c.advance();
     buffers.c.wait_until_empty();
@@ -206,8 +201,8 @@ __global__ void __launch_bounds__(teams* team_threads, 1)
   extern __shared__ __align__(128) char shared[];
   const Buffers buffers(args.plan, shared_address(shared));
   if (threadIdx.x == 0 && threadIdx.y == 0) {
-    buffers.panels.initialize(team_threads, plan::multiplying_warps);
-    buffers.c.initialize(plan::team_warps, plan::multiplying_warps);
+    buffers.panels.initialize(team_threads, plan::multiplying_warps * warp_size);
+    buffers.c.initialize(team_threads, plan::multiplying_warps * warp_size);
   }
   __syncthreads();
   ptx::wait_for_earlier_kernels();
