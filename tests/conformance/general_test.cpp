@@ -21,23 +21,21 @@ class General : public DeviceTest {
   }
 };
 
-class Warpgroup : public General {
+/// For a kernel that only Hopper has, and a type that it takes.
+template <const char* name, Type type>
+class OnHopper : public General {
  protected:
   static void check(std::int64_t usual, Layouts layouts, void (*adjust)(GemmCase&, Random&)) {
-    if (!can_serve("warpgroup", {.type = Type::f16, .m = 80, .n = 80, .k = 80}))
+    if (!can_serve(name, {.type = type, .m = 80, .n = 80, .k = 80}))
       GTEST_SKIP() << "it needs sm_90a";
-    General::check(usual, layouts, adjust, "warpgroup");
+    General::check(usual, layouts, adjust, name);
   }
 };
 
-class Persistent : public General {
- protected:
-  static void check(std::int64_t usual, Layouts layouts, void (*adjust)(GemmCase&, Random&)) {
-    if (!can_serve("persistent", {.type = Type::f64, .m = 80, .n = 80, .k = 80}))
-      GTEST_SKIP() << "it needs sm_90a";
-    General::check(usual, layouts, adjust, "persistent");
-  }
-};
+constexpr char warpgroup[] = "warpgroup";
+constexpr char persistent[] = "persistent";
+using Warpgroup = OnHopper<warpgroup, Type::f16>;
+using Persistent = OnHopper<persistent, Type::f64>;
 
 TEST_P(General, AnyLayouts) {
   check(30, Layouts::any, [](GemmCase& x, Random& random) {

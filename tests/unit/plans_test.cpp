@@ -172,8 +172,8 @@ void expect_sound(const PersistentPlan& plan, const GemmProblem& problem, const 
   EXPECT_EQ(plan.c_at() % vector_bytes, 0);
   EXPECT_TRUE(plan.c.lines_are_rows && plan.c.copy != BlockTile::Copy::elements);
   EXPECT_EQ((plan.c.line_pitch - plan.c.line_stride) % vector_bytes, 0);
-  EXPECT_LE(plan.rows, plan.row_warps.value() * persistent_mmas * persistent_mma_rows);
-  EXPECT_LE(plan.cols, plan.col_warps.value() * persistent_mmas * persistent_mma_cols);
+  EXPECT_LE(plan.rows, plan.row_warps.value() * persistent_mmas * persistent_mma.rows);
+  EXPECT_LE(plan.cols, plan.col_warps.value() * persistent_mmas * persistent_mma.cols);
   EXPECT_EQ(std::int64_t{plan.whole_steps} * step_bytes / bytes + plan.last_depth, problem.k);
 }
 

@@ -100,6 +100,11 @@ BlockTile lay_out_tile_of_c(const GemmProblem& problem, int rows, int cols, int 
   return lay_out_block_tile(problem, problem.c, {problem.m, problem.n}, block_tile, lanes, threads);
 }
 
+int most_bytes_for_tile_of_c(const GemmProblem& problem, int rows, int cols) {
+  constexpr int widest_padding = 160;
+  return rows * (cols * size_of(problem.c_type()) + widest_padding) + 2 * vector_bytes;
+}
+
 GeneralPlan lay_out_general(const GemmProblem& given, const GeneralShape& shape) {
   const GemmProblem problem = transposed(given);
   GeneralPlan plan = outline_general(problem, shape);
@@ -109,9 +114,8 @@ GeneralPlan lay_out_general(const GemmProblem& given, const GeneralShape& shape)
 }
 
 bool surely_fits(const GeneralPlan& outline, const GemmProblem& problem, const Card& card) {
-  const int row_bytes = outline.shape.cols * size_of(problem.c_type()) + widest_row_padding;
-  return shared_bytes_for(outline, outline.shape.rows * row_bytes + 2 * vector_bytes) <=
-         card.shared_bytes_per_block;
+  const int tile_bytes = most_bytes_for_tile_of_c(problem, outline.shape.rows, outline.shape.cols);
+  return shared_bytes_for(outline, tile_bytes) <= card.shared_bytes_per_block;
 }
 
 int padded_part(std::int64_t length, int most, int unit) {

@@ -106,9 +106,11 @@ inline std::int64_t block_tiles_of(const GeneralPlan& plan, const GemmProblem& p
   return plan.row_blocks * plan.col_blocks * plan.shape.k_splits * problem.batch.total;
 }
 
-/// For sums as tensor cores leave them (warp_sums.cuh). A row gets at most widest_row_padding.
+/// For sums as tensor cores leave them (warp_sums.cuh).
 BlockTile lay_out_tile_of_c(const GemmProblem& problem, int rows, int cols, int threads);
-inline constexpr int widest_row_padding = 160;
+
+/// What that takes at most, however its rows come to be padded.
+int most_bytes_for_tile_of_c(const GemmProblem& problem, int rows, int cols);
 
 GeneralPlan lay_out_general(const GemmProblem& given, const GeneralShape& shape);
 

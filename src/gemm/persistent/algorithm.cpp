@@ -25,7 +25,7 @@ constexpr std::array carve_outs = {164, 196, 228};
 constexpr int least_stages = 2;
 constexpr int usual_row_padding = 32;
 constexpr int mma_multiplications =
-    persistent_mma_rows * persistent_mma_cols * persistent_mma_depth;
+    persistent_mma.rows * persistent_mma.cols * persistent_mma.depth;
 
 PanelStrides strides_of(const GemmProblem& problem) {
   const int bytes = size_of(problem.type);
@@ -50,8 +50,8 @@ Work busiest_work(const PersistentPlan& plan, int rows, int cols) {
     Work work;
     for (const int team : {0, 1}) {
       const auto [warp_row, warp_col] = plan.col_warps.divide(part_for(team, scheduler));
-      const int down = extent_for<persistent_mma_rows>(warp_row, plan.row_warps, rows).mmas;
-      const int across = extent_for<persistent_mma_cols>(warp_col, plan.col_warps, cols).mmas;
+      const int down = extent_for<persistent_mma.rows>(warp_row, plan.row_warps, rows).mmas;
+      const int across = extent_for<persistent_mma.cols>(warp_col, plan.col_warps, cols).mmas;
       work.mmas += down * across;
       work.fragments += 2 * down + across;
     }
@@ -70,7 +70,7 @@ class Persistent {
     const GemmProblem& x = request.problem;
     return request.card.has_warpgroup_products && request.card.has_mma_for(x.type) &&
            (x.type == Type::f32 || x.type == Type::f64) &&
-           std::min(x.m, x.n) >= persistent_mma_rows && x.k > 0 && x.k < max_steps &&
+           std::min(x.m, x.n) >= persistent_mma.rows && x.k > 0 && x.k < max_steps &&
            x.c.row_stride == 1;
   }
 
@@ -81,8 +81,8 @@ class Persistent {
     Digits digits(configuration);
     const int bytes = size_of(problem_.type);
     const Outline most = digits.pick(outlines);
-    PersistentPlan plan{.rows = padded_part(problem_.m, most.rows, persistent_mma_rows),
-                        .cols = padded_part(problem_.n, most.cols, persistent_mma_cols),
+    PersistentPlan plan{.rows = padded_part(problem_.m, most.rows, persistent_mma.rows),
+                        .cols = padded_part(problem_.n, most.cols, persistent_mma.cols),
                         .row_warps = Divisor(most.row_warps),
                         .col_warps = Divisor(multiplying_warps / most.row_warps),
                         .whole_steps = static_cast<int>(problem_.k / (step_bytes / bytes)),
@@ -93,10 +93,9 @@ class Persistent {
     plan.shared_bytes = std::min((digits.pick(carve_outs) << 10) - reserved_shared_bytes,
                                  card_.shared_bytes_per_block);
     // Laying out c takes too long to do for each configuration.
-    const auto c_bytes = [&](int padding) { return plan.rows * (plan.cols * bytes + padding); };
-    plan.stages = stages_beside(c_bytes(usual_row_padding), plan);
+    plan.stages = stages_beside(plan.rows * (plan.cols * bytes + usual_row_padding), plan);
     const int most_bytes = persistent_ring_at + least_stages * plan.stage_bytes +
-                           c_bytes(widest_row_padding) + 2 * vector_bytes;
+                           most_bytes_for_tile_of_c(problem_, plan.rows, plan.cols);
     if (plan.stages < least_stages || most_bytes > card_.shared_bytes_per_block ||
         block_tiles_of(plan) > max_blocks)
       return std::nullopt;
@@ -113,11 +112,11 @@ class Persistent {
     // Of one block.
     const double rows = m / ceil_div(problem_.m, plan.rows);
     const double cols = n / ceil_div(problem_.n, plan.cols);
-    const double deep = rounds * std::ceil(k / persistent_mma_depth);
+    const double deep = rounds * std::ceil(k / persistent_mma.depth);
     const double steps = rounds * (plan.whole_steps + once_if(plan.last_depth > 0));
     const Work work = rounds > 1 ? mean_work(plan) : busiest_work(plan, plan.rows, plan.cols);
-    const double even_mmas = deep * std::ceil(m / persistent_mma_rows) *
-                             std::ceil(n / persistent_mma_cols) * batch / block_tiles / team_warps;
+    const double even_mmas = deep * std::ceil(m / persistent_mma.rows) *
+                             std::ceil(n / persistent_mma.cols) * batch / block_tiles / team_warps;
     const double panel_bytes = rounds * (rows + cols) * k * bytes;
     const auto copies = [](double side, bool follows_k) {
       return follows_k ? side : warp_size * std::ceil(side / warp_size);

@@ -3,7 +3,7 @@
 // elements.
 #pragma once
 
-#include "device/copy/block_tile_layout.hpp"
+#include "device/copy/block_tile.cuh"
 #include "device/ptx/async_copy.cuh"
 #include "device/ptx/barrier.cuh"
 #include "device/ptx/bulk_copy.cuh"
@@ -18,7 +18,7 @@ class BulkTileMover {
                            GlobalAddress corner, int rows, int cols)
       : block_tile_(block_tile),
         global_(corner),
-        shared_(buffer + corner % vector_bytes),
+        shared_(in_shared(block_tile, buffer, corner).origin),
         segments_(block_tile.copy == plan::BlockTile::Copy::bulk ? 1 : rows),
         segment_bytes_((rows - segments_) * block_tile.line_pitch + cols * bytes) {}
 

@@ -21,7 +21,7 @@ using plan::team_threads;
 using plan::warp_size;
 
 constexpr int teams = 2 + plan::multiplying_warps / plan::team_warps;
-constexpr int mma_rows = plan::persistent_mma_rows, mma_cols = plan::persistent_mma_cols;
+constexpr int mma_rows = plan::persistent_mma.rows, mma_cols = plan::persistent_mma.cols;
 constexpr int most_mmas = plan::persistent_mmas;
 
 struct Arguments {

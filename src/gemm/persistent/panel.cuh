@@ -15,7 +15,7 @@ struct PanelLayout {
   static constexpr int bytes = sizeof(T);
   static constexpr int pitch = plan::panel_pitch(bytes);
   static constexpr int depth = plan::step_bytes / bytes;
-  static constexpr int mma_depth = plan::persistent_mma_depth;
+  static constexpr int mma_depth = plan::persistent_mma.depth;
   static constexpr int mmas = depth / mma_depth;  ///< along a step
 
   /// What a lane reads for one MMA after another lies side by side.

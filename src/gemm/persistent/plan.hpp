@@ -6,8 +6,7 @@
 
 #include <string>
 
-#include "core/card.hpp"
-#include "device/copy/block_tile_layout.hpp"
+#include "gemm/general/plan.hpp"
 
 namespace cliffless::plan {
 
@@ -16,7 +15,7 @@ inline constexpr int team_threads = team_warps * warp_size;
 inline constexpr int multiplying_warps = 2 * team_warps;
 
 /// Warps share a block tile in whole MMAs, and each holds up to four by four of them.
-inline constexpr int persistent_mma_rows = 16, persistent_mma_cols = 8, persistent_mma_depth = 4;
+inline constexpr MmaShape persistent_mma = mma_shape_of(sizeof(double));
 inline constexpr int persistent_mmas = 4;
 
 /// A step takes this much of each row of a and each column of b.
@@ -50,7 +49,7 @@ struct PersistentPlan {
   PanelStrides a, b;
   int stages = 0;
   int stage_bytes = 0;
-  int shared_bytes = 0;
+  int shared_bytes = 0;  ///< until c is laid out, the most that it may take
   BlockTile c = {};
 
   [[nodiscard]] CLIFFLESS_HOST_DEVICE int c_at() const {
